@@ -1,0 +1,45 @@
+#pragma once
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <topofile/diagnostics.hpp>
+#include <topofile/export.h>
+#include <topofile/topology.hpp>
+
+namespace topofile {
+
+enum class Format : std::uint8_t { xml, json, hwloc2, hwloc3, nccl };
+
+struct SaveOptions {
+    /// If unset: JSON for a `.json` file, and otherwise XML.
+    std::optional<Format> format;
+    /// NCCL only: the addresses to write in place of the topology's own.
+    std::map<PciAddress, PciAddress> bus_map;
+};
+
+/// Opens any input: a topology file of any format, plain or compressed; a sysfs folder or archive; `-` for standard
+/// input; `live`; or `synthetic:DESCRIPTION`. Content, not the name, decides the format.
+/// What contradicts itself is noted in `warnings`. Throws Error if the input is unreadable or malformed.
+[[nodiscard]] TOPOFILE_API Topology load(const std::string& input, Diagnostics& warnings);
+
+/// Like `load`, for the bytes of a file. `name` stands for the file in messages.
+[[nodiscard]] TOPOFILE_API Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings);
+
+/// Every problem in an input, in file order. It is sound if none is an error. Throws Error only if it cannot be read.
+[[nodiscard]] TOPOFILE_API Diagnostics validate(const std::string& input);
+
+/// The bytes of a topology file. What the format cannot hold is noted in `losses`.
+[[nodiscard]] TOPOFILE_API std::string serialize(const Topology& topology, const SaveOptions& options,
+                                                 Diagnostics& losses);
+
+/// `serialize`, then `write_file`.
+TOPOFILE_API void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
+                       Diagnostics& losses);
+
+/// Replaces a file atomically, compressed if its name ends in `.gz`, `.bz2`, `.xz` or `.zst`. `-` is standard output.
+TOPOFILE_API void write_file(const std::filesystem::path& file, std::string_view bytes);
+
+}  // namespace topofile

@@ -1,0 +1,54 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <topofile/diagnostics.hpp>
+#include <vector>
+
+namespace topofile {
+
+enum class ChangeKind : std::uint8_t { added, removed, moved, changed };
+
+/// One thing that happened between a golden topology and another.
+struct Change {
+    ChangeKind kind = ChangeKind::changed;
+    Severity severity = Severity::error;
+    /// The selector on the golden side; for `added`, on the other side.
+    std::string object;
+    /// The selector on the other side; empty for `removed`.
+    std::string new_object;
+    /// Empty unless one attribute changed.
+    std::string attribute;
+    std::optional<std::string> old_value;
+    std::optional<std::string> new_value;
+    /// What the object is and what happened to it: `NVIDIA H100 (gpu:2, numa:1): link x16 -> x8, 63 -> 31.5 GB/s`.
+    std::string message;
+    /// Only what happened, for a label beside the object: `link x16 -> x8`.
+    std::string brief;
+};
+
+/// One thing that a health rule found.
+struct Finding {
+    std::string rule;
+    Severity severity = Severity::warning;
+    std::string object;
+    std::string message;
+    /// Only what is wrong, for a label beside the object.
+    std::string brief;
+    std::string why;
+    std::string advice;
+};
+
+enum class ReportFormat : std::uint8_t { text, json, junit, markdown, github };
+
+struct ReportOptions {
+    ReportFormat format = ReportFormat::text;
+    /// The lowest severity that counts as a failure.
+    Severity fail_on = Severity::error;
+    /// Terminal colours, in the text format.
+    bool color = false;
+    /// What the report is about, usually the input's name.
+    std::string subject;
+};
+
+}  // namespace topofile

@@ -1,0 +1,17 @@
+#pragma once
+#include <cstddef>
+
+/// Input past these is refused. docs/limits.md lists them for users.
+namespace topofile::limits {
+
+/// One topology file, after decompression.
+inline constexpr std::size_t file_bytes = std::size_t{64} << 20;
+/// All the members of a sysfs archive together.
+inline constexpr std::size_t archive_bytes = std::size_t{256} << 20;
+inline constexpr std::size_t archive_members = 1'000'000;
+inline constexpr std::size_t nesting = 256;
+inline constexpr std::size_t objects = 500'000;
+/// Problems reported for one input; the rest are only counted.
+inline constexpr std::size_t findings = 10'000;
+
+}  // namespace topofile::limits

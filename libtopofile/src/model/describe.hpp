@@ -1,0 +1,22 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "model/attributes.hpp"
+
+/// The words that every command uses for an object.
+namespace topofile {
+
+/// What it is, in a few words: `NVIDIA H100 SXM5 80GB`, `Mellanox ConnectX-7`, `L3 cache`, `NUMA node`. A PCI function
+/// without names gives its vendor, class and ids: `NVIDIA GPU [10de:2330]`.
+[[nodiscard]] std::string product_name(Object object);
+
+/// The names of a function's OS devices that a person would know it by: no DRM nodes where a runtime's name exists,
+/// and no NVMe controller beside its disks.
+[[nodiscard]] std::vector<std::string> os_names(Object function);
+
+/// `product_name`, then in brackets the user's name, role number, first OS name and NUMA node, where it has them:
+/// `NVIDIA H100 (gpu:2, numa:1)`, `Mellanox ConnectX-7 (nic:2, mlx5_2, numa:1)`.
+[[nodiscard]] std::string describe(Object object);
+
+}  // namespace topofile

@@ -1,0 +1,19 @@
+#pragma once
+#include "model/attributes.hpp"
+
+/// The attribute table's weights that depend on the object. Each is called when both sides know the attribute and
+/// the values differ.
+namespace topofile {
+
+[[nodiscard]] Weight judge_model(Object before, Object after);
+[[nodiscard]] Weight judge_memory(Object before, Object after);
+[[nodiscard]] Weight judge_gpu_memory(Object before, Object after);
+[[nodiscard]] Weight judge_link_speed(Object before, Object after);
+[[nodiscard]] Weight judge_link_width(Object before, Object after);
+[[nodiscard]] Weight judge_link_bandwidth(Object before, Object after);
+[[nodiscard]] Weight judge_acs(Object before, Object after);
+[[nodiscard]] Weight judge_state(Object before, Object after);
+[[nodiscard]] Weight judge_rate(Object before, Object after);
+[[nodiscard]] Weight judge_bandwidth(Object before, Object after);
+
+}  // namespace topofile

@@ -1,0 +1,84 @@
+#include "model/kinds.hpp"
+
+#include <array>
+
+namespace topofile {
+namespace {
+
+using enum Kind;
+
+constexpr KindSet above_cores{machine, group, package, die, cluster, cache};
+constexpr KindSet device_holders{machine, pci};
+constexpr KindSet anything = kinds::hardware | KindSet{access, target, link, matrix, cgroup};
+
+// clang-format off
+constexpr std::array<KindSpec, kind_count> table{{
+    {.kind = unknown, .name = "unknown", .parents = anything, .doc = "An element from a newer minor version."},
+    {.kind = machine, .name = "machine", .parents = {}, .doc = "The whole machine; the root of the tree."},
+    {.kind = info, .name = "info", .parents = anything, .doc = "A name and a value from another tool that no attribute holds."},
+    {.kind = userdata, .name = "userdata", .parents = anything, .doc = "Data that an application stored in an hwloc file."},
+    {.kind = unread, .name = "unread", .parents = kinds::hardware, .doc = "Something that could not be read, and why: \"not seen\" as opposed to \"gone\"."},
+    {.kind = cgroup, .name = "cgroup", .parents = {machine}, .doc = "What the capturing process was allowed to use."},
+    {.kind = cpu_kind, .name = "cpu_kind", .parents = {machine}, .doc = "The CPUs of one sort, such as efficiency cores."},
+    {.kind = numa, .name = "numa", .parents = {machine}, .doc = "A NUMA node. A machine without NUMA has one."},
+    {.kind = memory_cache, .name = "memory_cache", .parents = {numa}, .doc = "A cache in front of a NUMA node's memory."},
+    {.kind = access, .name = "access", .parents = {numa, cxl_region}, .doc = "How fast its parent's memory is from one initiator, as firmware claims."},
+    {.kind = dimm, .name = "dimm", .parents = {machine}, .doc = "A memory module."},
+    {.kind = group, .name = "group", .parents = above_cores, .doc = "Any other level of CPUs, such as an s390 book."},
+    {.kind = package, .name = "package", .parents = above_cores, .doc = "A processor in its socket."},
+    {.kind = die, .name = "die", .parents = above_cores, .doc = "A die, in a package that has several."},
+    {.kind = cluster, .name = "cluster", .parents = above_cores, .doc = "A cluster of cores."},
+    {.kind = cache, .name = "cache", .parents = above_cores | KindSet{core}, .doc = "A CPU cache. A shared one holds its cores; a private one lies inside its core."},
+    {.kind = core, .name = "core", .parents = above_cores, .doc = "A core."},
+    {.kind = cpu, .name = "cpu", .parents = above_cores | KindSet{core}, .doc = "An online hardware thread."},
+    {.kind = host_bridge, .name = "host_bridge", .parents = device_holders, .doc = "A PCI root bus. One made by Intel VMD lies under its PCI function."},
+    {.kind = net, .name = "net", .parents = device_holders, .doc = "A network interface."},
+    {.kind = rdma, .name = "rdma", .parents = device_holders, .doc = "An InfiniBand, RoCE or other RDMA device."},
+    {.kind = port, .name = "port", .parents = {rdma}, .doc = "A port of an RDMA device."},
+    {.kind = cxi, .name = "cxi", .parents = device_holders, .doc = "A Slingshot device."},
+    {.kind = nvme, .name = "nvme", .parents = device_holders, .doc = "An NVMe controller."},
+    {.kind = block, .name = "block", .parents = device_holders, .doc = "A disk or an NVMe namespace."},
+    {.kind = drm, .name = "drm", .parents = device_holders, .doc = "A DRM card or render node."},
+    {.kind = compute, .name = "compute", .parents = device_holders, .doc = "A GPU, a partition of one or a coprocessor, as one runtime sees it."},
+    {.kind = accel, .name = "accel", .parents = device_holders, .doc = "A device of the kernel's accel class."},
+    {.kind = cxl_memdev, .name = "cxl_memdev", .parents = device_holders, .doc = "A CXL memory device."},
+    {.kind = device, .name = "device", .parents = device_holders, .doc = "Any other OS device, such as a DMA channel."},
+    {.kind = cxl_decoder, .name = "cxl_decoder", .parents = {machine, host_bridge, pci, cxl_memdev}, .doc = "A CXL decoder in use, under the host bridge, switch port or memory device that owns it."},
+    {.kind = pci, .name = "pci", .parents = {host_bridge, pci}, .doc = "A PCI function: a device, a bridge or a switch port."},
+    {.kind = cxl_window, .name = "cxl_window", .parents = {machine}, .doc = "A range of host addresses that firmware set aside for CXL."},
+    {.kind = cxl_region, .name = "cxl_region", .parents = {machine}, .doc = "CXL memory, interleaved over its targets."},
+    {.kind = target, .name = "target", .parents = {cxl_region}, .doc = "One position in a region's interleave."},
+    {.kind = dax, .name = "dax", .parents = {machine, pci, cxl_region}, .doc = "A DAX device."},
+    {.kind = link, .name = "link", .parents = {machine}, .doc = "A connection outside the PCI tree, such as NVLink, in one direction."},
+    {.kind = matrix, .name = "matrix", .parents = {machine}, .doc = "Any other distance matrix from an hwloc file."},
+    {.kind = row, .name = "row", .parents = {matrix}, .doc = "One row of a matrix; the columns are the rows' objects, in order."},
+    {.kind = misc, .name = "misc", .parents = kinds::hardware, .doc = "An object that a user or another tool added."},
+}};
+// clang-format on
+
+constexpr auto row_of_kind = [] {
+    std::array<std::size_t, kind_count> rows{};
+    for (std::size_t index = 0; index < kind_count; ++index) {
+        rows[static_cast<std::size_t>(table[index].kind)] = index;
+    }
+    return rows;
+}();
+
+}  // namespace
+
+std::span<const KindSpec> kind_table() { return std::span(table).subspan(1); }
+
+const KindSpec& spec_of(Kind kind) { return table[row_of_kind[static_cast<std::size_t>(kind)]]; }
+
+std::optional<Kind> kind_named(std::string_view name) {
+    for (const KindSpec& spec : kind_table()) {
+        if (spec.name == name) {
+            return spec.kind;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string_view to_string(Kind kind) { return spec_of(kind).name; }
+
+}  // namespace topofile

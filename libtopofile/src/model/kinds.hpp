@@ -1,0 +1,60 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <topofile/topology.hpp>
+
+namespace topofile {
+
+inline constexpr std::size_t kind_count = static_cast<std::size_t>(Kind::userdata) + 1;
+
+class KindSet {
+public:
+    constexpr KindSet() = default;
+    constexpr KindSet(std::initializer_list<Kind> kinds) {
+        for (const Kind kind : kinds) {
+            bits_ |= bit(kind);
+        }
+    }
+    [[nodiscard]] constexpr bool contains(Kind kind) const { return (bits_ & bit(kind)) != 0; }
+    [[nodiscard]] constexpr KindSet operator|(KindSet other) const {
+        other.bits_ |= bits_;
+        return other;
+    }
+
+private:
+    static constexpr std::uint64_t bit(Kind kind) { return std::uint64_t{1} << static_cast<unsigned>(kind); }
+    std::uint64_t bits_ = 0;
+};
+
+namespace kinds {
+using enum Kind;
+/// What the builder nests by CPU sets.
+inline constexpr KindSet cpu_tree{group, package, die, cluster, cache, core, cpu};
+/// What the OS or a runtime calls by a name of its own.
+inline constexpr KindSet os_devices{net, rdma, nvme, block, drm, compute, accel, cxi, dax, device, cxl_memdev};
+/// Things that a person can point at and label, as opposed to relations and notes.
+inline constexpr KindSet hardware =
+    cpu_tree | os_devices |
+    KindSet{machine, cpu_kind, numa, memory_cache, dimm, host_bridge, pci, port, cxl_window, cxl_decoder, cxl_region, misc};
+/// Text from another tool that no attribute holds.
+inline constexpr KindSet imported_text{info, userdata};
+}  // namespace kinds
+
+struct KindSpec {
+    Kind kind = Kind::unknown;
+    std::string_view name;
+    /// Where it may lie.
+    KindSet parents;
+    std::string_view doc;
+};
+
+/// Every kind but `unknown`, in the order that siblings take in a file.
+[[nodiscard]] std::span<const KindSpec> kind_table();
+[[nodiscard]] const KindSpec& spec_of(Kind kind);
+[[nodiscard]] std::optional<Kind> kind_named(std::string_view name);
+
+}  // namespace topofile

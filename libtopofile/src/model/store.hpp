@@ -1,0 +1,107 @@
+#pragma once
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/problems.hpp"
+#include "model/values.hpp"
+
+/// How a topology lies in memory. Only the model's own files use this.
+namespace topofile::detail {
+
+inline constexpr std::uint32_t no_node = UINT32_MAX;
+
+/// What few objects have.
+struct Foreign {
+    std::string element;
+    std::vector<Extra> extras;
+};
+
+struct Node {
+    Kind kind = Kind::unknown;
+    bool removed = false;
+    std::uint16_t depth = 0;
+    std::uint32_t parent = no_node;
+    Offset at = no_offset;
+    /// One past its last descendant.
+    std::uint32_t end = 0;
+    std::uint32_t first_child = 0;
+    std::uint32_t child_count = 0;
+    /// The N of its selector.
+    std::uint32_t position = 0;
+    /// An index into `Store::foreign`.
+    std::uint32_t foreign = no_node;
+    std::vector<Slot> slots;
+    /// Kept apart from the slots for a CPU, whose set is only its id.
+    CpuSet own_cpu;
+
+    [[nodiscard]] const Value* find(AttributeId id) const {
+        for (const Slot& slot : slots) {
+            if (slot.id == id) {
+                return &slot.value;
+            }
+        }
+        return nullptr;
+    }
+    template <class T>
+    [[nodiscard]] const T* find(Key<T> key) const {
+        return std::get_if<T>(find(key.id));
+    }
+    void set(AttributeId id, Value value);
+    void unset(AttributeId id);
+    [[nodiscard]] const CpuSet& cpus() const;
+};
+
+struct PendingReference {
+    std::uint32_t from = 0;
+    AttributeId attribute{};
+    std::uint32_t to = 0;
+};
+
+struct RejectedValue {
+    std::uint32_t node = 0;
+    std::string message;
+};
+
+/// What a Builder has been given.
+struct Draft {
+    std::vector<Node> nodes;
+    std::vector<Foreign> foreign;
+    std::vector<PendingReference> references;
+    std::vector<RejectedValue> rejected;
+    unsigned minor_version = format_minor;
+};
+
+struct Store {
+    /// In tree order.
+    std::vector<Node> nodes;
+    std::vector<Foreign> foreign;
+    unsigned minor_version = format_minor;
+
+    std::vector<Object> objects;
+    std::vector<Object> children;
+    std::array<std::vector<Object>, kind_count> by_kind;
+    /// Keyed by the word of their selector, such as `l1d`.
+    std::vector<std::pair<std::string, std::vector<Object>>> caches;
+    std::vector<Object> pci_by_address;
+    std::vector<Object> cpus_by_id;
+    std::vector<Object> gpus;
+    std::vector<Object> nics;
+    std::vector<Object> drives;
+    /// OS names and users' names, sorted.
+    std::vector<std::pair<std::string, Object>> by_name;
+};
+
+struct Internals {
+    static Object object(const Store& store, std::uint32_t index) { return {&store, index}; }
+    static Topology topology(std::shared_ptr<const Store> store) { return Topology(std::move(store)); }
+    static const Store& store(Object object) { return *object.store_; }
+    static const Store& store(const Topology& topology) { return *topology.store_; }
+    static const Node& node(Object object) { return object.store_->nodes[object.index_]; }
+};
+
+}  // namespace topofile::detail

@@ -1,0 +1,26 @@
+#pragma once
+#include <string>
+#include <topofile/report.hpp>
+#include <topofile/topology.hpp>
+#include <vector>
+
+#include "cli/command.hpp"
+
+/// Options and steps that several commands share.
+namespace topofile::cli {
+
+/// A required positional argument that takes any kind of input.
+[[nodiscard]] Option input_option(std::string name = "INPUT", const std::string& what = "The machine");
+/// `--json`
+[[nodiscard]] Option json_option();
+/// `--format`, with the report formats and `more`.
+[[nodiscard]] Option report_format_option(const std::vector<std::string>& more = {});
+/// `--fail-on`
+[[nodiscard]] Option fail_on_option();
+
+/// `load`, with its warnings printed.
+[[nodiscard]] Topology open_input(const std::string& input);
+/// From `--json`, `--format` and `--fail-on`.
+[[nodiscard]] ReportOptions report_options(const Arguments& arguments, std::string subject);
+
+}  // namespace topofile::cli
