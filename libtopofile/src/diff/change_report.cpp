@@ -1,0 +1,89 @@
+#include "diff/change_report.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+#include <topofile/diff.hpp>
+
+#include "base/text.hpp"
+
+namespace topofile {
+namespace {
+
+std::string_view name_of(ChangeKind kind) {
+    constexpr std::array<std::string_view, 4> names{"added", "removed", "moved", "changed"};
+    return names[static_cast<std::size_t>(kind)];
+}
+
+std::optional<std::string_view> unless_empty(std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+}
+
+/// Both lists, errors first.
+std::vector<Change> everything_in(const Diff& diff) {
+    std::vector<Change> all = diff.changes;
+    all.insert(all.end(), diff.not_compared.begin(), diff.not_compared.end());
+    std::ranges::stable_sort(all, std::greater(), &Change::severity);
+    return all;
+}
+
+std::string summary_of(const Diff& diff, const std::vector<Change>& all, Severity fail_on) {
+    std::vector<std::string> counts;
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::info}) {
+        if (const auto count = std::ranges::count(all, severity, &Change::severity); count > 0) {
+            counts.push_back(count_of(count, severity == Severity::info ? "note" : to_string(severity)));
+        }
+    }
+    if (diff.ignored > 0) {
+        counts.push_back(count_of(diff.ignored, "change") + " ignored");
+    }
+    if (counts.empty()) {
+        counts.emplace_back("no changes");
+    }
+    return fmt::format("{}: {}", diff.matches(fail_on) ? "match" : "differs", fmt::join(counts, ", "));
+}
+
+}  // namespace
+
+void write_change(JsonWriter& json, const Change& change) {
+    json.begin_object()
+        .field("kind", name_of(change.kind))
+        .field("severity", to_string(change.severity))
+        .field("object", change.object)
+        .field("new_object", unless_empty(change.new_object))
+        .field("attribute", unless_empty(change.attribute))
+        .field("old", change.old_value)
+        .field("new", change.new_value)
+        .field("message", change.message)
+        .end_object();
+}
+
+ReportRow row_of(const Change& change) {
+    return {.severity = change.severity,
+            .object = change.object,
+            .category = change.attribute.empty() ? std::string(name_of(change.kind)) : change.attribute,
+            .message = change.message};
+}
+
+bool Diff::matches(Severity fail_on) const {
+    const auto fails = [&](const Change& change) { return change.severity >= fail_on; };
+    return std::ranges::none_of(changes, fails) && std::ranges::none_of(not_compared, fails);
+}
+
+std::string format_diff(const Diff& diff, const ReportOptions& options) {
+    const std::vector<Change> all = everything_in(diff);
+    const std::string summary = summary_of(diff, all, options.fail_on);
+    if (options.format != ReportFormat::json) {
+        ReportTable table{.job = "diff", .summary = summary};
+        std::ranges::transform(all, std::back_inserter(table.rows), row_of);
+        return format_table(table, options);
+    }
+    JsonWriter json;
+    json.begin_object().field("match", diff.matches(options.fail_on)).key("changes").begin_array();
+    for (const Change& change : all) {
+        write_change(json, change);
+    }
+    return json.end_array().field("ignored", diff.ignored).field("summary", summary).end_object().finish();
+}
+
+}  // namespace topofile
