@@ -1,0 +1,41 @@
+#pragma once
+#include <string>
+#include <topofile/export.h>
+#include <topofile/report.hpp>
+#include <topofile/topology.hpp>
+#include <vector>
+
+namespace topofile {
+
+struct CheckOptions {
+    /// The names of rules to leave out.
+    std::vector<std::string> skip;
+};
+
+/// A rule that lacked its data, for the whole machine or for a part of it.
+struct UncheckedRule {
+    std::string rule;
+    std::string reason;
+};
+
+struct TOPOFILE_API Health {
+    /// The most serious first.
+    std::vector<Finding> findings;
+    /// The rules that had all their data.
+    std::vector<std::string> checked;
+    std::vector<UncheckedRule> unchecked;
+    std::vector<std::string> skipped;
+
+    /// True if a finding is at least this serious.
+    [[nodiscard]] bool fails(Severity level = Severity::error) const;
+};
+
+/// Judges one machine by itself. Throws Error if `skip` names no rule.
+[[nodiscard]] TOPOFILE_API Health check(const Topology& topology, const CheckOptions& options = {});
+
+[[nodiscard]] TOPOFILE_API std::string format_report(const Health& health, const ReportOptions& options);
+
+/// Every rule with its severity and what it looks for, as a table or as JSON.
+[[nodiscard]] TOPOFILE_API std::string list_rules(bool json = false);
+
+}  // namespace topofile

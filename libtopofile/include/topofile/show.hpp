@@ -1,0 +1,27 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <topofile/export.h>
+#include <topofile/topology.hpp>
+
+namespace topofile {
+
+enum class ShowView : std::uint8_t { tree, summary, cxl };
+
+struct ShowOptions {
+    ShowView view = ShowView::tree;
+    /// The tree has no JSON form but the topology file itself, which `serialize` writes; with this it gives the
+    /// summary.
+    bool json = false;
+    /// Terminal colours.
+    bool color = false;
+    /// Siblings that are identical all the way down share one line.
+    bool fold = true;
+    /// Lists the chipset's functions and empty ports too.
+    bool all_devices = false;
+};
+
+/// A machine as text for a terminal, or as JSON.
+[[nodiscard]] TOPOFILE_API std::string show(const Topology& topology, const ShowOptions& options = {});
+
+}  // namespace topofile
