@@ -1,0 +1,75 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <topofile/export.h>
+#include <topofile/topology.hpp>
+#include <vector>
+
+namespace topofile {
+
+/// The widest boundary that a path crosses, from near to far, as `nvidia-smi topo -m` names it.
+enum class PathClass : std::uint8_t {
+    self,  ///< `X`: the same device.
+    nv,    ///< NVLink, xGMI or another GPU interconnect.
+    pix,   ///< At most one PCIe switch.
+    pxb,   ///< Several PCIe switches, and no host bridge.
+    phb,   ///< One host bridge.
+    node,  ///< The interconnect inside one NUMA node.
+    sys,   ///< The interconnect between NUMA nodes.
+};
+
+/// One link of a path.
+struct Hop {
+    Object from;
+    Object to;
+    /// Such as `PCIe Gen5 x16`.
+    std::string link;
+    /// In one direction.
+    std::optional<double> bytes_per_s;
+};
+
+struct Distance {
+    Object from;
+    Object to;
+    PathClass path = PathClass::self;
+    std::vector<Hop> hops;
+    /// An estimate, for comparing paths.
+    double latency_ns = 0;
+    /// The narrowest link whose speed is known, as it is trained now.
+    std::optional<double> bytes_per_s;
+    /// What a person should know about the path, such as a degraded link.
+    std::vector<std::string> notes;
+};
+
+/// The path between two devices, CPUs or NUMA nodes of `topology`. Throws Error for an object that is none of those.
+[[nodiscard]] TOPOFILE_API Distance distance(const Topology& topology, Object from, Object to);
+
+enum class Neighbor : std::uint8_t { nic, gpu, numa, drive };
+
+/// The paths to all other objects of one sort, the best first. Fast fabric NICs come before slow ones, and NICs that
+/// are down come last. Objects that have the same best neighbours get different ones first.
+[[nodiscard]] TOPOFILE_API std::vector<Distance> nearest(const Topology& topology, Object from, Neighbor sort);
+
+enum class DistanceFormat : std::uint8_t { text, csv, json };
+enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
+
+struct DistanceOptions {
+    DistanceFormat format = DistanceFormat::text;
+    /// List the hops, in text.
+    bool explain = false;
+    /// What a matrix shows, in text and CSV.
+    MatrixCell cell = MatrixCell::path;
+};
+
+[[nodiscard]] TOPOFILE_API std::string_view to_string(PathClass path);
+[[nodiscard]] TOPOFILE_API std::string format_distance(const Distance& distance, const DistanceOptions& options = {});
+[[nodiscard]] TOPOFILE_API std::string format_nearest(std::span<const Distance> ranking,
+                                                      const DistanceOptions& options = {});
+/// The paths between all pairs of `objects` or, if there are none, of the GPUs and NICs, with their affinity.
+[[nodiscard]] TOPOFILE_API std::string format_matrix(const Topology& topology, std::span<const Object> objects = {},
+                                                     const DistanceOptions& options = {});
+
+}  // namespace topofile
