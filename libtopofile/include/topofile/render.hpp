@@ -1,0 +1,57 @@
+#pragma once
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <topofile/diagnostics.hpp>
+#include <topofile/export.h>
+#include <topofile/report.hpp>
+#include <topofile/topology.hpp>
+#include <vector>
+
+namespace topofile {
+
+enum class PictureFormat : std::uint8_t { svg, png, pdf, html, text };
+enum class Theme : std::uint8_t { light, dark, print };
+/// `cpu` leaves out devices, `io` caches and cores, and `cxl` all but memory and the CXL fabric.
+enum class PictureView : std::uint8_t { all, cpu, io, cxl };
+
+struct RenderOptions {
+    PictureFormat format = PictureFormat::svg;
+    Theme theme = Theme::light;
+    PictureView view = PictureView::all;
+    /// In place of the machine's model.
+    std::string title;
+    /// Draws siblings that are identical all the way down as one.
+    bool fold = true;
+    /// Also draws the chipset's functions.
+    bool all_io = false;
+    /// If any are given, draws only these objects of the topology, what they hold and what holds them.
+    std::vector<Object> only;
+    /// The kinds to leave out, such as `cache`, `l2` or `drive`.
+    std::vector<std::string> hide;
+
+    /// Objects of the topology to mark.
+    std::vector<Object> highlights;
+    /// What `changes` is against; removed objects are drawn from it.
+    std::optional<Topology> golden;
+    std::vector<Change> changes;
+    std::vector<Finding> findings;
+
+    /// PNG only: pixels for each unit of the picture.
+    double scale = 1;
+    /// Text only: the width to fit.
+    unsigned columns = 120;
+    /// Text only: nothing but ASCII.
+    bool ascii = false;
+};
+
+/// The format that a file's extension stands for.
+[[nodiscard]] TOPOFILE_API std::optional<PictureFormat> picture_format_for(const std::filesystem::path& file);
+
+/// The bytes of a picture; the same arguments give the same bytes. A picture that had to be scaled down, or is wider
+/// than `columns`, is noted in `warnings`. Throws Error if an option is invalid, or PNG or PDF finds no Cairo.
+[[nodiscard]] TOPOFILE_API std::string render(const Topology& topology, const RenderOptions& options,
+                                              Diagnostics& warnings);
+
+}  // namespace topofile
