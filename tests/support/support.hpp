@@ -40,7 +40,8 @@ public:
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
     /// Writes a file, and the folders above it.
-    std::filesystem::path write(std::string_view name, std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
+    std::filesystem::path write(std::string_view name,
+                                std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
 
 private:
     std::filesystem::path path_;

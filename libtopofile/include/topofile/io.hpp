@@ -39,6 +39,9 @@ struct SaveOptions {
 TOPOFILE_API void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
                        Diagnostics& losses);
 
+/// The text of a UTF-8, UTF-16 or UTF-32 file, as UTF-8 without a byte-order mark. `-` is standard input.
+[[nodiscard]] TOPOFILE_API std::string read_file_text(const std::filesystem::path& file);
+
 /// Replaces a file atomically, compressed if its name ends in `.gz`, `.bz2`, `.xz` or `.zst`. `-` is standard output.
 TOPOFILE_API void write_file(const std::filesystem::path& file, std::string_view bytes);
 

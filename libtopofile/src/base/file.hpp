@@ -18,6 +18,8 @@ public:
 
     [[nodiscard]] int get() const { return descriptor_; }
     explicit operator bool() const { return descriptor_ >= 0; }
+    /// Gives up ownership.
+    [[nodiscard]] int release();
 
 private:
     int descriptor_;

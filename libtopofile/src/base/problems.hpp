@@ -43,6 +43,7 @@ private:
     std::vector<Offset> line_starts_;
     Diagnostics found_;
     std::size_t uncollected_ = 0;
+    Severity worst_uncollected_ = Severity::warning;
     std::optional<Diagnostic> first_bad_value_;
 };
 

@@ -20,6 +20,9 @@ public:
     /// Adds a child. `at` is its place in the input, for messages. Throws Error past the limits on count and nesting.
     ObjectBuilder add(Kind kind, Offset at = no_offset) const;  // NOLINT(modernize-use-nodiscard)
 
+    /// Makes room for that many attributes.
+    void reserve(std::size_t attributes) const;
+
     /// Text is made printable. A value outside the attribute's range or choices is reported by `build` and left out.
     /// Throws std::logic_error if the table does not give this kind the attribute.
     void set_value(AttributeId id, Value value) const;

@@ -36,10 +36,12 @@ using enum Kind;
 inline constexpr KindSet cpu_tree{group, package, die, cluster, cache, core, cpu};
 /// What the OS or a runtime calls by a name of its own.
 inline constexpr KindSet os_devices{net, rdma, nvme, block, drm, compute, accel, cxi, dax, device, cxl_memdev};
+/// What goes by its name in a selector.
+inline constexpr KindSet named_by_os = os_devices | KindSet{cxl_window, cxl_decoder, cxl_region};
 /// Things that a person can point at and label, as opposed to relations and notes.
 inline constexpr KindSet hardware =
-    cpu_tree | os_devices |
-    KindSet{machine, cpu_kind, numa, memory_cache, dimm, host_bridge, pci, port, cxl_window, cxl_decoder, cxl_region, misc};
+    cpu_tree | os_devices | KindSet{machine, cpu_kind, numa,       memory_cache, dimm,       host_bridge,
+                                    pci,     port,     cxl_window, cxl_decoder,  cxl_region, misc};
 /// Text from another tool that no attribute holds.
 inline constexpr KindSet imported_text{info, userdata};
 }  // namespace kinds

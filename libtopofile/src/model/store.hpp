@@ -24,6 +24,12 @@ struct Foreign {
 struct Node {
     Kind kind = Kind::unknown;
     bool removed = false;
+    /// A value was reported and left out, so its absence needs no second report.
+    bool has_bad_value = false;
+    /// It is removed for lack of a required attribute.
+    bool incomplete = false;
+    /// It took the place of an incomplete parent.
+    bool rescued = false;
     std::uint16_t depth = 0;
     std::uint32_t parent = no_node;
     Offset at = no_offset;
@@ -89,6 +95,8 @@ struct Store {
     std::vector<std::pair<std::string, std::vector<Object>>> caches;
     std::vector<Object> pci_by_address;
     std::vector<Object> cpus_by_id;
+    /// The ids of the NUMA nodes that have a row of distances, rising.
+    std::vector<std::uint64_t> distance_columns;
     std::vector<Object> gpus;
     std::vector<Object> nics;
     std::vector<Object> drives;

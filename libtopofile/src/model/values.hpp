@@ -37,6 +37,11 @@ inline constexpr unsigned format_minor = 0;
 /// `format_minor`, or that of the newer file that it came from.
 [[nodiscard]] unsigned minor_version_of(const Topology& topology);
 
+/// Far above any link's GT/s or GB/s, and low enough for arithmetic in bytes.
+inline constexpr double highest_real = 1e6;
+
+/// True if the value is within the attribute's range or choices.
+[[nodiscard]] bool is_in_range(const AttributeSpec& spec, const Value& value);
 /// Reads a value as a file spells it, within the attribute's range. Letter case and blanks around it do not matter,
 /// except in text.
 [[nodiscard]] std::optional<Value> parse_value(const AttributeSpec& spec, std::string_view text);

@@ -1,0 +1,110 @@
+#include "format/own_xml.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "format/own_format.hpp"
+#include "format/xml_document.hpp"
+
+namespace topofile {
+namespace {
+
+void report_text(pugi::xml_node text, Problems& problems) {
+    problems.contradiction(static_cast<Offset>(text.offset_debug()),
+                           fmt::format("text between elements is ignored: {}", in_quotes(trim(text.value()))));
+}
+
+void read_object(pugi::xml_node element, ObjectBuilder object, OwnFormatReader& reader, Problems& problems) {
+    std::size_t count = 0;
+    for (pugi::xml_attribute attribute = element.first_attribute(); attribute; attribute = attribute.next_attribute()) {
+        ++count;
+    }
+    object.reserve(count);
+    for (pugi::xml_attribute attribute = element.first_attribute(); attribute; attribute = attribute.next_attribute()) {
+        reader.set(object, attribute.name(), attribute.value(), XmlDocument::offset_of(element, attribute));
+    }
+    for (pugi::xml_node child = element.first_child(); child; child = child.next_sibling()) {
+        if (child.type() == pugi::node_element) {
+            read_object(child, reader.add(object, child.name(), XmlDocument::offset_of(child)), reader, problems);
+        } else {
+            report_text(child, problems);
+        }
+    }
+}
+
+void open_attribute(std::string& out, std::string_view name) {
+    out += ' ';
+    out += name;
+    out += "=\"";
+}
+
+void write_object(std::string& out, Object object, std::size_t indent) {
+    const std::string_view name = element_name(object);
+    out.append(indent, ' ');
+    out += '<';
+    out += name;
+    for (const Slot& slot : slots_of(object)) {
+        const AttributeSpec& spec = spec_of(slot.id);
+        open_attribute(out, spec.name);
+        if (const auto* const text = std::get_if<std::string>(&slot.value)) {
+            append_xml_escaped(out, *text);
+        } else {
+            append_value(out, spec, slot.value);
+        }
+        out += '"';
+    }
+    for (const Extra& extra : extras_of(object)) {
+        open_attribute(out, extra.name);
+        append_xml_escaped(out, extra.text);
+        out += '"';
+    }
+    if (object.children().empty()) {
+        out += "/>\n";
+        return;
+    }
+    out += ">\n";
+    for (const Object child : object.children()) {
+        write_object(out, child, indent + 2);
+    }
+    out.append(indent, ' ');
+    out += "</";
+    out += name;
+    out += ">\n";
+}
+
+}  // namespace
+
+Topology read_own_xml(const XmlDocument& document, Problems& problems) {
+    const pugi::xml_node root = document.root();
+    const pugi::xml_attribute version = root.attribute("version");
+    OwnFormatReader reader(version.value(), XmlDocument::offset_of(root, version), problems);
+    const pugi::xml_node machine = root.child("machine");
+    if (!machine) {
+        problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(root), "<topofile> holds no <machine>");
+    }
+    for (const pugi::xml_node other : root.children()) {
+        if (other.type() != pugi::node_element) {
+            report_text(other, problems);
+        } else if (other != machine) {
+            problems.bad_value(XmlDocument::offset_of(other),
+                               fmt::format("<topofile> holds one <machine> and nothing else, but here is {}",
+                                           in_quotes(other.name())));
+        }
+    }
+    reader.builder().reserve(document.element_count());
+    reader.builder().set_machine_offset(XmlDocument::offset_of(machine));
+    read_object(machine, reader.builder().machine(), reader, problems);
+    return std::move(reader).finish();
+}
+
+std::string write_own_xml(const Topology& topology) {
+    constexpr std::size_t usual_line = 160;
+    std::string out;
+    out.reserve(topology.objects().size() * usual_line);
+    out += fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<topofile version=\"{}\">\n", version_of(topology));
+    write_object(out, topology.machine(), 2);
+    out += "</topofile>\n";
+    return out;
+}
+
+}  // namespace topofile

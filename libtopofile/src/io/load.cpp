@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
+#include <topofile/io.hpp>
+
+#include "base/archive.hpp"
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "format/own_xml.hpp"
+#include "format/xml_document.hpp"
+
+namespace topofile {
+namespace {
+
+/// RapidJSON tells UTF-8, UTF-16 and UTF-32 apart, with or without a byte-order mark.
+std::string to_utf8(std::string bytes, const std::string& name) {
+    rapidjson::MemoryStream memory(bytes.data(), bytes.size());
+    rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
+    if (input.GetType() == rapidjson::kUTF8) {
+        return std::move(bytes.erase(0, input.HasBOM() ? 3 : 0));
+    }
+    rapidjson::StringBuffer text;
+    while (input.Peek() != 0) {
+        if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, text)) {
+            throw Error(ErrorCode::bad_syntax, {name}, "this is not a topology file, nor any text");
+        }
+    }
+    return {text.GetString(), text.GetSize()};
+}
+
+Topology read_topology(std::string_view text, Problems& problems) {
+    if (trim(text).empty()) {
+        problems.fail(ErrorCode::bad_syntax, no_offset, "the file is empty");
+    }
+    const XmlDocument document(text, problems);
+    const std::string_view root = document.root().name();
+    if (root == "topofile") {
+        return read_own_xml(document, problems);
+    }
+    problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(document.root()),
+                  fmt::format("this is XML, but no topology: its root is {}", in_quotes(root)));
+}
+
+std::string text_of(std::string bytes, const std::string& name) {
+    return to_utf8(compression_of(bytes) ? decompress(bytes, name, limits::file_bytes) : std::move(bytes), name);
+}
+
+std::string display_name(const std::string& input) { return input == "-" ? "standard input" : input; }
+
+}  // namespace
+
+Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings) {
+    const std::string text = text_of(std::move(bytes), name);
+    Problems problems(name, text);
+    Topology topology = read_topology(text, problems);
+    problems.settle(warnings);
+    return topology;
+}
+
+Topology load(const std::string& input, Diagnostics& warnings) {
+    return parse(read_file(input, limits::file_bytes), display_name(input), warnings);
+}
+
+std::string read_file_text(const std::filesystem::path& file) {
+    return to_utf8(read_file(file, limits::file_bytes), display_name(file));
+}
+
+Diagnostics validate(const std::string& input) {
+    const std::string name = display_name(input);
+    const std::string text = text_of(read_file(input, limits::file_bytes), name);
+    Problems problems(name, text);
+    try {
+        read_topology(text, problems);
+    } catch (const Error& error) {
+        Diagnostics found = problems.all();
+        found.push_back({Severity::error, error.where(), error.message()});
+        return found;
+    }
+    return problems.all();
+}
+
+}  // namespace topofile

@@ -1,0 +1,42 @@
+#include <topofile/io.hpp>
+
+#include "base/archive.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "format/own_xml.hpp"
+
+namespace topofile {
+namespace {
+
+Format format_for(const std::filesystem::path& file) {
+    const std::filesystem::path plain = compression_for(file) ? file.stem() : file;
+    return to_lower(plain.extension().native()) == ".json" ? Format::json : Format::xml;
+}
+
+}  // namespace
+
+std::string serialize(const Topology& topology, const SaveOptions& options, [[maybe_unused]] Diagnostics& losses) {
+    switch (options.format.value_or(Format::xml)) {
+        case Format::xml:
+            return write_own_xml(topology);
+        default:
+            throw Error(ErrorCode::unsupported, "this format cannot be written");
+    }
+}
+
+void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
+          Diagnostics& losses) {
+    SaveOptions chosen = options;
+    chosen.format = options.format.value_or(format_for(file));
+    write_file(file, serialize(topology, chosen, losses));
+}
+
+void write_file(const std::filesystem::path& file, std::string_view bytes) {
+    if (const auto compression = compression_for(file)) {
+        replace_file(file, compress(bytes, *compression));
+    } else {
+        replace_file(file, bytes);
+    }
+}
+
+}  // namespace topofile

@@ -1,0 +1,159 @@
+#include "model/builder.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <stdexcept>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "model/build_steps.hpp"
+
+namespace topofile {
+namespace {
+
+using detail::Internals;
+
+std::string mismatch(const AttributeSpec& spec, std::string_view found) {
+    return fmt::format("{}: expected {}, found {}", spec.name, expectation(spec), in_quotes(found));
+}
+
+void require_place(const AttributeSpec& spec, Kind kind) {
+    if (!spec.on.contains(kind)) {
+        throw std::logic_error(fmt::format("a {} has no attribute {}", to_string(kind), spec.name));
+    }
+}
+
+bool takes_any_choice(const detail::Draft& draft, const AttributeSpec& spec) {
+    return spec.type == ValueType::choice && draft.minor_version > format_minor;
+}
+
+detail::Foreign& foreign_part(detail::Draft& draft, detail::Node& node) {
+    if (node.foreign == detail::no_node) {
+        node.foreign = static_cast<std::uint32_t>(draft.foreign.size());
+        draft.foreign.emplace_back();
+    }
+    return draft.foreign[node.foreign];
+}
+
+void write_references(const detail::Draft& draft, const std::vector<std::uint32_t>& new_index, detail::Store& store) {
+    for (const detail::PendingReference& reference : draft.references) {
+        if (new_index[reference.from] == detail::no_node || new_index[reference.to] == detail::no_node) {
+            continue;
+        }
+        detail::Node& from = store.nodes[new_index[reference.from]];
+        std::string selector = store.objects[new_index[reference.to]].selector();
+        const auto slot = std::ranges::find(from.slots, reference.attribute, &Slot::id);
+        if (slot != from.slots.end() && spec_of(reference.attribute).type == ValueType::references) {
+            std::get<std::string>(slot->value) += ' ' + selector;
+        } else {
+            from.set(reference.attribute, std::move(selector));
+        }
+    }
+}
+
+}  // namespace
+
+detail::Node& ObjectBuilder::node() const { return builder_->draft_.nodes[index_]; }
+
+ObjectBuilder ObjectBuilder::add(Kind kind, Offset at) const {
+    if (builder_->size() >= limits::objects) {
+        throw Error(ErrorCode::limit, fmt::format("more than the limit of {} objects", limits::objects));
+    }
+    if (node().depth >= limits::nesting) {
+        throw Error(ErrorCode::limit, fmt::format("nested deeper than the limit of {} levels", limits::nesting));
+    }
+    const auto depth = static_cast<std::uint16_t>(node().depth + 1);
+    builder_->draft_.nodes.push_back({.kind = kind, .depth = depth, .parent = index_, .at = at});
+    return {builder_, builder_->size() - 1};
+}
+
+void ObjectBuilder::reserve(std::size_t attributes) const { node().slots.reserve(attributes); }
+
+void ObjectBuilder::set_value(AttributeId id, Value value) const {
+    const AttributeSpec& spec = spec_of(id);
+    require_place(spec, kind());
+    if (auto* const text = std::get_if<std::string>(&value)) {
+        *text = printable(*text, spec.type == ValueType::lines ? LineBreaks::keep : LineBreaks::to_spaces);
+    }
+    if (is_in_range(spec, value) || takes_any_choice(builder_->draft_, spec)) {
+        node().set(id, std::move(value));
+    } else {
+        builder_->draft_.rejected.push_back({index_, mismatch(spec, format_value(spec, value))});
+    }
+}
+
+void ObjectBuilder::set_parsed(const AttributeSpec& spec, std::string_view text, Offset at, Problems& problems) const {
+    require_place(spec, kind());
+    if (auto value = parse_value(spec, text)) {
+        node().set(spec.id, std::move(*value));
+    } else if (takes_any_choice(builder_->draft_, spec)) {
+        node().set(spec.id, printable(text));
+    } else {
+        problems.bad_value(at, mismatch(spec, text));
+        node().has_bad_value = true;
+    }
+}
+
+void ObjectBuilder::refer(Key<std::string> key, ObjectBuilder other) const {
+    require_place(spec_of(key.id), kind());
+    builder_->draft_.references.push_back({index_, key.id, other.index_});
+}
+
+void ObjectBuilder::unset(AttributeId id) const { node().unset(id); }
+
+void ObjectBuilder::keep(Extra extra) const {
+    extra.text = printable(extra.text, LineBreaks::keep);
+    foreign_part(builder_->draft_, node()).extras.push_back(std::move(extra));
+}
+
+void ObjectBuilder::name_element(std::string_view name) const { foreign_part(builder_->draft_, node()).element = name; }
+
+void ObjectBuilder::move_under(ObjectBuilder parent) const {
+    for (std::optional above = parent; above; above = above->parent()) {
+        if (*above == *this) {
+            throw std::logic_error("an object cannot move under itself");
+        }
+    }
+    node().parent = parent.index_;
+}
+
+void ObjectBuilder::remove() const { node().removed = index_ != 0; }
+
+Kind ObjectBuilder::kind() const { return node().kind; }
+
+std::optional<ObjectBuilder> ObjectBuilder::parent() const {
+    return index_ == 0 ? std::nullopt : std::optional(ObjectBuilder(builder_, node().parent));
+}
+
+const Value* ObjectBuilder::find_value(AttributeId id) const { return node().find(id); }
+
+Builder::Builder() { draft_.nodes.push_back({.kind = Kind::machine}); }
+
+Builder::Builder(const Topology& original) {
+    const detail::Store& store = Internals::store(original);
+    draft_ = {.nodes = store.nodes, .foreign = store.foreign, .minor_version = store.minor_version};
+    for (detail::Node& node : draft_.nodes) {
+        node.at = no_offset;
+    }
+}
+
+Topology Builder::build(Problems& problems) && {
+    for (detail::RejectedValue& rejected : draft_.rejected) {
+        detail::Node& node = draft_.nodes[rejected.node];
+        node.has_bad_value = true;
+        problems.contradiction(node.at, std::move(rejected.message));
+    }
+    detail::prune(draft_, problems);
+    detail::nest_cpus(draft_, problems);
+
+    const auto store = std::make_shared<detail::Store>();
+    const std::vector<std::uint32_t> new_index = detail::lay_out(draft_, *store, problems);
+    detail::index(*store);
+    write_references(draft_, new_index, *store);
+
+    Topology topology = Internals::topology(store);
+    detail::check_sense(topology, problems);
+    return topology;
+}
+
+}  // namespace topofile

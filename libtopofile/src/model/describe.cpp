@@ -1,0 +1,207 @@
+#include "model/describe.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+#include "model/pci_words.hpp"
+#include "model/selector.hpp"
+#include "model/values.hpp"
+
+namespace topofile {
+namespace {
+
+std::string_view noun_of(Object object) {
+    constexpr std::pair<Kind, std::string_view> nouns[]{
+        {Kind::cpu, "CPU"},
+        {Kind::cpu_kind, "CPU kind"},
+        {Kind::numa, "NUMA node"},
+        {Kind::memory_cache, "memory-side cache"},
+        {Kind::access, "memory access figures"},
+        {Kind::dimm, "memory module"},
+        {Kind::host_bridge, "host bridge"},
+        {Kind::net, "network interface"},
+        {Kind::rdma, "RDMA device"},
+        {Kind::nvme, "NVMe controller"},
+        {Kind::block, "disk"},
+        {Kind::drm, "DRM node"},
+        {Kind::compute, "compute device"},
+        {Kind::accel, "accelerator"},
+        {Kind::cxi, "Slingshot device"},
+        {Kind::dax, "DAX device"},
+        {Kind::cxl_memdev, "CXL memory device"},
+        {Kind::cxl_window, "CXL window"},
+        {Kind::cxl_decoder, "CXL decoder"},
+        {Kind::cxl_region, "CXL region"},
+    };
+    const auto* const found = std::ranges::find(nouns, object.kind(), &std::pair<Kind, std::string_view>::first);
+    return found != std::end(nouns) ? found->second : element_name(object);
+}
+
+/// Single spaces, and no trademark signs.
+std::string tidy(std::string_view name) {
+    std::string text(name);
+    for (const std::string_view sign : {"(R)", "(r)", "(TM)", "(tm)"}) {
+        for (std::size_t at = text.find(sign); at != std::string::npos; at = text.find(sign, at)) {
+            text.replace(at, sign.size(), " ");
+        }
+    }
+    return fmt::format("{}", fmt::join(words(text), " "));
+}
+
+std::string with_vendor(std::string_view vendor, const std::string& product) {
+    const bool says_so = to_lower(product).find(to_lower(vendor.substr(0, vendor.find(' ')))) != std::string::npos;
+    return says_so ? product : fmt::format("{} {}", vendor, product);
+}
+
+std::string child_model(Object function, Kind kind) {
+    for (const Object child : function.children()) {
+        if (const auto model = child.kind() == kind ? child.get(attr::model) : std::nullopt;
+            model && !trim(*model).empty()) {
+            return tidy(*model);
+        }
+    }
+    return "";
+}
+
+/// `pci.ids` gives the chip, then the product in brackets: `GH100 [H100 SXM5 80GB]`.
+std::string listed_name(Object function) {
+    std::string_view name = function.get(attr::device_name).value_or("");
+    const std::size_t open = name.rfind('[');
+    if (open != std::string_view::npos && name.ends_with(']')) {
+        const std::string_view product = name.substr(open + 1, name.size() - open - 2);
+        // Elsewhere the brackets hold a remark, such as `[AHCI mode]`.
+        const Role role = role_of(function);
+        if (role == Role::gpu || role == Role::gpu_switch || name.find("Family [") != std::string_view::npos ||
+            name.starts_with("MT")) {
+            name = product;
+        }
+    }
+    return tidy(name);
+}
+
+std::string function_name(Object function) {
+    const std::string vendor = short_vendor_name(function);
+    std::string product = tidy(function.get(attr::model).value_or(""));
+    if (product.empty() && role_of(function) == Role::gpu) {
+        product = child_model(function, Kind::compute);
+    }
+    if (product.empty()) {
+        // A drive's own name says more than that of its controller, whose maker may be another.
+        if (std::string drive = child_model(function, Kind::nvme); !drive.empty()) {
+            return drive;
+        }
+        product = listed_name(function);
+    }
+    if (product.empty()) {
+        product = class_noun(function);
+        const auto vendor_id = function.get(attr::pci_vendor);
+        const auto device_id = function.get(attr::pci_device);
+        if (vendor_id && device_id) {
+            return fmt::format("{}{}{} [{:04x}:{:04x}]", vendor, vendor.empty() ? "" : " ", product, *vendor_id,
+                               *device_id);
+        }
+    }
+    return with_vendor(vendor, product);
+}
+
+std::string link_name(Object link) {
+    constexpr std::pair<std::string_view, std::string_view> names[]{
+        {"nvlink", "NVLink"}, {"xgmi", "xGMI"}, {"xelink", "Xe Link"}, {"c2c", "NVLink-C2C"}, {"pcie", "PCIe link"}};
+    const std::string_view type = *link.get(attr::link_type);
+    const auto* const found = std::ranges::find(names, type, &std::pair<std::string_view, std::string_view>::first);
+    return std::string(found != std::end(names) ? found->second : type);
+}
+
+/// The order in which a person would name a function by its devices.
+int familiarity(Object device) {
+    switch (device.kind()) {
+        case Kind::compute:
+            // These runtimes' numbers do not shift with the environment.
+            return device.get(attr::runtime) == "nvml" || device.get(attr::runtime) == "rsmi" ? 0 : 1;
+        case Kind::rdma:
+            return 2;
+        case Kind::net:
+            return 3;
+        default:
+            return 4;
+    }
+}
+
+}  // namespace
+
+std::string product_name(Object object) {
+    switch (object.kind()) {
+        case Kind::pci:
+            return function_name(object);
+        case Kind::cache:
+            return fmt::format("L{} cache", selector_word(object).substr(1));
+        case Kind::link:
+            return link_name(object);
+        case Kind::group:
+        case Kind::misc:
+            return std::string(object.get(attr::subtype).value_or(object.get(attr::name).value_or(noun_of(object))));
+        case Kind::machine:
+        case Kind::package:
+        case Kind::nvme:
+        case Kind::block:
+        case Kind::compute:
+            if (std::string model = tidy(object.get(attr::model).value_or("")); !model.empty()) {
+                return object.kind() == Kind::machine ? with_vendor(tidy(object.get(attr::vendor).value_or("")), model)
+                                                      : model;
+            }
+            break;
+        default:
+            break;
+    }
+    return std::string(noun_of(object));
+}
+
+std::vector<std::string> os_names(Object function) {
+    std::vector<Object> devices;
+    KindSet present;
+    for (const Object child : function.children()) {
+        if (kinds::os_devices.contains(child.kind()) && child.get(attr::name)) {
+            devices.push_back(child);
+            present = present | KindSet{child.kind()};
+        }
+    }
+    std::ranges::stable_sort(devices, {}, familiarity);
+    std::vector<std::string> names;
+    for (const Object device : devices) {
+        const bool redundant = (device.kind() == Kind::drm && present.contains(Kind::compute)) ||
+                               (device.kind() == Kind::nvme && present.contains(Kind::block));
+        if (!redundant) {
+            names.emplace_back(*device.get(attr::name));
+        }
+    }
+    return names;
+}
+
+std::string describe(Object object) {
+    std::vector<std::string> details;
+    if (const auto alias = object.get(attr::alias)) {
+        details.emplace_back(*alias);
+    }
+    const auto function = enclosing(object, Kind::pci);
+    if (auto role = function ? role_selector(*function) : std::nullopt) {
+        details.push_back(std::move(*role));
+    }
+    if (function == object) {
+        // A DRM node's number means little to a GPU's users.
+        const bool only_drm = role_of(object) == Role::gpu && children_of_kind(object, Kind::compute).empty();
+        if (std::vector<std::string> names = os_names(object); !names.empty() && !only_drm) {
+            details.push_back(std::move(names.front()));
+        }
+    }
+    const bool has_place = function || object.kind() == Kind::host_bridge || kinds::cpu_tree.contains(object.kind());
+    if (const auto node = has_place ? home_node(object) : std::nullopt) {
+        details.push_back(node->selector());
+    }
+    return details.empty() ? product_name(object)
+                           : fmt::format("{} ({})", product_name(object), fmt::join(details, ", "));
+}
+
+}  // namespace topofile

@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "model/build_steps.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+
+namespace topofile::detail {
+namespace {
+
+template <class T>
+void sort_by(std::vector<Object>& objects, Key<T> key) {
+    std::vector<std::pair<T, Object>> keyed;
+    keyed.reserve(objects.size());
+    for (const Object object : objects) {
+        keyed.emplace_back(*object.get(key), object);
+    }
+    std::ranges::stable_sort(keyed, {}, &std::pair<T, Object>::first);
+    std::ranges::transform(keyed, objects.begin(), &std::pair<T, Object>::second);
+}
+
+std::vector<Object>& of_kind(Store& store, Kind kind) { return store.by_kind[static_cast<std::size_t>(kind)]; }
+
+std::vector<Object>& caches_like(Store& store, Object cache) {
+    std::string word = selector_word(cache);
+    const auto known = std::ranges::find(store.caches, word, &decltype(store.caches)::value_type::first);
+    return known != store.caches.end() ? known->second
+                                       : store.caches.emplace_back(std::move(word), std::vector<Object>()).second;
+}
+
+void index_kinds(Store& store) {
+    for (const Object object : store.objects) {
+        Node& node = store.nodes[object.index()];
+        std::vector<Object>& peers = of_kind(store, node.kind);
+        node.position = static_cast<std::uint32_t>(peers.size());
+        peers.push_back(object);
+        if (node.kind == Kind::cpu || node.kind == Kind::numa) {
+            node.position = static_cast<std::uint32_t>(*node.find(attr::id));
+        } else if (node.kind == Kind::cache) {
+            std::vector<Object>& alike = caches_like(store, object);
+            node.position = static_cast<std::uint32_t>(alike.size());
+            alike.push_back(object);
+        }
+    }
+    store.cpus_by_id = of_kind(store, Kind::cpu);
+    sort_by(store.cpus_by_id, attr::id);
+    // Only a node that lies in the wrong place is out of order.
+    sort_by(of_kind(store, Kind::numa), attr::id);
+    for (const Object node : of_kind(store, Kind::numa)) {
+        if (node.get(attr::distances) != nullptr) {
+            store.distance_columns.push_back(*node.get(attr::id));
+        }
+    }
+}
+
+void index_functions(Store& store) {
+    store.pci_by_address = of_kind(store, Kind::pci);
+    sort_by(store.pci_by_address, attr::address);
+    for (const Object function : store.pci_by_address) {
+        const Role role = is_virtual_function(function) ? Role::other : role_of(function);
+        if (role == Role::gpu) {
+            store.gpus.push_back(function);
+        } else if (role == Role::nic) {
+            store.nics.push_back(function);
+        } else if (role == Role::drive) {
+            store.drives.push_back(function);
+        }
+    }
+}
+
+/// Where names clash, the OS's comes first, so that a user's name never changes what a reference means.
+void index_names(Store& store) {
+    const auto add = [&store](Key<std::string> key, KindSet kinds) {
+        for (const Object object : store.objects) {
+            const Node& node = store.nodes[object.index()];
+            if (const std::string* const name = kinds.contains(node.kind) ? node.find(key) : nullptr) {
+                store.by_name.emplace_back(*name, object);
+            }
+        }
+    };
+    add(attr::name, kinds::named_by_os);
+    add(attr::alias, kinds::hardware);
+    add(attr::name, {Kind::misc});
+    std::ranges::stable_sort(store.by_name, {}, &decltype(store.by_name)::value_type::first);
+}
+
+}  // namespace
+
+void index(Store& store) {
+    index_kinds(store);
+    index_functions(store);
+    index_names(store);
+}
+
+}  // namespace topofile::detail

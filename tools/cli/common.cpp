@@ -1,0 +1,62 @@
+#include "cli/common.hpp"
+
+#include <algorithm>
+#include <topofile/io.hpp>
+
+#include "cli/console.hpp"
+
+namespace topofile::cli {
+namespace {
+
+/// In the order of their enumerations.
+constexpr std::array<std::string_view, 5> report_formats{"text", "json", "junit", "markdown", "github"};
+constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"};
+
+template <class Enum>
+Enum chosen(std::span<const std::string_view> names, const std::optional<std::string>& name, Enum otherwise) {
+    const auto found = std::ranges::find(names, name.value_or(""));
+    return found != names.end() ? static_cast<Enum>(found - names.begin()) : otherwise;
+}
+
+}  // namespace
+
+Option input_option(std::string name, const std::string& what) {
+    return {.name = std::move(name),
+            .help = what + ": a topology file, a sysfs folder or archive, -, live, or synthetic:DESCRIPTION",
+            .required = true};
+}
+
+Option json_option() { return {.name = "--json", .help = "Print JSON"}; }
+
+Option report_format_option(const std::vector<std::string>& more) {
+    Option option{.name = "--format", .value = "FORMAT", .help = "The form of the report", .fallback = "text"};
+    option.choices.assign(report_formats.begin(), report_formats.end());
+    option.choices.insert(option.choices.end(), more.begin(), more.end());
+    return option;
+}
+
+Option fail_on_option() {
+    return {.name = "--fail-on",
+            .value = "LEVEL",
+            .help = "The lowest severity that gives exit code 1",
+            .choices = {severities.rbegin(), severities.rend()},
+            .fallback = "error"};
+}
+
+Topology open_input(const std::string& input) {
+    Diagnostics warnings;
+    Topology topology = load(input, warnings);
+    print_warnings(warnings);
+    return topology;
+}
+
+ReportOptions report_options(const Arguments& arguments, std::string subject) {
+    return {.format = arguments.flag("--json")
+                          ? ReportFormat::json
+                          : chosen(report_formats, arguments.value("--format"), ReportFormat::text),
+            .fail_on = chosen(severities, arguments.value("--fail-on"), Severity::error),
+            .color = use_color(),
+            .subject = std::move(subject)};
+}
+
+}  // namespace topofile::cli

@@ -1,0 +1,164 @@
+#include "cli/parse.hpp"
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <fmt/format.h>
+#include <topofile/diagnostics.hpp>
+#include <topofile/io.hpp>
+
+namespace topofile::cli {
+namespace {
+
+constexpr std::string_view config_option = "--config";
+
+bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
+bool is_flag(const Option& option) { return !is_positional(option) && option.value.empty(); }
+
+[[noreturn]] void refuse(const std::string& message, const std::string& file = {}) {
+    throw Error(ErrorCode::bad_request, {file}, message);
+}
+
+/// One source of values: the command line, the environment or a config file.
+class Parser {
+public:
+    explicit Parser(const Command& command) : command_(command) {
+        app_.set_help_flag("-h,--help");
+        app_.allow_extras();
+        for (const Option& option : command.options) {
+            const std::string names = option.letter.empty() ? option.name : option.letter + ',' + option.name;
+            CLI::Option* const added = is_flag(option) ? app_.add_flag(names) : app_.add_option(names);
+            if (option.repeats && is_positional(option)) {
+                added->expected(1, -1)->allow_extra_args();
+            }
+            added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+            if (!option.environment.empty()) {
+                added->envname(option.environment);
+            }
+            added_.push_back(added);
+        }
+    }
+
+    /// False if help is asked for.
+    bool read_words(std::span<char* const> words) {
+        try {
+            app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+        } catch (const CLI::CallForHelp&) {
+            return false;
+        } catch (const CLI::ArgumentMismatch& error) {
+            const std::string_view text = error.what();
+            refuse(fmt::format("{} needs a value", text.substr(0, text.find(':'))));
+        } catch (const CLI::Error& error) {
+            refuse(error.what());
+        }
+        for (const std::string& extra : app_.remaining()) {
+            if (extra != "--") {
+                refuse(extra.starts_with('-') && extra != "-" ? fmt::format("unknown option {}", extra)
+                                                              : fmt::format("unexpected argument \"{}\"", extra));
+            }
+        }
+        return true;
+    }
+
+    /// Fills in the options that the command line and the environment left open.
+    void read_config(const std::string& file) {
+        std::istringstream text(read_file_text(file));
+        std::vector<bool> settled;
+        std::ranges::transform(added_, std::back_inserter(settled),
+                               [](const CLI::Option* added) { return added->count() > 0; });
+        for (CLI::ConfigItem& item : CLI::ConfigTOML().from_config(text)) {
+            // CLI11 marks the start and the end of a section so.
+            if (item.name == "++" || item.name == "--") {
+                continue;
+            }
+            std::string name = "--" + CLI::detail::to_lower(item.fullname());
+            std::ranges::replace_if(
+                name, [](char c) { return c == '_' || c == '.'; }, '-');
+            const auto option = std::ranges::find(command_.options, name, &Option::name);
+            if (option == command_.options.end() || name == config_option) {
+                refuse(fmt::format("unknown setting \"{}\"", item.fullname()), file);
+            }
+            const auto index = static_cast<std::size_t>(option - command_.options.begin());
+            if (!settled[index]) {
+                added_[index]->add_result(std::move(item.inputs));
+            }
+        }
+    }
+
+    [[nodiscard]] Arguments arguments() const {
+        Arguments::Values values;
+        for (std::size_t index = 0; index < added_.size(); ++index) {
+            const Option& option = command_.options[index];
+            std::vector<std::string> given = checked(option, added_[index]->results());
+            if (given.empty() && !option.fallback.empty()) {
+                given.push_back(option.fallback);
+            }
+            values.emplace(option.name, std::move(given));
+        }
+        return Arguments(std::move(values));
+    }
+
+private:
+    static bool is_on(const Option& flag, const std::string& word) {
+        try {
+            return CLI::detail::to_flag_value(word) > 0;
+        } catch (const std::exception&) {
+            refuse(fmt::format("{}: expected true or false, found \"{}\"", flag.name, word));
+        }
+    }
+
+    static std::vector<std::string> checked(const Option& option, std::vector<std::string> given) {
+        if (is_flag(option) && !given.empty() && !is_on(option, given.back())) {
+            return {};
+        }
+        for (std::string& value : given) {
+            if (option.choices.empty()) {
+                continue;
+            }
+            const auto choice = std::ranges::find(option.choices, CLI::detail::to_lower(value));
+            if (choice == option.choices.end()) {
+                refuse(fmt::format("{}: expected one of {}, found \"{}\"", option.name, fmt::join(option.choices, ", "),
+                                   value));
+            }
+            value = *choice;
+        }
+        return given;
+    }
+
+    const Command& command_;
+    CLI::App app_;
+    std::vector<CLI::Option*> added_;
+};
+
+void require_all(const Command& command, const Arguments& arguments, bool positional) {
+    for (const Option& option : command.options) {
+        if (option.required && is_positional(option) == positional && !arguments.flag(option.name)) {
+            refuse(fmt::format("{} is required", option.name));
+        }
+    }
+}
+
+}  // namespace
+
+std::optional<Arguments> parse(const Command& command, std::span<char* const> words) {
+    Parser parser(command);
+    if (!parser.read_words(words)) {
+        return std::nullopt;
+    }
+    Arguments arguments = parser.arguments();
+    require_all(command, arguments, true);
+    std::optional<std::string> config = arguments.value(config_option);
+    if (!config && command.default_config) {
+        std::error_code absent;
+        if (std::string beside = command.default_config(arguments); std::filesystem::is_regular_file(beside, absent)) {
+            config = std::move(beside);
+        }
+    }
+    if (config) {
+        parser.read_config(*config);
+        arguments = parser.arguments();
+    }
+    require_all(command, arguments, false);
+    return arguments;
+}
+
+}  // namespace topofile::cli
