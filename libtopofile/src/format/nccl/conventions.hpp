@@ -1,0 +1,54 @@
+#pragma once
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <topofile/pci_address.hpp>
+
+#include "model/attributes.hpp"
+
+/// What the reader and the writer agree on.
+namespace topofile::nccl {
+
+/// An attribute that the model has no place for becomes an `info` with this before its name.
+inline constexpr std::string_view info_prefix = "nccl.";
+
+/// NCCL has no host bridges, but takes each NUMA node for one. The reader invents them in these PCI domains.
+inline constexpr std::uint32_t domain_of_nodes = 0xffff;
+inline constexpr std::uint32_t domain_without_node = 0xfffe;
+/// For the functions that the file names only as the far end of a link.
+inline constexpr std::uint32_t domain_of_link_ends = 0xfffd;
+
+/// Values of `tclass`.
+inline constexpr std::uint64_t nvswitch_class = 0x068000;
+inline constexpr std::uint64_t cpu_class = 0x068001;
+
+/// The `target` of a link to NVSwitches that a VM cannot see, and the address that stands in for it.
+inline constexpr std::string_view hidden_switch_target = "fffffff:ffff:ff";
+inline constexpr PciAddress hidden_switch{.domain = domain_of_link_ends, .bus = 0xff, .device = 0x1f, .function = 7};
+
+inline constexpr std::uint64_t nvidia_vendor = 0x10de;
+inline constexpr std::uint64_t amd_vendor = 0x1002;
+
+struct IdAttribute {
+    const char* name;
+    Key<std::uint64_t> key;
+};
+
+inline constexpr std::array<IdAttribute, 4> pci_ids{{{.name = "vendor", .key = attr::pci_vendor},
+                                                     {.name = "device", .key = attr::pci_device},
+                                                     {.name = "subsystem_vendor", .key = attr::pci_subvendor},
+                                                     {.name = "subsystem_device", .key = attr::pci_subdevice}}};
+
+struct Architecture {
+    std::string_view nccl;
+    std::string_view uname;
+};
+
+inline constexpr std::array<Architecture, 3> architectures{{{.nccl = "x86_64", .uname = "x86_64"},
+                                                            {.nccl = "arm64", .uname = "aarch64"},
+                                                            {.nccl = "ppc64", .uname = "ppc64le"}}};
+
+/// NCCL prints the big-endian GUID of the verbs API as a little-endian number. This turns either into the other.
+[[nodiscard]] constexpr std::uint64_t swap_guid(std::uint64_t guid) { return __builtin_bswap64(guid); }
+
+}  // namespace topofile::nccl

@@ -1,0 +1,284 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <fmt/format.h>
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "format/nccl/conventions.hpp"
+#include "format/nccl/devices.hpp"
+#include "format/nccl/nccl_xml.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+
+namespace topofile::nccl {
+namespace {
+
+using BusMap = std::map<PciAddress, PciAddress>;
+
+struct Loss {
+    std::string_view what;
+    KindSet kinds;
+    /// If set, only an object with this attribute counts.
+    std::optional<AttributeId> attribute;
+};
+
+constexpr std::array<Loss, 10> unwritable{{
+    {.what = "packages", .kinds = {Kind::package}},
+    {.what = "cores", .kinds = {Kind::core}},
+    {.what = "caches", .kinds = {Kind::cache, Kind::memory_cache}},
+    {.what = "memory sizes", .kinds = {Kind::numa}, .attribute = AttributeId::memory},
+    {.what = "distances", .kinds = {Kind::numa, Kind::row}, .attribute = AttributeId::distances},
+    {.what = "DIMMs", .kinds = {Kind::dimm}},
+    {.what = "CXL", .kinds = {Kind::cxl_memdev, Kind::cxl_window, Kind::cxl_region}},
+    {.what = "drivers", .kinds = {Kind::pci}, .attribute = AttributeId::driver},
+    {.what = "users' names", .kinds = kinds::hardware, .attribute = AttributeId::alias},
+    {.what = "labels", .kinds = kinds::hardware, .attribute = AttributeId::label},
+}};
+
+/// hwloc gives a bundle's bandwidth, where NCCL wants its number of links.
+std::uint64_t link_count(Object link, Object gpu) {
+    if (const auto count = link.get(attr::link_count)) {
+        return *count;
+    }
+    const std::uint64_t bandwidth = link.get(attr::bandwidth).value_or(0);
+    const auto sm = compute_capability(gpu);
+    double one_link = 25e9;
+    if (link.get(attr::link_type) == "xgmi" || sm >= 100U) {
+        one_link = 50e9;
+    } else if (sm ? *sm < 70 : bandwidth % 25'000'000'000 != 0) {
+        one_link = 20e9;
+    }
+    return std::max<std::uint64_t>(1, std::llround(static_cast<double>(bandwidth) / one_link));
+}
+
+class Writer {
+public:
+    Writer(const Topology& topology, const BusMap& bus_map)
+        : topology_(topology),
+          bus_map_(bus_map),
+          from_nccl_(topology.machine().get(attr::source) == "nccl"),
+          rccl_(std::ranges::any_of(topology.gpus(), [](Object gpu) {
+              const auto numbered = numbered_gpu(gpu);
+              return gpu.get(attr::pci_vendor) == amd_vendor || (numbered && numbered->get(attr::runtime) == "rsmi");
+          })) {
+        for (const Object link : topology.all(Kind::link)) {
+            if (const auto from = follow(link, attr::from)) {
+                links_[enclosing(*from, Kind::pci).value_or(*from).index()].push_back(link);
+            }
+        }
+    }
+
+    Element system() {
+        for (const Object node : topology_.all(Kind::numa)) {
+            if (from_nccl_ || !node.cpus().empty()) {
+                cpu_for(node);
+            }
+        }
+        for (const Object child : topology_.machine().children()) {
+            if (child.kind() == Kind::host_bridge && !(from_nccl_ && child.get(attr::domain) == domain_of_link_ends)) {
+                add_functions(child, nullptr);
+            } else if (from_nccl_ && KindSet{Kind::net, Kind::rdma, Kind::cxi}.contains(child.kind())) {
+                add_virtual_nic(child);
+            }
+        }
+        check_bus_map();
+
+        Element system{.name = "system"};
+        system.restore(topology_.machine());
+        system.set("version", rccl_ ? "2" : "1");
+        for (auto& [id, cpu] : cpus_) {
+            system.children.push_back(std::move(cpu));
+        }
+        return system;
+    }
+
+    [[nodiscard]] std::vector<std::string> losses() const {
+        std::vector<std::string> lost;
+        for (const Loss& loss : unwritable) {
+            if (std::ranges::any_of(topology_.objects(), [&](Object object) {
+                    return loss.kinds.contains(object.kind()) && (!loss.attribute || value_of(object, *loss.attribute));
+                })) {
+                lost.emplace_back(loss.what);
+            }
+        }
+        if (functions_left_out_ > 0) {
+            lost.push_back(count_of(functions_left_out_, "other PCI function"));
+        }
+        return lost;
+    }
+
+private:
+    /// A node that an NCCL file did not give is not guessed. Elsewhere, the first of several near ones will do.
+    [[nodiscard]] std::optional<Object> node_of(Object object) const {
+        if (from_nccl_) {
+            const auto id = enclosing(object, Kind::host_bridge).value_or(object).get(attr::numa_node);
+            return id ? find_numa(object, *id) : std::nullopt;
+        }
+        if (const auto home = home_node(object)) {
+            return home;
+        }
+        const std::vector<Object> near = near_nodes(object);
+        return near.empty() || near_cpus(object) == topology_.machine().cpus() ? std::nullopt : std::optional(near[0]);
+    }
+
+    Element& cpu_for(std::optional<Object> node) {
+        const auto [entry, is_new] = cpus_.try_emplace(node ? node->get(attr::id) : std::nullopt);
+        if (is_new) {
+            entry->second = cpu_element(topology_, node);
+        }
+        return entry->second;
+    }
+
+    void add_virtual_nic(Object device) {
+        std::vector<Element>& siblings = cpu_for(node_of(device)).children;
+        const auto known = std::ranges::find(siblings, "nic", &Element::name);
+        append_nets(known != siblings.end() ? *known : siblings.emplace_back(Element{.name = "nic"}), device);
+    }
+
+    /// A host's virtual functions would soon fill NCCL's table, so only those that go to the VM are written.
+    [[nodiscard]] bool is_wanted(Object function) const {
+        const Role role = role_of(function);
+        const bool spare =
+            follow(function, attr::physical_function) && !bus_map_.contains(*function.get(attr::address));
+        return from_nccl_ || ((role == Role::gpu || role == Role::nic) && !spare);
+    }
+
+    /// NCCL has one element for a switch, and none for its other ports or the root complex's.
+    void add_functions(Object parent, Element* holder) {
+        for (const Object child : parent.children()) {
+            if (child.kind() == Kind::host_bridge) {
+                add_functions(child, holder);
+            } else if (child.kind() != Kind::pci) {
+                continue;
+            } else if (is_wanted(child) || port_side(child) == PortSide::upstream) {
+                Element pci{.name = "pci"};
+                add_functions(child, &pci);
+                if (is_wanted(child) || !pci.children.empty()) {
+                    fill(pci, child);
+                    (holder != nullptr ? *holder : cpu_for(node_of(child))).children.push_back(std::move(pci));
+                }
+            } else {
+                functions_left_out_ += role_of(child) == Role::bridge ? 0 : 1;
+                add_functions(child, holder);
+            }
+        }
+    }
+
+    std::string bus_id(Object function) {
+        const PciAddress own = *function.get(attr::address);
+        const auto mapped = bus_map_.find(own);
+        written_.insert(own);
+        if (mapped != bus_map_.end()) {
+            return mapped->second.to_string();
+        }
+        return own == hidden_switch ? std::string(hidden_switch_target) : own.to_string();
+    }
+
+    void fill(Element& pci, Object function) {
+        pci.set("busid", bus_id(function));
+        describe_function(pci, function);
+        if (from_nccl_ ? numbered_gpu(function).has_value() : role_of(function) == Role::gpu) {
+            pci.children.push_back(gpu_element(function, rccl_));
+            add_links(pci.children.back(), function);
+        }
+        add_links(pci, function);
+
+        // NCCL uses a card through its fastest transport only.
+        Element nic{.name = "nic"};
+        for (const Kind kind : {Kind::rdma, Kind::cxi, Kind::net}) {
+            if (from_nccl_ || nic.children.empty()) {
+                for (const Object device : children_of_kind(function, kind)) {
+                    append_nets(nic, device);
+                }
+            }
+        }
+        if (!nic.children.empty()) {
+            pci.children.push_back(std::move(nic));
+        }
+    }
+
+    void add_links(Element& holder, Object function) {
+        std::set<std::pair<std::string_view, std::uint32_t>> seen;
+        for (const Object link : links_[function.index()]) {
+            const std::string_view type = *link.get(attr::link_type);
+            const bool fits =
+                holder.name == "pci" ? type == "pcie" : type == "nvlink" || type == "xgmi" || type == "c2c";
+            const auto end = follow(link, attr::to);
+            if (!fits || !end) {
+                continue;
+            }
+            // hwloc links the partitions of GPUs, each to each.
+            const Object to = enclosing(*end, Kind::pci).value_or(*end);
+            if (from_nccl_ || (to != function && seen.emplace(type, to.index()).second)) {
+                holder.children.push_back(link_element(link, function, to));
+            }
+        }
+    }
+
+    Element link_element(Object link, Object from, Object to) {
+        const std::string_view type = *link.get(attr::link_type);
+        Element element{.name = type == "pcie" ? "pcilink" : type};
+        if (type == "c2c") {
+            const std::uint64_t count = link.get(attr::link_count).value_or(1);
+            if (const auto bandwidth = link.get(attr::bandwidth); bandwidth && count > 0) {
+                element.set("bw", std::to_string(*bandwidth / count / 1'000'000));
+            }
+            element.set("count", std::to_string(count));
+        } else if (to.kind() == Kind::pci) {
+            element.set("target", bus_id(to));
+        }
+        if (type == "nvlink" || type == "xgmi") {
+            element.set("count", std::to_string(link_count(link, from)));
+        }
+        element.restore(link);
+        if (type == "nvlink" || type == "xgmi") {
+            // For a link to the CPU, NCCL takes the nearest one and does not look at the target.
+            element.set("target", bus_id(from));
+            element.set("tclass", to.kind() == Kind::pci ? to.get(attr::pci_class) : std::nullopt, "0x{:04x}00");
+            element.set("tclass", to.kind() == Kind::pci ? std::nullopt : std::optional(cpu_class), "0x{:06x}");
+        }
+        return element;
+    }
+
+    void check_bus_map() const {
+        std::map<PciAddress, PciAddress> sources;
+        for (const auto& [own, mapped] : bus_map_) {
+            if (!written_.contains(own)) {
+                throw Error(ErrorCode::bad_request,
+                            fmt::format("cannot map {}: no GPU, NIC or switch has that bus id", own.to_string()));
+            }
+            const auto [other, is_new] = sources.emplace(mapped, own);
+            if (!is_new || (written_.contains(mapped) && !bus_map_.contains(mapped))) {
+                throw Error(ErrorCode::bad_request,
+                            fmt::format("cannot map {} to {}: {} would have that bus id too", own.to_string(),
+                                        mapped.to_string(), (is_new ? mapped : other->second).to_string()));
+            }
+        }
+    }
+
+    const Topology& topology_;
+    const BusMap& bus_map_;
+    /// Such a topology holds only what NCCL wants, classes unknown or not.
+    bool from_nccl_;
+    bool rccl_;
+    std::map<std::uint32_t, std::vector<Object>> links_;
+    std::map<std::optional<std::uint64_t>, Element> cpus_;
+    std::set<PciAddress> written_;
+    std::size_t functions_left_out_ = 0;
+};
+
+}  // namespace
+}  // namespace topofile::nccl
+
+std::string topofile::write_nccl_xml(const Topology& topology, const std::map<PciAddress, PciAddress>& bus_map,
+                                     Diagnostics& losses) {
+    nccl::Writer writer(topology, bus_map);
+    std::string text = nccl::to_text(writer.system());
+    if (const std::vector<std::string> lost = writer.losses(); !lost.empty()) {
+        losses.push_back({.message = fmt::format("NCCL XML cannot hold: {}", fmt::join(lost, ", "))});
+    }
+    return text;
+}
