@@ -52,39 +52,74 @@ OwnFormatReader::OwnFormatReader(std::string_view version, Offset at, Problems& 
 
 ObjectBuilder OwnFormatReader::add(ObjectBuilder parent, std::string_view name, Offset at) {
     const auto kind = kind_named(name);
-    const ObjectBuilder object = parent.add(kind.value_or(Kind::unknown), at);
-    if (!kind) {
-        ++unknown_count_;
-        object.name_element(name);
-        if (!is_plain_name(name)) {
-            problems_.bad_value(at, fmt::format("{} cannot be the name of an element", in_quotes(name)));
-        } else if (!newer_) {
-            problems_.contradiction(at, fmt::format("format {} has no element {}{}", version_, in_quotes(name),
-                                                    suggestion(name, kind_table(), unknown_count_)));
-        }
+    return kind ? parent.add(*kind, at) : add_unknown(parent, name, Side::in_machine, at);
+}
+
+ObjectBuilder OwnFormatReader::add_to_root(std::string_view name, Offset at) {
+    if (name == "machine" || (kind_named(name) && !newer_)) {
+        problems_.bad_value(
+            at, fmt::format("a file holds one machine and nothing beside it, but here is {}", in_quotes(name)));
+        return add(builder_.machine(), name, at);
+    }
+    return add_unknown(builder_.machine(), name, Side::on_root, at);
+}
+
+ObjectBuilder OwnFormatReader::add_unknown(ObjectBuilder parent, std::string_view name, Side side, Offset at) {
+    const ObjectBuilder object = parent.add(Kind::unknown, at);
+    object.name_element(fmt::format("{}{}", side == Side::on_root ? root_mark : "", name));
+    ++unknown_count_;
+    if (!is_plain_name(name)) {
+        problems_.bad_value(at, fmt::format("{} cannot be the name of an element", in_quotes(name)));
+    } else if (!newer_) {
+        problems_.contradiction(at, fmt::format("format {} has no element {}{}", version_, in_quotes(name),
+                                                suggestion(name, kind_table(), unknown_count_)));
     }
     return object;
 }
 
-void OwnFormatReader::set(ObjectBuilder object, std::string_view name, std::string_view text, Offset at,
-                          bool raw_json) {
+void OwnFormatReader::set(ObjectBuilder object, std::string_view name, std::string_view text, Offset at) {
     const AttributeSpec* const spec = attribute_named(name);
-    const bool known = object.kind() != Kind::unknown;
-    if (spec != nullptr && spec->on.contains(object.kind()) && (known || parse_value(*spec, text))) {
+    if (spec != nullptr && spec->on.contains(object.kind()) &&
+        (object.kind() != Kind::unknown || parse_value(*spec, text))) {
         object.set_parsed(*spec, text, at, problems_);
+    } else {
+        keep(object, {.name = std::string(name), .text = std::string(text)}, at);
+    }
+}
+
+void OwnFormatReader::keep(ObjectBuilder object, Extra extra, Offset at) {
+    // An unknown element was reported as a whole.
+    const std::string_view owner = object.kind() == Kind::unknown ? "" : to_string(object.kind());
+    if ((newer_ && extra.name == content_name) || note_unknown(owner, extra.name, at)) {
+        object.keep(std::move(extra));
+    }
+}
+
+void OwnFormatReader::set_on_root(Extra extra, Offset at) {
+    // These point an editor at the schema.
+    if (extra.name == "$schema" || extra.name.starts_with("xmlns") || extra.name.starts_with("xsi:")) {
         return;
     }
+    if (extra.name == "version" || extra.name == "topofile" || extra.name == "machine") {
+        problems_.bad_value(at, fmt::format("{} cannot be the name of an attribute here", in_quotes(extra.name)));
+    } else if (note_unknown("topofile", extra.name, at)) {
+        extra.name.insert(0, root_mark);
+        builder_.machine().keep(std::move(extra));
+    }
+}
+
+bool OwnFormatReader::note_unknown(std::string_view owner, std::string_view name, Offset at) {
     if (!is_plain_name(name) || name == "kind" || name == "children") {
         problems_.bad_value(at, fmt::format("{} cannot be the name of an attribute", in_quotes(name)));
-        return;
+        return false;
     }
-    object.keep({std::string(name), std::string(text), raw_json});
-    unknown_count_ += known ? 1 : 0;
-    if (known && !newer_) {
-        problems_.contradiction(
-            at, fmt::format("{} has no attribute {}{}", to_string(object.kind()), in_quotes(name),
-                            spec != nullptr ? "" : suggestion(name, attribute_table(), unknown_count_)));
+    unknown_count_ += owner.empty() ? 0 : 1;
+    if (!owner.empty() && !newer_) {
+        const bool misplaced = attribute_named(name) != nullptr;
+        problems_.contradiction(at, fmt::format("{} has no attribute {}{}", owner, in_quotes(name),
+                                                misplaced ? "" : suggestion(name, attribute_table(), unknown_count_)));
     }
+    return true;
 }
 
 Topology OwnFormatReader::finish() && {

@@ -23,12 +23,19 @@ void read_object(pugi::xml_node element, ObjectBuilder object, OwnFormatReader& 
     for (pugi::xml_attribute attribute = element.first_attribute(); attribute; attribute = attribute.next_attribute()) {
         reader.set(object, attribute.name(), attribute.value(), XmlDocument::offset_of(element, attribute));
     }
+    std::string content;
     for (pugi::xml_node child = element.first_child(); child; child = child.next_sibling()) {
         if (child.type() == pugi::node_element) {
             read_object(child, reader.add(object, child.name(), XmlDocument::offset_of(child)), reader, problems);
+        } else if (reader.is_newer()) {
+            content += child.value();
         } else {
             report_text(child, problems);
         }
+    }
+    if (!trim(content).empty()) {
+        reader.keep(object, {.name = std::string(content_name), .text = std::string(trim(content))},
+                    XmlDocument::offset_of(element));
     }
 }
 
@@ -38,8 +45,33 @@ void open_attribute(std::string& out, std::string_view name) {
     out += "=\"";
 }
 
+/// Returns the text that belongs inside the element.
+std::string_view write_extras(std::string& out, Object object, Side side) {
+    std::string_view content;
+    for (const Extra& extra : extras_of(object)) {
+        if (extra.name == content_name) {
+            content = extra.text;
+        } else if (side_of(extra.name) == side) {
+            open_attribute(out, name_in_file(extra.name));
+            append_xml_escaped(out, extra.text);
+            out += '"';
+        }
+    }
+    return content;
+}
+
+void write_object(std::string& out, Object object, std::size_t indent);
+
+void write_children(std::string& out, Object object, Side side, std::size_t indent) {
+    for (const Object child : object.children()) {
+        if (side_of(element_name(child)) == side) {
+            write_object(out, child, indent);
+        }
+    }
+}
+
 void write_object(std::string& out, Object object, std::size_t indent) {
-    const std::string_view name = element_name(object);
+    const std::string_view name = name_in_file(element_name(object));
     out.append(indent, ' ');
     out += '<';
     out += name;
@@ -53,20 +85,18 @@ void write_object(std::string& out, Object object, std::size_t indent) {
         }
         out += '"';
     }
-    for (const Extra& extra : extras_of(object)) {
-        open_attribute(out, extra.name);
-        append_xml_escaped(out, extra.text);
-        out += '"';
-    }
-    if (object.children().empty()) {
+    const std::string_view content = write_extras(out, object, Side::in_machine);
+    if (object.children().empty() && content.empty()) {
         out += "/>\n";
         return;
     }
-    out += ">\n";
-    for (const Object child : object.children()) {
-        write_object(out, child, indent + 2);
+    out += '>';
+    append_xml_escaped(out, content);
+    if (!object.children().empty()) {
+        out += '\n';
+        write_children(out, object, Side::in_machine, indent + 2);
+        out.append(indent, ' ');
     }
-    out.append(indent, ' ');
     out += "</";
     out += name;
     out += ">\n";
@@ -82,18 +112,22 @@ Topology read_own_xml(const XmlDocument& document, Problems& problems) {
     if (!machine) {
         problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(root), "<topofile> holds no <machine>");
     }
+    reader.builder().reserve(document.element_count());
+    reader.builder().set_machine_offset(XmlDocument::offset_of(machine));
+    read_object(machine, reader.builder().machine(), reader, problems);
+
+    for (const pugi::xml_attribute other : root.attributes()) {
+        if (other != version) {
+            reader.set_on_root({.name = other.name(), .text = other.value()}, XmlDocument::offset_of(root, other));
+        }
+    }
     for (const pugi::xml_node other : root.children()) {
         if (other.type() != pugi::node_element) {
             report_text(other, problems);
         } else if (other != machine) {
-            problems.bad_value(XmlDocument::offset_of(other),
-                               fmt::format("<topofile> holds one <machine> and nothing else, but here is {}",
-                                           in_quotes(other.name())));
+            read_object(other, reader.add_to_root(other.name(), XmlDocument::offset_of(other)), reader, problems);
         }
     }
-    reader.builder().reserve(document.element_count());
-    reader.builder().set_machine_offset(XmlDocument::offset_of(machine));
-    read_object(machine, reader.builder().machine(), reader, problems);
     return std::move(reader).finish();
 }
 
@@ -101,8 +135,11 @@ std::string write_own_xml(const Topology& topology) {
     constexpr std::size_t usual_line = 160;
     std::string out;
     out.reserve(topology.objects().size() * usual_line);
-    out += fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<topofile version=\"{}\">\n", version_of(topology));
+    out += fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<topofile version=\"{}\"", version_of(topology));
+    write_extras(out, topology.machine(), Side::on_root);
+    out += ">\n";
     write_object(out, topology.machine(), 2);
+    write_children(out, topology.machine(), Side::on_root, 2);
     out += "</topofile>\n";
     return out;
 }

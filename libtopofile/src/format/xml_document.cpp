@@ -55,8 +55,7 @@ void check_bytes(std::string_view text, bool is_utf8, Problems& problems) {
                       fmt::format("the control character {:#04x} is not allowed in XML", static_cast<int>(*control)));
     }
     if (const auto broken = is_utf8 ? find_broken_utf8(text) : std::nullopt) {
-        problems.fail(ErrorCode::bad_syntax, static_cast<Offset>(*broken),
-                      "this is not UTF-8; save the file as UTF-8, or name its encoding in the XML declaration");
+        problems.fail(ErrorCode::bad_syntax, static_cast<Offset>(*broken), "this is not UTF-8; save the file as UTF-8");
     }
 }
 

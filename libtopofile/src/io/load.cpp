@@ -8,8 +8,11 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "format/nccl/nccl_xml.hpp"
+#include "format/own_json.hpp"
 #include "format/own_xml.hpp"
 #include "format/xml_document.hpp"
+#include "io/recognize.hpp"
 
 namespace topofile {
 namespace {
@@ -31,13 +34,16 @@ std::string to_utf8(std::string bytes, const std::string& name) {
 }
 
 Topology read_topology(std::string_view text, Problems& problems) {
-    if (trim(text).empty()) {
-        problems.fail(ErrorCode::bad_syntax, no_offset, "the file is empty");
+    if (recognize(text, problems) == Syntax::json) {
+        return read_own_json(text, problems);
     }
     const XmlDocument document(text, problems);
     const std::string_view root = document.root().name();
     if (root == "topofile") {
         return read_own_xml(document, problems);
+    }
+    if (root == "system") {
+        return read_nccl_xml(document, problems);
     }
     problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(document.root()),
                   fmt::format("this is XML, but no topology: its root is {}", in_quotes(root)));

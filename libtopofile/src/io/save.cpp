@@ -3,6 +3,8 @@
 #include "base/archive.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "format/nccl/nccl_xml.hpp"
+#include "format/own_json.hpp"
 #include "format/own_xml.hpp"
 
 namespace topofile {
@@ -15,10 +17,17 @@ Format format_for(const std::filesystem::path& file) {
 
 }  // namespace
 
-std::string serialize(const Topology& topology, const SaveOptions& options, [[maybe_unused]] Diagnostics& losses) {
+std::string serialize(const Topology& topology, const SaveOptions& options, Diagnostics& losses) {
+    if (!options.bus_map.empty() && options.format != Format::nccl) {
+        throw Error(ErrorCode::bad_request, "bus ids can be mapped only when writing NCCL XML");
+    }
     switch (options.format.value_or(Format::xml)) {
         case Format::xml:
             return write_own_xml(topology);
+        case Format::json:
+            return write_own_json(topology);
+        case Format::nccl:
+            return write_nccl_xml(topology, options.bus_map, losses);
         default:
             throw Error(ErrorCode::unsupported, "this format cannot be written");
     }

@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+#include <topofile/capture.hpp>
+#include <topofile/io.hpp>
+
+#include "cli/command.hpp"
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+
+namespace topofile::cli {
+namespace {
+
+/// In the order of Format.
+constexpr std::array<std::string_view, 5> format_names{"xml", "json", "hwloc2", "hwloc3", "nccl"};
+
+std::map<PciAddress, PciAddress> parse_bus_map(const std::vector<std::string>& pairs) {
+    std::map<PciAddress, PciAddress> bus_map;
+    for (const std::string_view pair : pairs) {
+        const std::size_t equals = pair.find('=');
+        const auto from = PciAddress::parse(pair.substr(0, equals));
+        const auto to = equals != std::string_view::npos ? PciAddress::parse(pair.substr(equals + 1)) : std::nullopt;
+        if (!from || !to) {
+            throw Error(
+                ErrorCode::bad_request,
+                fmt::format(R"(--map-bus: expected OLD=NEW, such as 0000:3b:00.0=0001:00:00.0, found "{}")", pair));
+        }
+        if (!bus_map.emplace(*from, *to).second) {
+            throw Error(ErrorCode::bad_request, fmt::format("--map-bus: {} is mapped twice", from->to_string()));
+        }
+    }
+    return bus_map;
+}
+
+int run(const Arguments& arguments) {
+    SaveOptions options{.bus_map = parse_bus_map(arguments.values("--map-bus"))};
+    if (const auto name = arguments.value("--to")) {
+        options.format = static_cast<Format>(std::ranges::find(format_names, *name) - format_names.begin());
+    }
+    const Topology topology = open_input(arguments.at("INPUT"));
+    Diagnostics losses;
+    save(topology, arguments.at("--output"), options, losses);
+    print_warnings(losses);
+    return exit_fine;
+}
+
+Command define() {
+    return {
+        .description =
+            "Writes any input as topofile's XML or JSON, as hwloc's XML, or as the topology XML of NCCL and RCCL. "
+            "What the format cannot hold is named in one line on standard error.\n\n"
+            "Exits with 0, or with 2 if the input cannot be read or the output cannot be written.",
+        .options = {input_option(),
+                    {.name = "--output",
+                     .letter = "-o",
+                     .value = "FILE",
+                     .help = "The file to write; .gz, .bz2, .xz or .zst at its end compresses it",
+                     .fallback = "-"},
+                    {.name = "--to",
+                     .value = "FORMAT",
+                     .help = "The format; without it, json for a .json file and otherwise xml",
+                     .choices = {format_names.begin(), format_names.end()}},
+                    {.name = "--map-bus",
+                     .value = "OLD=NEW",
+                     .help = "With --to nccl: write a PCI address as a virtual machine sees it",
+                     .repeats = true}},
+        .examples = {{"topofile convert node.xml -o node.json", "The same machine as JSON, for jq"},
+                     {"topofile convert lstopo.xml --anonymize -o node.xml.gz", "Import an hwloc file, fit to share"},
+                     {"topofile convert node.xml --to hwloc2 -o hwloc.xml", "A file for HWLOC_XMLFILE"},
+                     {"topofile convert host.xml --to nccl --map-bus 3b:00.0=0001:00:00.0 -o vm.xml",
+                      "A file for NCCL_TOPO_FILE in a virtual machine"}},
+        .run = run};
+}
+
+const Registration registration(70, "convert", "Write a topology in another format", define);
+
+}  // namespace
+}  // namespace topofile::cli
