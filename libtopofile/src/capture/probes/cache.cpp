@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+#include <set>
+#include <tuple>
+
+#include "base/units.hpp"
+#include "capture/probes/probes.hpp"
+
+namespace topofile::sysfs {
+namespace {
+
+constexpr std::uint32_t most_indexes = 31;
+
+/// Which of a CPU's `indexK` folders have been read through another CPU.
+struct Coverage {
+    /// The indexes that the other CPU has. K means the same cache only between CPUs that have the same ones.
+    std::uint32_t indexes = 0;
+    std::uint32_t read = 0;
+};
+
+std::optional<std::string> parse_type(std::string_view text) {
+    const std::string type = to_lower(text);
+    return type == "data" || type == "instruction" || type == "unified" ? std::optional(type) : std::nullopt;
+}
+
+class CacheReader {
+public:
+    explicit CacheReader(Survey& survey) : survey_(survey), coverage_(survey.online.last() + 1) {}
+
+    void read_caches_of(std::uint32_t cpu) {
+        const Coverage known = coverage_[cpu];
+        if (known.indexes != 0 && known.read == known.indexes) {
+            return;
+        }
+        const Dir caches = survey_.cpu_dir(cpu) / "cache";
+        std::vector<Dir::Numbered> entries = caches.numbered("index");
+        std::erase_if(entries, [](const Dir::Numbered& entry) { return entry.number > most_indexes; });
+        std::uint32_t indexes = 0;
+        for (const Dir::Numbered& entry : entries) {
+            indexes |= 1U << entry.number;
+        }
+        for (const Dir::Numbered& entry : entries) {
+            const std::uint32_t bit = 1U << entry.number;
+            if (known.indexes == indexes && (known.read & bit) != 0) {
+                continue;
+            }
+            for (const std::uint32_t sharer : read_cache(caches / entry.name, cpu)) {
+                Coverage& coverage = coverage_[sharer];
+                coverage = {.indexes = indexes, .read = (coverage.indexes == indexes ? coverage.read : 0) | bit};
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] std::optional<CpuSet> sharers(const Dir& index, std::uint32_t cpu) const {
+        std::optional<CpuSet> cpus = index.read_cpus("shared_cpu_list", "shared_cpu_map");
+        if (cpus && cpus->empty()) {
+            // Old Itanium kernels leave it empty for a core's own cache.
+            cpus = (survey_.cpu_dir(cpu) / "topology").read_cpus("thread_siblings_list", "thread_siblings");
+        }
+        if (cpus && !cpus->contains(cpu)) {
+            index.warn("shared_cpu_list", fmt::format("does not hold CPU {} itself", cpu));
+            return std::nullopt;
+        }
+        return cpus ? std::optional(*cpus & survey_.online) : std::nullopt;
+    }
+
+    /// Returns the CPUs that need not read it again.
+    CpuSet read_cache(const Dir& index, std::uint32_t cpu) {
+        const std::optional<CpuSet> cpus = sharers(index, cpu);
+        const std::optional<std::uint64_t> level = index.read_unsigned("level", spec_of(AttributeId::level).max);
+        if (!cpus || level.value_or(0) == 0) {
+            return {};
+        }
+        const auto type = index.read_as("type", "Data, Instruction or Unified", parse_type);
+        if (!added_.emplace(*level, type.value_or(""), *cpus).second) {
+            return *cpus;
+        }
+        const ObjectBuilder cache = survey_.machine.add(Kind::cache);
+        cache.set(attr::level, level);
+        cache.set(attr::cache_type, type);
+        cache.set(attr::cpus, *cpus);
+        cache.set(attr::cache_size, index.read_as("size", "a size such as 32K", parse_bytes));
+        cache.set(attr::line_size, index.read_unsigned("coherency_line_size"));
+        cache.set(attr::associativity, index.read_unsigned("ways_of_associativity"));
+
+        // On x86, a cluster is only another name for the cores that share an L2.
+        if (const auto cluster = survey_.clusters.find(*cpus); level == 2U && cluster != survey_.clusters.end()) {
+            cluster->second.remove();
+        }
+        return *cpus;
+    }
+
+    Survey& survey_;
+    std::vector<Coverage> coverage_;
+    std::set<std::tuple<std::uint64_t, std::string, CpuSet>> added_;
+};
+
+}  // namespace
+
+void probe_cache(Survey& survey) {
+    CacheReader reader(survey);
+    for (const std::uint32_t cpu : survey.online) {
+        reader.read_caches_of(cpu);
+    }
+}
+
+}  // namespace topofile::sysfs

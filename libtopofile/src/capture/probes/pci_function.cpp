@@ -1,0 +1,165 @@
+#include "capture/probes/pci_function.hpp"
+
+#include <array>
+
+#include "capture/probes/pci_config.hpp"
+
+namespace topofile::sysfs {
+namespace {
+
+constexpr std::uint64_t bridge_class = 0x0604;
+
+struct IdFile {
+    std::string_view file;
+    Key<std::uint64_t> key;
+};
+
+constexpr std::array<IdFile, 5> id_files{{
+    {"vendor", attr::pci_vendor},
+    {"device", attr::pci_device},
+    {"subsystem_vendor", attr::pci_subvendor},
+    {"subsystem_device", attr::pci_subdevice},
+    {"revision", attr::pci_revision},
+}};
+
+/// Returns the class and subclass.
+std::optional<std::uint64_t> read_ids(const PciFunction& function) {
+    for (const IdFile& id : id_files) {
+        function.object.set(id.key, function.dir.read_hex(id.file, spec_of(id.key.id).max));
+    }
+    const std::optional<std::uint64_t> code = function.dir.read_hex("class", 0xffffff);
+    if (!code) {
+        return std::nullopt;
+    }
+    function.object.set(attr::pci_class, *code >> 8);
+    function.object.set(attr::pci_interface, *code & 0xff);
+    return *code >> 8;
+}
+
+/// 0 stands for `Unknown`.
+std::optional<double> parse_speed(std::string_view text) {
+    if (text.starts_with("Unknown")) {
+        return 0;
+    }
+    const std::size_t unit = text.find("GT/s");
+    return unit != text.npos ? parse_real(trim(text.substr(0, unit))) : std::nullopt;
+}
+
+void read_link(const PciFunction& function) {
+    constexpr std::uint64_t unknown_width = 255;
+    const auto speed_in = [&function](std::string_view file) {
+        const auto speed = function.dir.read_as(file, "a speed such as 8.0 GT/s", parse_speed);
+        return speed > 0 ? speed : std::nullopt;
+    };
+    const auto width_in = [&function](std::string_view file) {
+        const auto width = function.dir.read_unsigned(file, unknown_width);
+        return width <= spec_of(AttributeId::link_width).max ? width : std::nullopt;
+    };
+    const auto max_speed = speed_in("max_link_speed");
+    const auto max_width = width_in("max_link_width");
+    const auto speed = speed_in("current_link_speed");
+    const auto width = width_in("current_link_width");
+    function.object.set(attr::max_link_speed, max_speed);
+    function.object.set(attr::link_speed, speed);
+    if (max_width > 0U) {
+        function.object.set(attr::max_link_width, max_width);
+    }
+    // A link with no lanes is just what an operator is looking for, but an integrated device has no link to lose.
+    if (width > 0U || max_width > 0U) {
+        function.object.set(attr::link_width, width);
+    }
+}
+
+void read_buses(const PciFunction& bridge) {
+    if (!bridge.keep_asleep) {
+        bridge.object.set(attr::secondary_bus, bridge.dir.read_unsigned("secondary_bus_number", 0xff));
+        bridge.object.set(attr::subordinate_bus, bridge.dir.read_unsigned("subordinate_bus_number", 0xff));
+    } else if (const auto buses = (bridge.dir / "pci_bus").names(); !buses.empty()) {
+        // The kernel's name for the bus below it, `0000:3b`, can be had without waking it.
+        if (const auto first_device = PciAddress::parse(buses.front() + ":00.0")) {
+            bridge.object.set(attr::secondary_bus, first_device->bus);
+        }
+    }
+}
+
+}  // namespace
+
+FunctionReader::FunctionReader(const Survey& survey)
+    : survey_(survey),
+      may_wake_(survey.settings.on("pci.wake")),
+      wants_config_(survey.settings.on("pci.config")),
+      drivers_(survey.root / "sys/bus/pci/drivers") {
+    const Dir slots = survey.root / "sys/bus/pci/slots";
+    for (const std::string& name : slots.names()) {
+        // A placeholder has no device number, and does not parse.
+        if (const auto address = PciAddress::parse((slots / name).read_text("address").value_or("") + ".0")) {
+            slots_.emplace(*address, name);
+        }
+    }
+}
+
+void FunctionReader::read_driver(const PciFunction& function) {
+    const std::optional<std::string> driver = function.dir.link_name("driver");
+    if (!driver) {
+        // A copy of sysfs without drivers says nothing about which are bound.
+        if (drivers_) {
+            function.object.set(attr::driver, "");
+        }
+        return;
+    }
+    const auto [version, is_new] = driver_versions_.try_emplace(*driver);
+    if (is_new) {
+        version->second = (function.dir / "driver/module").read_text("version");
+    }
+    function.object.set(attr::driver, driver);
+    function.object.set(attr::driver_version, version->second);
+}
+
+void FunctionReader::read(PciFunction& function) {
+    const Dir& dir = function.dir;
+    const ObjectBuilder object = function.object;
+    object.set(attr::address, function.address);
+    const std::optional<std::uint64_t> pci_class = read_ids(function);
+
+    if (dir.read_text("power/runtime_status") == "suspended") {
+        object.set(attr::suspended, true);
+        function.keep_asleep = !may_wake_;
+    }
+    if (pci_class == bridge_class) {
+        read_buses(function);
+    } else if (const auto most = dir.read_unsigned("sriov_totalvfs")) {
+        object.set(attr::max_virtual_functions, most);
+        object.set(attr::virtual_functions, dir.read_unsigned("sriov_numvfs"));
+    } else if (const auto physical = PciAddress::parse(dir.link_name("physfn").value_or(""))) {
+        physical_functions_.emplace_back(object, *physical);
+    }
+    if (function.keep_asleep) {
+        mark_unread(object, "pci_link", "suspended");
+        mark_unread(object, "pci_config", "suspended");
+    } else {
+        read_link(function);
+        config_denied_ |= wants_config_ && read_config_space(dir, object) == ConfigAccess::header_only;
+    }
+
+    read_driver(function);
+    object.set(attr::iommu_group, parse_unsigned(dir.link_name("iommu_group").value_or("")));
+    dir.copy_text("label", object, attr::firmware_label);
+    PciAddress device = function.address;
+    device.function = 0;
+    if (const auto slot = slots_.find(device); slot != slots_.end()) {
+        object.set(attr::slot, slot->second);
+    }
+}
+
+void FunctionReader::finish() const {
+    for (const auto& [virtual_function, address] : physical_functions_) {
+        if (const PciFunction* const physical = survey_.function(address)) {
+            virtual_function.refer(attr::physical_function, physical->object);
+        }
+    }
+    if (!wants_config_ || config_denied_) {
+        mark_unread(survey_.machine, "pci_config", wants_config_ ? "not root" : "probe off");
+    }
+}
+
+}  // namespace topofile::sysfs

@@ -1,0 +1,33 @@
+#pragma once
+#include <map>
+#include <optional>
+#include <string>
+
+#include "capture/survey.hpp"
+
+namespace topofile::sysfs {
+
+/// Reads what a PCI function says about itself. Its place in the tree and its locality are the caller's.
+class FunctionReader {
+public:
+    explicit FunctionReader(const Survey& survey);
+
+    void read(PciFunction& function);
+    /// Ties virtual functions to their physical ones, and records what could not be read of any function.
+    void finish() const;
+
+private:
+    void read_driver(const PciFunction& function);
+
+    const Survey& survey_;
+    bool may_wake_;
+    bool wants_config_;
+    bool config_denied_ = false;
+    Dir drivers_;
+    std::map<std::string, std::optional<std::string>> driver_versions_;
+    /// By the address of function 0.
+    std::map<PciAddress, std::string> slots_;
+    std::vector<std::pair<ObjectBuilder, PciAddress>> physical_functions_;
+};
+
+}  // namespace topofile::sysfs

@@ -1,0 +1,60 @@
+#include "capture/registry.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "capture/probes/probes.hpp"
+
+namespace topofile::sysfs {
+namespace {
+
+using Type = ProbeSetting::Type;
+
+// clang-format off
+constexpr std::array<Parameter, 1> cpu_kind_parameters{{
+    {.name = "tolerance", .type = Type::number, .fallback = "10", .help = "The percentage by which the clock or capacity of one kind's CPUs may differ"},
+}};
+constexpr std::array<Parameter, 2> pci_parameters{{
+    {.name = "config", .fallback = "on", .help = "Read configuration space, for port types, ACS and CXL types (needs root)"},
+    {.name = "wake", .fallback = "off", .help = "Wake suspended devices to read their links"},
+}};
+constexpr std::array<Parameter, 1> pci_names_parameters{{
+    {.name = "file", .type = Type::file, .help = "The pci.ids to use in place of this system's"},
+}};
+constexpr std::array<Parameter, 1> net_parameters{{
+    {.name = "speed", .fallback = "on", .help = "Read link speeds, which takes the kernel's network lock"},
+}};
+constexpr std::array<Parameter, 1> gpu_parameters{{
+    {.name = "nvidia", .fallback = "on", .help = "Read model, UUID and video BIOS from /proc/driver/nvidia"},
+}};
+
+constexpr std::array<Probe, 19> registry{{
+    {.name = "system", .priority = 10, .run = probe_system, .help = "Host name, kernel release and architecture"},
+    {.name = "dmi", .priority = 20, .denied_topic = "serials", .run = probe_dmi, .help = "Product, board and BIOS; serial numbers need root"},
+    {.name = "cpu", .priority = 30, .run = probe_cpu, .help = "Packages, dies, clusters, cores, threads and the CPU model"},
+    {.name = "cache", .priority = 40, .needs = "cpu", .run = probe_cache, .help = "CPU caches"},
+    {.name = "cpu_kind", .priority = 50, .needs = "cpu", .parameters = cpu_kind_parameters, .run = probe_cpu_kind, .help = "The kinds of core in a hybrid processor"},
+    {.name = "numa", .priority = 60, .run = probe_numa, .help = "NUMA nodes, their memory, distances and huge page sizes"},
+    {.name = "hmat", .priority = 70, .needs = "numa", .run = probe_hmat, .help = "Memory bandwidth and latency, and memory-side caches"},
+    {.name = "dimm", .priority = 80, .run = probe_dimm, .help = "Memory modules, from SMBIOS (needs root)"},
+    {.name = "cgroup", .priority = 90, .run = probe_cgroup, .help = "The CPUs and nodes that this process may use"},
+    {.name = "pci", .priority = 100, .parameters = pci_parameters, .run = probe_pci, .help = "The PCI tree: ids, locality, links, SR-IOV, drivers and slots"},
+    {.name = "pci_names", .priority = 110, .needs = "pci", .parameters = pci_names_parameters, .run = probe_pci_names, .help = "Vendor and device names"},
+    {.name = "net", .priority = 120, .parameters = net_parameters, .run = probe_net, .help = "Network interfaces and Slingshot devices"},
+    {.name = "rdma", .priority = 130, .run = probe_rdma, .help = "InfiniBand and RoCE devices, and their ports"},
+    {.name = "block", .priority = 140, .run = probe_block, .help = "Disks and NVMe controllers"},
+    {.name = "gpu", .priority = 150, .parameters = gpu_parameters, .run = probe_gpu, .help = "DRM nodes, GPU models and memory, AMD partitions and xGMI links"},
+    {.name = "accel", .priority = 160, .run = probe_accel, .help = "Accelerators and DMA channels"},
+    {.name = "cxl", .priority = 170, .needs = "pci", .run = probe_cxl, .help = "CXL ports, memory devices, windows, decoders and regions"},
+    {.name = "dax", .priority = 180, .run = probe_dax, .help = "DAX devices, and the NUMA nodes that they become"},
+    {.name = "memory_tier", .priority = 190, .needs = "numa", .run = probe_memory_tier, .help = "Memory tiers, and which nodes are DRAM or HBM"},
+}};
+// clang-format on
+
+static_assert(std::ranges::is_sorted(registry, {}, &Probe::priority));
+
+}  // namespace
+
+std::span<const Probe> probes() { return registry; }
+
+}  // namespace topofile::sysfs

@@ -1,0 +1,97 @@
+#include "capture/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace topofile {
+
+std::vector<ProbeSetting> probe_settings() {
+    std::vector<ProbeSetting> all;
+    for (const sysfs::Probe& probe : sysfs::probes()) {
+        all.push_back({.name = std::string(probe.name), .fallback = "on", .help = std::string(probe.help)});
+        for (const sysfs::Parameter& parameter : probe.parameters) {
+            all.push_back({.name = fmt::format("{}.{}", probe.name, parameter.name),
+                           .type = parameter.type,
+                           .fallback = std::string(parameter.fallback),
+                           .help = std::string(parameter.help)});
+        }
+    }
+    return all;
+}
+
+namespace sysfs {
+namespace {
+
+using Type = ProbeSetting::Type;
+
+struct Spelling {
+    std::string_view word;
+    bool on = false;
+};
+constexpr std::array<Spelling, 8> switch_spellings{
+    {{"on", true}, {"true", true}, {"yes", true}, {"1", true}, {"off"}, {"false"}, {"no"}, {"0"}}};
+
+/// In its one spelling, or nullopt if it is not of that type.
+std::optional<std::string> normalized(Type type, std::string_view value) {
+    if (type == Type::file) {
+        return std::string(value);
+    }
+    const std::string word = to_lower(trim(value));
+    if (type == Type::number) {
+        const auto number = parse_unsigned(word);
+        return number ? std::optional(std::to_string(*number)) : std::nullopt;
+    }
+    for (const Spelling& spelling : switch_spellings) {
+        if (spelling.word == word) {
+            return spelling.on ? "on" : "off";
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+Settings::Settings(const Values& given) {
+    const std::vector<ProbeSetting> known = probe_settings();
+    std::vector<std::string_view> names;
+    for (const ProbeSetting& setting : known) {
+        names.emplace_back(setting.name);
+        const auto found = given.find(setting.name);
+        const auto value = found != given.end() ? normalized(setting.type, found->second) : setting.fallback;
+        if (!value) {
+            throw Error(
+                ErrorCode::bad_request,
+                fmt::format("probe setting {}: expected {}, found {}", setting.name,
+                            setting.type == Type::number ? "a whole number" : "on or off", in_quotes(found->second)));
+        }
+        values_.emplace(setting.name, *value);
+    }
+    for (const auto& [name, value] : given) {
+        if (!values_.contains(name)) {
+            throw Error(ErrorCode::bad_request,
+                        fmt::format("unknown probe setting {}{}", in_quotes(name), did_you_mean(name, names)));
+        }
+    }
+}
+
+std::uint64_t Settings::number(const std::string& name) const { return parse_unsigned(text(name)).value(); }
+
+Settings::Values Settings::for_replay() const { return from_replay(values_); }
+
+Settings::Values Settings::from_replay(const Values& recorded) {
+    Values usable;
+    for (const ProbeSetting& setting : probe_settings()) {
+        const auto found = recorded.find(setting.name);
+        if (found != recorded.end() && found->second != setting.fallback && setting.type != Type::file &&
+            normalized(setting.type, found->second)) {
+            usable.insert(*found);
+        }
+    }
+    return usable;
+}
+
+}  // namespace sysfs
+}  // namespace topofile

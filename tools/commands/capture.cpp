@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <topofile/capture.hpp>
+#include <topofile/io.hpp>
+
+#include "cli/console.hpp"
+#include "commands/probes_options.hpp"
+
+namespace topofile::cli {
+namespace {
+
+/// `%h` is the host name, and `%%` a percent sign.
+std::string expand(std::string_view pattern, const std::string& host) {
+    std::string path;
+    while (!pattern.empty()) {
+        if (pattern.starts_with("%h")) {
+            // The name may come from somebody else's archive, and must not choose the folder.
+            if (host.empty() || host.starts_with('.') || host.find('/') != std::string::npos) {
+                throw Error(ErrorCode::bad_request, "cannot expand %h: the machine has no usable host name");
+            }
+            path += host;
+        } else {
+            path += pattern.front();
+        }
+        pattern.remove_prefix(pattern.starts_with("%h") || pattern.starts_with("%%") ? 2 : 1);
+    }
+    return path;
+}
+
+int run(const Arguments& arguments) {
+    const std::optional<std::string> root = arguments.value("--root");
+    const std::optional<std::string> snapshot = arguments.value("--snapshot");
+    if (root && root->empty()) {
+        throw Error(ErrorCode::bad_request, "--root is empty");
+    }
+    if (snapshot == arguments.at("--output")) {
+        throw Error(ErrorCode::bad_request, "the snapshot and the topology need a file each");
+    }
+    Diagnostics warnings;
+    const CaptureResult result = capture_in_detail({.root = root.value_or(""),
+                                                    .settings = given_probe_settings(arguments),
+                                                    .anonymize = arguments.flag("--anonymize"),
+                                                    .snapshot = snapshot.has_value()},
+                                                   warnings);
+    if (arguments.flag("--verbose")) {
+        for (const std::string& line : result.log) {
+            note(line);
+        }
+    }
+    const std::string output = expand(arguments.at("--output"), result.host_name);
+    if (snapshot) {
+        write_file(expand(*snapshot, result.host_name), result.snapshot);
+    }
+    save(result.topology, output, {}, warnings);
+    print_warnings(warnings);
+    return exit_fine;
+}
+
+Command define() {
+    return {
+        .description =
+            "Records a machine's CPUs, memory, PCI and CXL devices from /sys and /proc. It only reads. As root it also "
+            "gets ACS, port types, memory modules and serial numbers; the file notes what could not be read.\n\n"
+            "A garbled file gives a warning, and the rest is kept. Exit code 0, or 2 if there is no machine to read "
+            "or the output cannot be written.",
+        .options = with_probe_options({
+            {.name = "--output",
+             .letter = "-o",
+             .value = "FILE",
+             .help = "Write XML, or JSON for .json, here; %h is the host name",
+             .fallback = "-"},
+            {.name = "--root",
+             .value = "DIR|ARCHIVE",
+             .help = "Read a folder or tar archive that holds sys/, not this machine"},
+            {.name = "--anonymize", .help = "Leave out the host name, serial numbers, MACs, GUIDs and UUIDs"},
+            {.name = "--snapshot", .value = "FILE", .help = "Also save the files that were read, as .tar or .tar.gz"},
+            {.name = "--verbose", .letter = "-v", .help = "Say what each probe did, and how long it took"},
+        }),
+        .examples = {{"topofile capture -o golden.xml", "Capture this machine."},
+                     {"srun topofile-capture -o 'nodes/%h.xml'", "Capture every node of a job."},
+                     {"topofile capture --anonymize --snapshot bug.tar.gz -o bug.xml", "Make files for a bug report."},
+                     {"topofile capture --root bug.tar.gz", "Replay a snapshot."}},
+        .run = run,
+    };
+}
+
+const Registration registration(10, "capture", "Record a machine in a topology file", define);
+
+}  // namespace
+}  // namespace topofile::cli

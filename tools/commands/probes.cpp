@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cctype>
+#include <fmt/format.h>
+#include <set>
+#include <topofile/capture.hpp>
+#include <unistd.h>
+
+#include "cli/console.hpp"
+#include "commands/probes_options.hpp"
+
+namespace topofile::cli {
+namespace {
+
+constexpr std::string_view variable_prefix = "TOPOFILE_PROBE_";
+
+/// `pci.wake` is `--probe-pci-wake`, and `TOPOFILE_PROBE_PCI_WAKE`.
+Option option_for(const ProbeSetting& setting) {
+    using enum ProbeSetting::Type;
+    Option option{.name = "--probe-",
+                  .value = setting.type == on_off   ? "on|off"
+                           : setting.type == number ? "N"
+                                                    : "FILE",
+                  .help = setting.help,
+                  .environment = std::string(variable_prefix)};
+    for (const char letter : setting.name) {
+        const bool separates = letter == '.' || letter == '_';
+        option.name += separates ? '-' : letter;
+        option.environment += separates ? '_' : static_cast<char>(std::toupper(letter));
+    }
+    return option;
+}
+
+void refuse_unknown_variables(const std::set<std::string, std::less<>>& known) {
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view assignment = *entry;
+        const std::string_view name = assignment.substr(0, assignment.find('='));
+        if (name.starts_with(variable_prefix) && !known.contains(name)) {
+            throw Error(ErrorCode::bad_request,
+                        fmt::format("unknown variable {}; `topofile probes` lists the settings", name));
+        }
+    }
+}
+
+Command define() {
+    return {
+        .description =
+            "Lists the probes that `capture` runs, in order, with their parameters and the values now in force.\n\n"
+            "A setting comes from its option, or else its TOPOFILE_PROBE_ variable, or else the --config file. An "
+            "unknown name is an error, with exit code 2.",
+        .options = with_probe_options({{.name = "--json", .help = "Print JSON"}}),
+        .examples = {{"topofile probes", "List the probes and their defaults."},
+                     {"topofile probes --config site.toml", "See what a config file changes."}},
+        .run =
+            [](const Arguments& arguments) {
+                print(format_probes(given_probe_settings(arguments),
+                                    arguments.flag("--json") ? ReportFormat::json : ReportFormat::text));
+                return exit_fine;
+            },
+    };
+}
+
+const Registration registration(15, "probes", "List the probes of capture, and their settings", define);
+
+}  // namespace
+
+std::vector<Option> with_probe_options(std::vector<Option> options) {
+    options.push_back({.name = "--config",
+                       .value = "FILE",
+                       .help = "Read options from a file of lines such as `probe-pci-wake = on`"});
+    std::ranges::transform(probe_settings(), std::back_inserter(options), option_for);
+    return options;
+}
+
+std::map<std::string, std::string> given_probe_settings(const Arguments& arguments) {
+    std::map<std::string, std::string> given;
+    std::set<std::string, std::less<>> variables;
+    for (const ProbeSetting& setting : probe_settings()) {
+        const Option option = option_for(setting);
+        variables.insert(option.environment);
+        if (const std::optional<std::string> value = arguments.value(option.name)) {
+            given.emplace(setting.name, *value);
+        }
+    }
+    refuse_unknown_variables(variables);
+    return given;
+}
+
+}  // namespace topofile::cli
