@@ -2,12 +2,14 @@
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/stringbuffer.h>
+#include <topofile/capture.hpp>
 #include <topofile/io.hpp>
 
 #include "base/archive.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "capture/from_archive.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "format/own_json.hpp"
 #include "format/own_xml.hpp"
@@ -55,9 +57,24 @@ std::string text_of(std::string bytes, const std::string& name) {
 
 std::string display_name(const std::string& input) { return input == "-" ? "standard input" : input; }
 
+/// For `live` and for a folder.
+std::optional<Topology> capture_if_sysfs(const std::string& input, Diagnostics& warnings) {
+    if (input == "live") {
+        return capture({}, warnings);
+    }
+    std::error_code absent;
+    if (input != "-" && std::filesystem::is_directory(input, absent)) {
+        return capture({.root = input}, warnings);
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings) {
+    if (is_tar(bytes, name)) {
+        return capture_archive(bytes, name, warnings);
+    }
     const std::string text = text_of(std::move(bytes), name);
     Problems problems(name, text);
     Topology topology = read_topology(text, problems);
@@ -66,6 +83,9 @@ Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings
 }
 
 Topology load(const std::string& input, Diagnostics& warnings) {
+    if (std::optional<Topology> captured = capture_if_sysfs(input, warnings)) {
+        return std::move(*captured);
+    }
     return parse(read_file(input, limits::file_bytes), display_name(input), warnings);
 }
 
@@ -75,7 +95,16 @@ std::string read_file_text(const std::filesystem::path& file) {
 
 Diagnostics validate(const std::string& input) {
     const std::string name = display_name(input);
-    const std::string text = text_of(read_file(input, limits::file_bytes), name);
+    Diagnostics warnings;
+    if (capture_if_sysfs(input, warnings)) {
+        return warnings;
+    }
+    std::string bytes = read_file(input, limits::file_bytes);
+    if (is_tar(bytes, name)) {
+        std::ignore = capture_archive(bytes, name, warnings);
+        return warnings;
+    }
+    const std::string text = text_of(std::move(bytes), name);
     Problems problems(name, text);
     try {
         read_topology(text, problems);

@@ -119,7 +119,9 @@ void check_references(const Topology& topology, Object object, Problems& problem
                                                        spec.name, in_quotes(selector)));
                 }
             }
-        } else if (slot.id == AttributeId::numa_node && !find_numa(object, std::get<std::uint64_t>(slot.value))) {
+        } else if (slot.id == AttributeId::numa_node && object.kind() != Kind::cxl_region &&
+                   !find_numa(object, std::get<std::uint64_t>(slot.value))) {
+            // A region's node exists only once its memory is online.
             problems.warn(at(object), fmt::format("{} names NUMA node {}, which the machine lacks", object.selector(),
                                                   std::get<std::uint64_t>(slot.value)));
         } else if (slot.id == AttributeId::alias) {
