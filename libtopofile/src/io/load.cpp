@@ -10,9 +10,11 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "capture/from_archive.hpp"
+#include "format/hwloc/hwloc_xml.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "format/own_json.hpp"
 #include "format/own_xml.hpp"
+#include "format/synthetic.hpp"
 #include "format/xml_document.hpp"
 #include "io/recognize.hpp"
 
@@ -43,6 +45,9 @@ Topology read_topology(std::string_view text, Problems& problems) {
     const std::string_view root = document.root().name();
     if (root == "topofile") {
         return read_own_xml(document, problems);
+    }
+    if (root == "topology") {
+        return read_hwloc_xml(document, problems);
     }
     if (root == "system") {
         return read_nccl_xml(document, problems);
@@ -85,6 +90,13 @@ Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings
 Topology load(const std::string& input, Diagnostics& warnings) {
     if (std::optional<Topology> captured = capture_if_sysfs(input, warnings)) {
         return std::move(*captured);
+    }
+    if (constexpr std::string_view prefix = "synthetic:"; input.starts_with(prefix)) {
+        const std::string_view description = std::string_view(input).substr(prefix.size());
+        Problems problems("synthetic", description);
+        Topology topology = read_synthetic(description, problems);
+        problems.settle(warnings);
+        return topology;
     }
     return parse(read_file(input, limits::file_bytes), display_name(input), warnings);
 }

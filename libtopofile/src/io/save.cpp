@@ -3,6 +3,7 @@
 #include "base/archive.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "format/hwloc/hwloc_xml.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "format/own_json.hpp"
 #include "format/own_xml.hpp"
@@ -26,6 +27,10 @@ std::string serialize(const Topology& topology, const SaveOptions& options, Diag
             return write_own_xml(topology);
         case Format::json:
             return write_own_json(topology);
+        case Format::hwloc2:
+            return write_hwloc_xml(topology, 2, losses);
+        case Format::hwloc3:
+            return write_hwloc_xml(topology, 3, losses);
         case Format::nccl:
             return write_nccl_xml(topology, options.bus_map, losses);
         default:

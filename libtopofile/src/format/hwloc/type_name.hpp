@@ -1,0 +1,38 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace topofile::hwloc {
+
+enum class Type : std::uint8_t {
+    machine,
+    group,
+    package,
+    die,
+    cache,
+    core,
+    pu,
+    numa,
+    memory_cache,
+    bridge,
+    pci_device,
+    os_device,
+    misc,
+};
+
+/// What the name of an object type says.
+struct TypeName {
+    Type type = Type::machine;
+    /// From `L2Cache`; 0 for v1's bare `Cache`.
+    unsigned level = 0;
+    /// An index into `cache_types`, from `L1d`, `L1i` or `L2u`.
+    std::optional<unsigned> cache_type;
+
+    friend bool operator==(const TypeName&, const TypeName&) = default;
+};
+
+/// As hwloc reads it: in any letter case, and cut to any prefix that is not ambiguous.
+[[nodiscard]] std::optional<TypeName> parse_type(std::string_view name);
+
+}  // namespace topofile::hwloc
