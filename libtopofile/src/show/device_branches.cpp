@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "model/affinity.hpp"
+#include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+#include "show/views.hpp"
+
+namespace topofile::outline {
+namespace {
+
+/// The OS devices that make a function worth a line, whatever its class.
+constexpr KindSet useful_devices{Kind::net,     Kind::rdma,  Kind::cxi, Kind::block,
+                                 Kind::compute, Kind::accel, Kind::dax, Kind::cxl_memdev};
+
+Tone tone_of(Object function) {
+    switch (role_of(function)) {
+        case Role::gpu:
+        case Role::accelerator:
+            return Tone::gpu;
+        case Role::nic:
+            return Tone::nic;
+        case Role::drive:
+            return Tone::drive;
+        case Role::cxl_memory:
+            return Tone::cxl;
+        default:
+            return Tone::plain;
+    }
+}
+
+bool is_named_by_user(Object object) { return object.get(attr::alias) || object.get(attr::label); }
+
+bool is_worth_a_line(Object function) {
+    const auto useful = [](Object child) { return useful_devices.contains(child.kind()); };
+    return role_of(function) != Role::other || is_named_by_user(function) || function.get(attr::cxl_type) ||
+           std::ranges::any_of(function.children(), useful);
+}
+
+std::string link_of(Object function) {
+    const auto width = function.get(attr::link_width);
+    const auto most = function.get(attr::max_link_width);
+    const std::string label = link_label(function);
+    return !label.empty() && width && most && *width < *most ? fmt::format("{} of x{}", label, *most) : label;
+}
+
+/// The rate and state of each port; an RDMA device's, where it has both those and interfaces.
+std::vector<std::string> ports_of(Object function) {
+    std::vector<Object> ports;
+    for (const Object device : children_of_kind(function, Kind::rdma)) {
+        std::ranges::copy(children_of_kind(device, Kind::port), std::back_inserter(ports));
+    }
+    std::vector<std::string> facts;
+    for (const Object port : ports.empty() ? children_of_kind(function, Kind::net) : ports) {
+        const auto state = port.get(attr::state);
+        if (state && *state != "up" && *state != "active" && *state != "unknown") {
+            facts.push_back(fmt::format("port {}", *state));
+        } else if (const auto rate = port.get(attr::rate)) {
+            facts.push_back(format_rounded(static_cast<double>(*rate) / 1000) + " Gb/s");
+        }
+    }
+    return facts;
+}
+
+/// A GPU's memory, or the size of all the disks or CXL memory behind a function.
+std::uint64_t capacity_of(Object function) {
+    std::uint64_t bytes = 0;
+    for (const Object device : function.children()) {
+        bytes += device.kind() == Kind::block ? device.get(attr::size).value_or(0) : 0;
+        bytes += device.get(attr::ram_size).value_or(0) + device.get(attr::pmem_size).value_or(0);
+    }
+    return function.get(attr::gpu_memory).value_or(bytes);
+}
+
+class DeviceOutline {
+public:
+    DeviceOutline(const Topology& topology, bool all_devices) : all_devices_(all_devices) {
+        for (const Object link : topology.all(Kind::link)) {
+            const auto from = follow(link, attr::from);
+            if (const auto function = from ? enclosing(*from, Kind::pci) : std::nullopt) {
+                ++peers_[function->index()][link.get(attr::link_type).value_or("")];
+            }
+        }
+    }
+
+    /// Adds the lines for what hangs below `parent`. Host bridges and ports give way to their contents.
+    void collect(Object parent, std::vector<DeviceBranch>& lines) {
+        for (const Object child : parent.children()) {
+            if (child.kind() == Kind::host_bridge || child.kind() == Kind::pci) {
+                add(child, lines);
+            } else if (parent.kind() == Kind::machine && useful_devices.contains(child.kind())) {
+                lines.push_back({child, loose_device(child)});
+            }
+        }
+    }
+
+    [[nodiscard]] std::size_t hidden() const { return hidden_; }
+
+private:
+    void add(Object object, std::vector<DeviceBranch>& lines) {
+        std::vector<DeviceBranch> below;
+        collect(object, below);
+        const bool is_bridge = object.kind() == Kind::host_bridge || role_of(object) == Role::bridge;
+        const bool is_switch = is_bridge && port_side(object) == PortSide::upstream && !below.empty();
+        if (!all_devices_ && !is_switch && !(is_bridge ? is_named_by_user(object) : is_worth_a_line(object))) {
+            hidden_ += is_bridge ? 0 : 1;
+            std::ranges::move(below, std::back_inserter(lines));
+            return;
+        }
+        DeviceBranch line{below.empty() ? object : below.front().anchor, function_branch(object, is_switch)};
+        for (DeviceBranch& child : below) {
+            // Firmware may give devices on one switch different nodes.
+            if (const auto node = home_node(child.anchor); node && node != home_node(line.anchor)) {
+                child.branch.say("on " + node->selector());
+            }
+            line.branch.children.push_back(std::move(child.branch));
+        }
+        lines.push_back(std::move(line));
+    }
+
+    Branch function_branch(Object function, bool is_switch) {
+        Branch branch = branch_for(function, tone_of(function));
+        if (const auto role = role_selector(function)) {
+            branch.label = *role + "  " + branch.label;
+        }
+        branch.foldable = is_virtual_function(function);
+        branch.names = os_names(function);
+        branch.say(is_switch ? "PCIe switch" : product_name(function));
+        if (const std::uint64_t bytes = capacity_of(function); bytes > 0) {
+            branch.say(format_bytes(bytes));
+        }
+        if (const auto owner = function.get(attr::physical_function)) {
+            branch.say(fmt::format("virtual function of {}", *owner));
+        } else {
+            branch.say(link_of(function));
+        }
+        std::ranges::move(ports_of(function), std::back_inserter(branch.facts));
+        for (const auto& [type, count] : peers_[function.index()]) {
+            branch.say(fmt::format("{} to {}", type, count_of(count, "peer")));
+        }
+        return branch;
+    }
+
+    static Branch loose_device(Object device) {
+        Branch branch = branch_for(device, Tone::plain);
+        branch.foldable = false;
+        branch.say(product_name(device));
+        if (const auto size = device.get(attr::size)) {
+            branch.say(format_bytes(*size));
+        }
+        return branch;
+    }
+
+    bool all_devices_;
+    std::size_t hidden_ = 0;
+    /// For a function's index, how many peers it has over each sort of link.
+    std::unordered_map<std::uint32_t, std::map<std::string_view, std::size_t>> peers_;
+};
+
+}  // namespace
+
+DeviceBranches device_branches(const Topology& topology, bool all_devices) {
+    DeviceOutline outline(topology, all_devices);
+    DeviceBranches devices;
+    outline.collect(topology.machine(), devices.shown);
+    devices.hidden = outline.hidden();
+    return devices;
+}
+
+}  // namespace topofile::outline

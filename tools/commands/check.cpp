@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <topofile/check.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+
+namespace topofile::cli {
+namespace {
+
+/// Each `--skip` may name several, with commas between them.
+std::vector<std::string> rules_to_skip(const Arguments& arguments) {
+    std::vector<std::string> rules;
+    for (const std::string& list : arguments.values("--skip")) {
+        for (std::size_t start = 0; start < list.size();) {
+            const std::size_t end = std::min(list.find(',', start), list.size());
+            rules.push_back(list.substr(start, end - start));
+            start = end + 1;
+        }
+    }
+    return rules;
+}
+
+int run(const Arguments& arguments) {
+    const auto input = arguments.value("INPUT");
+    const ReportOptions report = report_options(arguments, input.value_or(""));
+    if (arguments.flag("--list-rules")) {
+        print(list_rules(report.format == ReportFormat::json));
+        return exit_fine;
+    }
+    if (!input) {
+        throw Error(ErrorCode::bad_request, "check needs an INPUT, such as live for this machine");
+    }
+    const Health health = check(open_input(*input), {.skip = rules_to_skip(arguments)});
+    if (!arguments.flag("--quiet")) {
+        print(format_report(health, report));
+    }
+    return health.fails(report.fail_on) ? exit_differs : exit_fine;
+}
+
+Command define() {
+    Option input = input_option();
+    input.required = false;
+    return {
+        .description =
+            "Judges one machine by itself, without a golden file: PCIe links, ACS, firmware, fabric ports, NUMA "
+            "nodes, offline CPUs and CXL regions. Each finding says why it matters and what to try. A rule that lacks "
+            "its data raises nothing, and the summary names it; ACS needs a capture by root.\n\n"
+            "Exit code 0 if the machine is healthy, 1 if there is an error (see --fail-on), and 2 if it could not be "
+            "checked.",
+        .options = {input,
+                    {.name = "--skip", .value = "RULE", .help = "Leave out these rules", .repeats = true},
+                    {.name = "--list-rules", .help = "List the rules, and check nothing"},
+                    fail_on_option(),
+                    report_format_option(),
+                    json_option(),
+                    {.name = "--quiet", .letter = "-q", .help = "Print nothing; the exit code tells"}},
+        .examples = {{"sudo topofile check live", "Is this machine healthy?"},
+                     {"topofile check live --fail-on warning --skip acs-redirect",
+                      "Fail on warnings too, on a host of virtual machines"},
+                     {"topofile check node.xml --format junit", "A report for a CI system"}},
+        .run = run,
+    };
+}
+
+const Registration registration(50, "check", "Judge the health of one machine, without a golden file", define);
+
+}  // namespace
+}  // namespace topofile::cli
