@@ -22,3 +22,13 @@ if(TOPOFILE_STATIC_CAPTURE AND TOPOFILE_PUGIXML_ARCHIVE AND NOT TOPOFILE_SANITIZ
   target_link_options(topofile-capture PRIVATE -static LINKER:--gc-sections)
   add_dependencies(topofile-capture topofile_cli)
 endif()
+
+# Writes the manual pages and completions from the command definitions.
+if(PROJECT_IS_TOP_LEVEL)
+  file(GLOB describe_sources CONFIGURE_DEPENDS describe/*.cpp)
+  add_executable(topofile_describe ${describe_sources})
+  set_target_properties(topofile_describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(topofile_describe PRIVATE -O0)
+  target_link_libraries(topofile_describe PRIVATE topofile_cli topofile fmt::fmt)
+  add_custom_command(TARGET topofile_describe POST_BUILD COMMAND topofile_describe ${PROJECT_BINARY_DIR}/share VERBATIM)
+endif()

@@ -1,0 +1,43 @@
+include(CMakePackageConfigHelpers)
+set(cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/topofile)
+
+# Relative paths let an installed tree work under any prefix, and be moved.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set_target_properties(topofile_program PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+
+install(TARGETS topofile EXPORT topofile)
+install(TARGETS topofile_program)
+if(TARGET topofile-capture)
+  install(TARGETS topofile-capture)
+endif()
+install(DIRECTORY libtopofile/include/topofile TYPE INCLUDE)
+install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/topofile)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man/ TYPE MAN)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/bash-completion ${PROJECT_BINARY_DIR}/share/zsh TYPE DATA)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+install(EXPORT topofile NAMESPACE topofile:: FILE topofile-config.cmake DESTINATION ${cmake_dir})
+write_basic_package_version_file(topofile-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/topofile-config-version.cmake DESTINATION ${cmake_dir})
+configure_file(cmake/topofile.pc.in topofile.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/topofile.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The topofile authors")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Snapshots a machine's CPUs, memory, PCI and CXL state into XML or JSON, compares
+it with a golden file, draws it, and answers distance and placement questions.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# dpkg-shlibdeps cannot see the libraries that are loaded on first use.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13t64 | libarchive13, pci.ids")
+if(CAIRO_FOUND)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libcairo2, fonts-liberation")
+endif()
+include(CPack)
