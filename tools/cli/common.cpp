@@ -1,6 +1,6 @@
 #include "cli/common.hpp"
 
-#include <algorithm>
+#include <array>
 #include <topofile/io.hpp>
 
 #include "cli/console.hpp"
@@ -11,12 +11,6 @@ namespace {
 /// In the order of their enumerations.
 constexpr std::array<std::string_view, 5> report_formats{"text", "json", "junit", "markdown", "github"};
 constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"};
-
-template <class Enum>
-Enum chosen(std::span<const std::string_view> names, const std::optional<std::string>& name, Enum otherwise) {
-    const auto found = std::ranges::find(names, name.value_or(""));
-    return found != names.end() ? static_cast<Enum>(found - names.begin()) : otherwise;
-}
 
 }  // namespace
 

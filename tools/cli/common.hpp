@@ -1,4 +1,6 @@
 #pragma once
+#include <algorithm>
+#include <span>
 #include <string>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
@@ -17,6 +19,13 @@ namespace topofile::cli {
 [[nodiscard]] Option report_format_option(const std::vector<std::string>& more = {});
 /// `--fail-on`
 [[nodiscard]] Option fail_on_option();
+
+/// The enumerator at the place of `name` in `names`.
+template <class Enum>
+Enum chosen(std::span<const std::string_view> names, const std::optional<std::string>& name, Enum otherwise) {
+    const auto found = std::ranges::find(names, name.value_or(""));
+    return found != names.end() ? static_cast<Enum>(found - names.begin()) : otherwise;
+}
 
 /// `load`, with its warnings printed.
 [[nodiscard]] Topology open_input(const std::string& input);
