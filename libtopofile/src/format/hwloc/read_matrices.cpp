@@ -199,8 +199,8 @@ std::optional<Matrix> read_matrix(Reading& reading, const Element& element) {
     return sound && indexes > 0 && matrix.objects.size() == indexes ? std::optional(std::move(matrix)) : std::nullopt;
 }
 
-/// v1 counts levels, which the nesting of its elements shows only where the tree is symmetric. Where it is not,
-/// NUMA nodes without CPUs are the cause, and the matrix is theirs.
+/// v1 counts levels, which the nesting of its elements shows only where the tree is symmetric; and hwloc 2 miscounts
+/// them when it writes v1. So an object's only matrix is its NUMA nodes' if their number fits.
 std::vector<const Entry*> v1_objects(std::span<const Entry> from_holder, std::uint64_t depth, std::uint64_t size) {
     const Entry& holder = from_holder.front();
     std::vector<const Entry*> at_depth;
@@ -218,7 +218,8 @@ std::vector<const Entry*> v1_objects(std::span<const Entry> from_holder, std::ui
     }
     const bool one_type =
         std::ranges::all_of(at_depth, [&](const Entry* one) { return one->type == at_depth[0]->type; });
-    return at_depth.size() == size && one_type ? at_depth : nodes;
+    const bool is_alone = holder.xml.child("distances").next_sibling("distances").empty();
+    return at_depth.size() == size && one_type && !(is_alone && nodes.size() == size) ? at_depth : nodes;
 }
 
 std::optional<Matrix> read_v1_matrix(Reading& reading, const Element& element, std::span<const Entry> from_holder) {

@@ -195,7 +195,10 @@ void place_v1_siblings(const Reading& reading) {
         const auto& sets = sets_under[node.source.element.node().parent()];
         if (node.source.cpus == CpuSet() && sets.size() == 1) {
             node.object.set(attr::local_cpus, *sets.front());
-            node.object.set(attr::locality_inferred, true);
+            // hwloc 2 follows the same rule, but for MCDRAM alone.
+            if (node.source.subtype != "MCDRAM") {
+                node.object.set(attr::locality_inferred, true);
+            }
         }
     }
 }

@@ -59,8 +59,10 @@ private:
         if (cpus.empty()) {
             cpus.add(0, static_cast<std::uint32_t>(std::max<std::size_t>(topology_.all(Kind::numa).size(), 1) - 1));
         }
+        // An hwloc file that was stripped of its PUs stays so.
+        const bool needs_pus = !from_hwloc_ || shape_.cpus_invented || !topology_.all(Kind::cpu).empty();
         for (const std::uint32_t cpu : cpus) {
-            if (!find_cpu(topology_.machine(), cpu)) {
+            if (needs_pus && !find_cpu(topology_.machine(), cpu)) {
                 found.push_back({.kind = Kind::cpu, .cpus = CpuSet(cpu, cpu)});
             }
         }
@@ -117,8 +119,8 @@ private:
 
     /// The highest level below the machine that has just these CPUs and is no CPU, made if need be.
     std::uint32_t level_for(const CpuSet& cpus, std::uint64_t purpose) {
-        std::uint32_t index = levels_[innermost_[cpus.first()]].parent;
-        while (!levels_[index].cpus.includes(cpus)) {
+        std::uint32_t index = innermost_[cpus.first()];
+        while (levels_[index].kind == Kind::cpu || !levels_[index].cpus.includes(cpus)) {
             index = levels_[index].parent;
         }
         if (levels_[index].cpus != cpus) {
