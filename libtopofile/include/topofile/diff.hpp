@@ -20,6 +20,8 @@ struct TOPOFILE_API MemoryTolerance {
 
     /// Reads `2%`, `4GiB` or `2%,4GiB`; a part that is left out is 0. Throws Error.
     [[nodiscard]] static MemoryTolerance parse(std::string_view text);
+
+    [[nodiscard]] bool allows(std::uint64_t golden, std::uint64_t other) const;
 };
 
 struct DiffOptions {
@@ -28,7 +30,8 @@ struct DiffOptions {
     /// Changes to these objects, and to what lies below them, are only counted. Each is a selector on either side,
     /// or a word for all of a kind, such as `dimm` or `drive`.
     std::vector<std::string> ignore;
-    /// Changes in these attributes are only counted.
+    /// Changes in these attributes are only counted. Here and in `severities`, a selector and a dot before the name
+    /// narrow it to those objects: `gpu.link_width`.
     std::vector<std::string> ignore_attributes;
     /// By attribute, in place of the built-in severity; `nullopt` is silent.
     std::map<std::string, std::optional<Severity>> severities;
@@ -54,5 +57,8 @@ struct TOPOFILE_API Diff {
 [[nodiscard]] TOPOFILE_API Diff diff(const Topology& golden, const Topology& other, const DiffOptions& options = {});
 
 [[nodiscard]] TOPOFILE_API std::string format_diff(const Diff& diff, const ReportOptions& options);
+
+/// `other`, with the names and labels that a user gave to its counterparts in `golden`.
+[[nodiscard]] TOPOFILE_API Topology with_labels_of(const Topology& golden, const Topology& other);
 
 }  // namespace topofile

@@ -39,6 +39,9 @@ struct SaveOptions {
 TOPOFILE_API void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
                        Diagnostics& losses);
 
+/// The format of a topology file, told by its content; nullopt for any other kind of input. Throws Error like `load`.
+[[nodiscard]] TOPOFILE_API std::optional<Format> format_of(const std::filesystem::path& file);
+
 /// The text of a UTF-8, UTF-16 or UTF-32 file, as UTF-8 without a byte-order mark. `-` is standard input.
 [[nodiscard]] TOPOFILE_API std::string read_file_text(const std::filesystem::path& file);
 

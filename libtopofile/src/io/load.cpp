@@ -101,6 +101,27 @@ Topology load(const std::string& input, Diagnostics& warnings) {
     return parse(read_file(input, limits::file_bytes), display_name(input), warnings);
 }
 
+std::optional<Format> format_of(const std::filesystem::path& file) {
+    if (std::error_code absent; !std::filesystem::is_regular_file(file, absent)) {
+        return std::nullopt;
+    }
+    std::string bytes = read_file(file, limits::file_bytes);
+    if (is_tar(bytes, file)) {
+        return std::nullopt;
+    }
+    const std::string text = text_of(std::move(bytes), file);
+    Problems problems(file, text);
+    if (recognize(text, problems) == Syntax::json) {
+        return Format::json;
+    }
+    const XmlDocument document(text, problems);
+    const std::string_view root = document.root().name();
+    if (root == "topology") {
+        return document.root().attribute("version").as_int() >= 3 ? Format::hwloc3 : Format::hwloc2;
+    }
+    return root == "system" ? Format::nccl : Format::xml;
+}
+
 std::string read_file_text(const std::filesystem::path& file) {
     return to_utf8(read_file(file, limits::file_bytes), display_name(file));
 }

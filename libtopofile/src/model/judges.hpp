@@ -6,8 +6,6 @@
 namespace topofile {
 
 [[nodiscard]] Weight judge_model(Object before, Object after);
-[[nodiscard]] Weight judge_memory(Object before, Object after);
-[[nodiscard]] Weight judge_gpu_memory(Object before, Object after);
 [[nodiscard]] Weight judge_link_speed(Object before, Object after);
 [[nodiscard]] Weight judge_link_width(Object before, Object after);
 [[nodiscard]] Weight judge_link_bandwidth(Object before, Object after);
@@ -15,5 +13,8 @@ namespace topofile {
 [[nodiscard]] Weight judge_state(Object before, Object after);
 [[nodiscard]] Weight judge_rate(Object before, Object after);
 [[nodiscard]] Weight judge_bandwidth(Object before, Object after);
+
+/// The GPU, if the link at this PCI function serves one and nothing else. Such a link slows down when it is idle.
+[[nodiscard]] std::optional<Object> sole_gpu_on(Object function);
 
 }  // namespace topofile

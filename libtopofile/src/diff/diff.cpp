@@ -1,0 +1,59 @@
+#include <topofile/diff.hpp>
+
+#include "diff/comparison.hpp"
+#include "model/builder.hpp"
+
+namespace topofile {
+namespace {
+
+/// A Matching tells the sides apart by where their objects lie in memory, so one topology cannot be both.
+Topology distinct_from(const Topology& golden, const Topology& other) {
+    if (golden.machine() != other.machine()) {
+        return other;
+    }
+    Problems known_already("");
+    return Builder(other).build(known_already);
+}
+
+diffing::Match match_of(const Topology& golden, const Topology& other) {
+    diffing::Match match(golden, distinct_from(golden, other));
+    match_processors(match);
+    match_pci(match);
+    match_devices(match);
+    return match;
+}
+
+}  // namespace
+
+Diff diff(const Topology& golden, const Topology& other, const DiffOptions& options) {
+    using namespace diffing;
+    const Match match = match_of(golden, other);
+    const Rules rules(options, match);
+    Comparison comparison{.match = match, .rules = rules, .log = ChangeLog(match, rules)};
+    for (const auto report : {report_packages, report_cpu_nodes, report_cores, report_pci, report_links,
+                              report_attributes, report_devices, report_regions, report_memory, report_distances}) {
+        report(comparison);
+    }
+    Diff result = std::move(comparison.log).finish();
+    result.not_compared = not_compared(match);
+    return result;
+}
+
+Topology with_labels_of(const Topology& golden, const Topology& other) {
+    const diffing::Match match = match_of(golden, other);
+    Builder builder(other);
+    for (const Object before : golden.objects()) {
+        const auto after = match.partner(before);
+        if (const auto alias = before.get(attr::alias);
+            after && alias && !after->get(attr::alias) && !other.find(*alias)) {
+            builder.object(after->index()).set(attr::alias, *alias);
+        }
+        if (after && !after->get(attr::label)) {
+            builder.object(after->index()).set(attr::label, before.get(attr::label));
+        }
+    }
+    Problems known_already("");
+    return std::move(builder).build(known_already);
+}
+
+}  // namespace topofile

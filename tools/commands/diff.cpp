@@ -1,0 +1,106 @@
+#include <filesystem>
+#include <fmt/format.h>
+#include <topofile/diff.hpp>
+#include <topofile/io.hpp>
+#include <topofile/patch.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+#include "commands/diff_rules.hpp"
+
+namespace topofile::cli {
+namespace {
+
+/// One config file may serve machines with and without some card, so an address that names nothing is no mistake.
+void check_selectors(const Diff& result, const Topology& golden) {
+    for (const std::string& selector : result.unused_ignores) {
+        if (!PciAddress::parse(selector.starts_with("pci:") ? selector.substr(4) : selector)) {
+            std::ignore = golden.at(selector);
+        }
+        note(fmt::format("warning: there is no {} on either side", selector));
+    }
+}
+
+int compare(const Arguments& arguments, const Topology& golden, const Topology& input) {
+    DiffOptions options = diff_rules(arguments);
+    options.strict = arguments.flag("--strict");
+    ReportOptions report = report_options(arguments, arguments.at("INPUT"));
+    report.fail_on = options.strict ? Severity::info : report.fail_on;
+
+    const Diff result = diff(golden, input, options);
+    check_selectors(result, golden);
+    if (!arguments.flag("--quiet")) {
+        const bool patch = arguments.at("--format") == "patch" && !arguments.flag("--json");
+        print(patch ? make_patch(golden, input) : format_diff(result, report));
+    }
+    return result.matches(report.fail_on) ? exit_fine : exit_differs;
+}
+
+int update(const Arguments& arguments) {
+    const std::string& file = arguments.at("GOLDEN");
+    const bool special = file == "-" || file == "live" || file.starts_with("synthetic:");
+    std::error_code absent;
+    const bool exists = std::filesystem::exists(file, absent);
+    const SaveOptions options{.format = exists ? format_of(file) : std::nullopt};
+    if (special || (exists && !options.format)) {
+        throw Error(ErrorCode::bad_request, {file}, "--update rewrites only a topology file, and this is none");
+    }
+    Topology input = open_input(arguments.at("INPUT"));
+    if (exists) {
+        const Topology golden = open_input(file);
+        input = with_labels_of(golden, input);
+        compare(arguments, golden, input);
+    }
+    Diagnostics losses;
+    save(input, file, options, losses);
+    print_warnings(losses);
+    if (!arguments.flag("--quiet")) {
+        note(fmt::format("{} {}", exists ? "updated" : "created", file));
+    }
+    return exit_fine;
+}
+
+int run(const Arguments& arguments) {
+    if (arguments.at("GOLDEN") == "-" && arguments.at("INPUT") == "-") {
+        throw Error(ErrorCode::bad_request, "only one of GOLDEN and INPUT can be standard input");
+    }
+    if (arguments.flag("--update")) {
+        return update(arguments);
+    }
+    const Topology golden = open_input(arguments.at("GOLDEN"));
+    return compare(arguments, golden, open_input(arguments.at("INPUT")));
+}
+
+Command define() {
+    return {
+        .description =
+            "Compares a machine with a golden file, and prints one line for each thing that happened, errors first. "
+            "Objects are matched by what they are and where they hang, so new bus numbers, names and serial numbers "
+            "do not fail it, and neither does anything that one side does not know.\n\n"
+            "Exits 0 if the machine matches, 1 if it differs, and 2 if the two could not be compared.",
+        .options = with_diff_rules({
+            input_option("GOLDEN", "What the machine should be"),
+            input_option(),
+            report_format_option({"patch"}),
+            json_option(),
+            fail_on_option(),
+            {.name = "--strict",
+             .help = "Also show host names, serial numbers and memory jitter, and fail on any change"},
+            {.name = "--quiet", .letter = "-q", .help = "Print no report; only set the exit code"},
+            {.name = "--update",
+             .help = "Show the changes, then rewrite GOLDEN from INPUT, keeping its format and your names and labels"},
+        }),
+        .examples = {{"topofile diff golden.xml live", "Has this machine changed?"},
+                     {"topofile diff golden.xml node7.xml --fail-on warning --format junit",
+                      "For CI, where older firmware fails too"},
+                     {"topofile diff golden.xml live --ignore drive --severity gpu.link_width=warning",
+                      "Leave the drives out, and go easy on GPUs that narrow their link when idle"},
+                     {"topofile diff golden.xml live --update", "Accept the machine as it is now"}},
+        .default_config = [](const Arguments& arguments) { return config_beside(arguments.at("GOLDEN")); },
+        .run = run};
+}
+
+const Registration registration(40, "diff", "Say what changed since a golden file", define);
+
+}  // namespace
+}  // namespace topofile::cli

@@ -1,0 +1,49 @@
+#include <topofile/io.hpp>
+#include <topofile/patch.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+
+namespace topofile::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+    const std::string& patch = arguments.at("PATCH");
+    if (patch == "-" && arguments.at("INPUT") == "-") {
+        throw Error(ErrorCode::bad_request, "only one of INPUT and PATCH can be standard input");
+    }
+    const Topology input = open_input(arguments.at("INPUT"));
+    const Topology result =
+        apply_patch(input, read_file_text(patch), patch == "-" ? "standard input" : patch,
+                    arguments.flag("--reverse") ? PatchDirection::reverse : PatchDirection::forward);
+    Diagnostics losses;
+    save(result, arguments.at("--output"), {}, losses);
+    print_warnings(losses);
+    return exit_fine;
+}
+
+Command define() {
+    return {.description =
+                "Applies what `topofile diff --format patch` wrote. The result equals the other side of that diff in "
+                "every value.\n\n"
+                "Exits 0 on success. Exits 2, and leaves the output file alone, if the patch is damaged or was made "
+                "for another topology.",
+            .options = {input_option(),
+                        {.name = "PATCH", .help = "The patch file, or - for standard input", .required = true},
+                        {.name = "--output",
+                         .letter = "-o",
+                         .value = "FILE",
+                         .help = "Where the result goes; the extension picks the format",
+                         .fallback = "-"},
+                        {.name = "--reverse", .letter = "-R", .help = "Undo the patch"}},
+            .examples = {{"topofile diff golden.xml node7.xml --format patch > node7.patch",
+                          "Keep only what sets a node apart"},
+                         {"topofile patch golden.xml node7.patch -o node7.xml", "Get the node's file back"},
+                         {"topofile patch node7.xml node7.patch --reverse -o golden.xml", "Or the golden file"}},
+            .run = run};
+}
+
+const Registration registration(45, "patch", "Apply a patch that diff wrote", define);
+
+}  // namespace
+}  // namespace topofile::cli
