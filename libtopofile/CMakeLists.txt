@@ -16,6 +16,8 @@ else()
 endif()
 target_compile_definitions(topofile_core PUBLIC TOPOFILE_HAS_CAIRO=$<BOOL:${CAIRO_FOUND}>
                                          PRIVATE TOPOFILE_VERSION="${PROJECT_VERSION}")
+# The static program brings its own shared_library.cpp.
+topofile_unify_folders(topofile_core shared_library.cpp)
 target_precompile_headers(topofile_core PRIVATE ${TOPOFILE_PRECOMPILED})
 
 add_library(topofile SHARED $<TARGET_OBJECTS:topofile_core>)
