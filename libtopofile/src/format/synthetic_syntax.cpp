@@ -27,7 +27,7 @@ std::vector<std::string_view> items_of(std::string_view text) {
         std::size_t end = 0;
         for (int depth = 0; end < text.size();) {
             const char next = text[end];
-            if (depth == 0 && end > 0 && (next == '[' || trim(text.substr(end, 1)).empty())) {
+            if (depth == 0 && end > 0 && text[end - 1] != ':' && (next == '[' || trim(text.substr(end, 1)).empty())) {
                 break;
             }
             depth += static_cast<int>(next == '(' || next == '[') - static_cast<int>(next == ')' || next == ']');
@@ -121,7 +121,7 @@ void Description::parse_item(std::string_view item) {
         }
         head.remove_prefix(colon + 1);
         level.settings = parse_settings(head, level.type ? std::optional(level.type->type) : std::nullopt);
-        level.count = parse_count(head).value_or(0);
+        level.count = parse_count(trim(head)).value_or(0);
         if (level.count == 0) {
             fail(item, "expected a type, a colon and a count of 1 or more, such as core:4");
         }

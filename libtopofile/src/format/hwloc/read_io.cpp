@@ -226,8 +226,12 @@ ObjectBuilder read_os_device(Reading& reading, Source source, const Place& place
 void set_localities(Reading& reading) {
     std::unordered_map<std::uint64_t, const CpuSet*> cpus_of_node;
     std::unordered_map<std::uint32_t, std::uint64_t> node_of_cpu;
+    CpuSet far_nodes;
     for (const PendingMemory& pending : reading.nodes) {
         const std::uint64_t id = *pending.object.find(attr::id);
+        if (pending.source.cpus == CpuSet()) {
+            far_nodes.add(static_cast<std::uint32_t>(id));
+        }
         for (const std::uint32_t cpu : *cpus_of_node.emplace(id, pending.object.find(attr::cpus)).first->second) {
             node_of_cpu.emplace(cpu, id);
         }
@@ -235,8 +239,8 @@ void set_localities(Reading& reading) {
     const auto node_holding = [&](const PendingLocality& io) -> std::optional<std::uint64_t> {
         // In a file that was cut down to some CPUs, the others' nodes and devices stay, with empty sets.
         if (io.cpus.empty()) {
-            const bool is_one_node = io.nodes.size() == 1 && cpus_of_node.contains(io.nodes.first());
-            return is_one_node ? std::optional(io.nodes.first()) : std::nullopt;
+            const CpuSet nodes = io.nodes & far_nodes;
+            return nodes.size() == 1 ? std::optional(nodes.first()) : std::nullopt;
         }
         const auto found = node_of_cpu.find(io.cpus.first());
         const bool holds_all = found != node_of_cpu.end() && cpus_of_node.at(found->second)->includes(io.cpus);

@@ -225,7 +225,7 @@ std::optional<ObjectBuilder> read_node(Reading& reading, Source source, const Pl
     node.set(attr::memory, memory);
     take_memory_kind(source.subtype, node);
     read_page_types(reading, element.node(), node);
-    if (place.package_id && source.cpus == CpuSet()) {
+    if (reading.version > 1 && place.package_id && source.cpus == CpuSet()) {
         keep_info(node, kept::package, fmt::to_string(*place.package_id));
     }
     reading.nodes.push_back({.object = node, .source = std::move(source)});

@@ -46,9 +46,9 @@ void write_ids(Writing& writing, Facts& function) {
     std::string text =
         fmt::format("{:04x} [{:04x}:{:04x}] [{:04x}:{:04x}] {:02x}", id(attr::pci_class), id(attr::pci_vendor),
                     id(attr::pci_device), id(attr::pci_subvendor), id(attr::pci_subdevice), id(attr::pci_revision));
-    // hwloc 2 ignores this field, and 3 adds it to v2 as well.
-    if (writing.version >= 3 || function.object().get(attr::pci_interface)) {
-        text += fmt::format(" {:02x}", id(attr::pci_interface));
+    // hwloc 2 ignores this field, and 3 does without it.
+    if (const auto interface = function.take(attr::pci_interface)) {
+        text += fmt::format(" {:02x}", *interface);
     }
     writing.out.attribute("pci_type", text);
 }
@@ -141,6 +141,9 @@ void write_device(Writing& writing, Object device, const Level& level) {
     }
     if (device.parent()->kind() == Kind::pci) {
         writing.lost.insert("the place of a VMD domain below its controller");
+    }
+    if (writing.version < 3 && device.get(attr::domain) > UINT16_MAX) {
+        writing.lost.insert("PCI domains above ffff, for the default builds of hwloc 2");
     }
     open_object(writing, "Bridge", device);
     write_names(writing, facts);
