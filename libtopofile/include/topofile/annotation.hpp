@@ -6,7 +6,8 @@
 
 namespace topofile {
 
-/// The name that a user gave it or its PCI function; by default the function's address, or else its selector.
+/// The name that a user gave it or its PCI function. By default a device has its PCI address, and the rest their
+/// selector.
 [[nodiscard]] TOPOFILE_API std::string name_of(Object object);
 
 /// A copy in which the one object that `selector` names has this name in place of its last; empty removes it.

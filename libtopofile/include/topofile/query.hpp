@@ -14,6 +14,9 @@ namespace topofile {
 /// Throws an Error that says what exists if a part of it is unknown or out of range.
 [[nodiscard]] TOPOFILE_API std::vector<Object> select(const Topology& topology, std::string_view expression);
 
+/// Like `select`, but throws Error unless the expression names exactly one object.
+[[nodiscard]] TOPOFILE_API Object select_one(const Topology& topology, std::string_view expression);
+
 /// The CPUs in or nearest to what an expression names.
 [[nodiscard]] TOPOFILE_API CpuSet select_cpus(const Topology& topology, std::string_view expression);
 

@@ -1,0 +1,179 @@
+#include "locality/distance/gpu_links.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+
+#include "locality/hardware.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+
+namespace topofile::locality {
+namespace {
+
+struct LinkType {
+    std::string_view type;
+    std::string_view title;
+};
+constexpr std::string_view xgmi = "xGMI";
+constexpr std::array<LinkType, 4> link_types{{
+    {.type = "nvlink", .title = "NVLink"},
+    {.type = "xgmi", .title = xgmi},
+    {.type = "xelink", .title = "Xe Link"},
+    {.type = "c2c", .title = "C2C"},
+}};
+
+/// What one NVLink carries in one direction, for files that only count the links.
+struct NvlinkRate {
+    std::string_view architecture;
+    double bytes_per_s = 0;
+};
+constexpr std::array<NvlinkRate, 6> nvlink_rates{{
+    {.architecture = "sm_60", .bytes_per_s = 20e9},
+    {.architecture = "sm_70", .bytes_per_s = 25e9},
+    {.architecture = "sm_80", .bytes_per_s = 25e9},
+    {.architecture = "sm_86", .bytes_per_s = 14.0625e9},
+    {.architecture = "sm_90", .bytes_per_s = 25e9},
+    {.architecture = "sm_100", .bytes_per_s = 50e9},
+}};
+
+std::optional<double> bandwidth_of(Object link, Object from, Object to) {
+    if (const auto stated = link.get(attr::bandwidth)) {
+        return static_cast<double>(*stated);
+    }
+    const auto count = link.get(attr::link_count);
+    if (!count || link.get(attr::link_type) != "nvlink") {
+        return std::nullopt;
+    }
+    for (const Object view : children_of_kind(role_of(from) == Role::gpu ? from : to, Kind::compute)) {
+        const auto* const rate =
+            std::ranges::find(nvlink_rates, view.get(attr::gpu_architecture).value_or(""), &NvlinkRate::architecture);
+        if (rate != nvlink_rates.end()) {
+            return rate->bytes_per_s * static_cast<double>(*count);
+        }
+    }
+    return std::nullopt;
+}
+
+/// A GPU's links to all switches as one hop.
+std::optional<Hop> switch_bundle(std::span<const Hop> hops) {
+    std::optional<Hop> bundle;
+    std::size_t switches = 0;
+    for (const Hop& hop : hops) {
+        if (role_of(hop.to) != Role::gpu_switch) {
+            continue;
+        }
+        if (++switches == 1) {
+            bundle = hop;
+        } else if (bundle->bytes_per_s && hop.bytes_per_s) {
+            *bundle->bytes_per_s += *hop.bytes_per_s;
+        }
+    }
+    if (switches > 1) {
+        bundle->link = fmt::format("NVLink over {} switches", switches);
+    }
+    return bundle;
+}
+
+}  // namespace
+
+GpuLinks::GpuLinks(const Topology& topology) {
+    std::vector<Hop> stated;
+    for (const Object link : topology.all(Kind::link)) {
+        const auto* const type = std::ranges::find(link_types, link.get(attr::link_type).value_or(""), &LinkType::type);
+        const auto from = follow(link, attr::from);
+        const auto to = follow(link, attr::to);
+        const auto count = link.get(attr::link_count);
+        if (type == link_types.end() || !from || !to || count == 0U || link.get(attr::bandwidth) == 0U) {
+            continue;
+        }
+        stated.push_back({.from = function_of(*from),
+                          .to = function_of(*to),
+                          .link = count ? fmt::format("{} x{}", type->title, *count) : std::string(type->title),
+                          .bytes_per_s = bandwidth_of(link, function_of(*from), function_of(*to))});
+        add(stated.back());
+    }
+    // A file may give only one direction.
+    for (const Hop& hop : reversed(std::move(stated))) {
+        add(hop);
+    }
+}
+
+void GpuLinks::add(const Hop& hop) {
+    std::vector<Hop>& known = hops_[hop.from.index()];
+    if (std::ranges::find(known, hop.to, &Hop::to) == known.end()) {
+        known.push_back(hop);
+    }
+}
+
+std::span<const Hop> GpuLinks::leaving(Object object) const {
+    const auto found = hops_.find(object.index());
+    return found == hops_.end() ? std::span<const Hop>{} : found->second;
+}
+
+std::vector<Hop> GpuLinks::between(Object from, Object to) const {
+    if (cpu_holders.contains(to.kind())) {
+        return to_cpus(from, to);
+    }
+    if (cpu_holders.contains(from.kind())) {
+        return reversed(to_cpus(to, from));
+    }
+    const std::span<const Hop> hops = leaving(from);
+    if (const auto direct = std::ranges::find(hops, to, &Hop::to); direct != hops.end()) {
+        return {*direct};
+    }
+    std::vector<Hop> switched = through_switches(from, to);
+    return switched.empty() ? through_gpus(from, to) : switched;
+}
+
+std::vector<Hop> GpuLinks::to_cpus(Object gpu, Object holder) const {
+    for (Hop hop : leaving(gpu)) {
+        if (cpu_holders.contains(hop.to.kind()) && (hop.to == holder || near_cpus(hop.to).intersects(holder.cpus()))) {
+            hop.to = holder;
+            return {hop};
+        }
+    }
+    return {};
+}
+
+/// The switches of one machine form one fabric, though no file records the links between them.
+std::vector<Hop> GpuLinks::through_switches(Object from, Object to) const {
+    const auto out = switch_bundle(leaving(from));
+    auto back = switch_bundle(leaving(to));
+    if (!out || !back) {
+        return {};
+    }
+    back->from = back->to;
+    back->to = to;
+    return {*out, *back};
+}
+
+/// AMD's GPUs pass on each other's traffic; NVIDIA's do not.
+std::vector<Hop> GpuLinks::through_gpus(Object from, Object to) const {
+    std::unordered_map<std::uint32_t, const Hop*> reached_by{{from.index(), nullptr}};
+    std::vector<Object> queue{from};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+        for (const Hop& hop : leaving(queue[next])) {
+            if (hop.link.starts_with(xgmi) && hop.to.kind() == Kind::pci &&
+                reached_by.emplace(hop.to.index(), &hop).second) {
+                queue.push_back(hop.to);
+            }
+        }
+    }
+    std::vector<Hop> hops;
+    for (const Hop* hop = reached_by[to.index()]; hop; hop = reached_by[hop->from.index()]) {
+        hops.insert(hops.begin(), *hop);
+    }
+    return hops;
+}
+
+std::vector<Hop> reversed(std::vector<Hop> hops) {
+    std::ranges::reverse(hops);
+    for (Hop& hop : hops) {
+        std::swap(hop.from, hop.to);
+    }
+    return hops;
+}
+
+}  // namespace topofile::locality

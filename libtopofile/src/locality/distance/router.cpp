@@ -1,0 +1,307 @@
+#include "locality/distance/router.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+#include <map>
+#include <topofile/diagnostics.hpp>
+
+#include "locality/columns.hpp"
+#include "locality/distance/pci_path.hpp"
+#include "locality/hardware.hpp"
+#include "locality/refuse.hpp"
+#include "model/affinity.hpp"
+#include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+
+namespace topofile {
+namespace locality {
+namespace {
+
+/// The latency model, which docs/placement.md explains. It orders paths; it does not predict a benchmark.
+namespace ns {
+constexpr double gpu_link = 75;
+constexpr double pcie_link = 100;
+constexpr double host_bridge = 100;
+constexpr double card_memory = 150;
+constexpr double for_each_numa_distance = 10;
+constexpr double shared_core = 10;
+constexpr double shared_cache = 30;
+}  // namespace ns
+
+/// One end of a path.
+struct End {
+    /// A PCI function or host bridge, a NUMA node, something that holds CPUs, or an OS device outside the PCI tree.
+    Object object;
+    /// For memory, the cards that it lies on.
+    std::vector<Object> cards;
+
+    [[nodiscard]] std::optional<Object> in_pci_tree() const {
+        if (!cards.empty()) {
+            return cards.front();
+        }
+        return KindSet{Kind::pci, Kind::host_bridge}.contains(object.kind()) ? std::optional(object) : std::nullopt;
+    }
+    [[nodiscard]] bool is_device() const { return cards.empty() && !cpu_holders.contains(object.kind()); }
+};
+
+End end_of(Object object) {
+    require_endpoint(object);
+    End end{.object = enclosing(object, Kind::cxl_region).value_or(function_of(object))};
+    std::vector<Object> backers;
+    if (end.object.kind() == Kind::numa) {
+        backers = follow_all(end.object, attr::backed_by);
+    }
+    for (const Object target : children_of_kind(end.object, Kind::target)) {
+        if (const auto memdev = follow(target, attr::to)) {
+            backers.push_back(*memdev);
+        }
+    }
+    for (const Object backer : backers) {
+        if (function_of(backer).kind() == Kind::pci) {
+            end.cards.push_back(function_of(backer));
+        }
+    }
+    return end;
+}
+
+/// Interleaved cards work side by side, so each step up carries the sum of the different links at that height.
+std::vector<Hop> climb_from(const End& end, std::optional<Object> top, Distance& result) {
+    const auto start = end.in_pci_tree();
+    std::vector<Hop> hops = start ? climb(*start, top, result.notes) : std::vector<Hop>{};
+    std::vector<std::map<std::uint32_t, double>> links(hops.size());
+    for (const Object card : end.cards.size() > 1 && !top ? std::span(end.cards) : std::span<const Object>{}) {
+        std::vector<std::string> noted_already;
+        const std::vector<Hop> own = climb(card, top, card == start ? noted_already : result.notes);
+        for (std::size_t height = 0; height < std::min(own.size(), hops.size()); ++height) {
+            links[height][own[height].from.index()] = own[height].bytes_per_s.value_or(0);
+        }
+    }
+    for (std::size_t height = 0; height < hops.size(); ++height) {
+        if (links[height].size() > 1 && hops[height].bytes_per_s) {
+            hops[height].link += fmt::format(", {} links interleaved", links[height].size());
+            hops[height].bytes_per_s = 0;
+            for (const auto& link : links[height]) {
+                *hops[height].bytes_per_s += link.second;
+            }
+        }
+    }
+    result.latency_ns += ns::pcie_link * static_cast<double>(hops.size());
+    return hops;
+}
+
+void append(std::vector<Hop>& hops, const std::vector<Hop>& more) { hops.insert(hops.end(), more.begin(), more.end()); }
+
+void route_below(Object top, const End& from, const End& to, Distance& result) {
+    const Object one = *from.in_pci_tree();
+    const Object other = *to.in_pci_tree();
+    result.hops = climb_from(from, top, result);
+    append(result.hops, reversed(climb_from(to, top, result)));
+    if (top.kind() == Kind::host_bridge) {
+        result.path = PathClass::phb;
+        result.latency_ns += ns::host_bridge;
+        return;
+    }
+    result.path = result.hops.size() <= 2 ? PathClass::pix : PathClass::pxb;
+    note_redirection(one, top, result.notes);
+    note_redirection(other, top, result.notes);
+}
+
+/// The stretch of a path between two places on the CPUs' side of the host bridges.
+struct Crossing {
+    bool remote = false;
+    std::uint64_t distance = 10;
+    std::optional<Object> from_node;
+    std::optional<Object> to_node;
+};
+
+Crossing cross_nodes(Object one, Object other) {
+    // Memory without CPUs belongs to the CPUs that it is declared to be near.
+    return {.remote = one != other && !near_cpus(one).intersects(near_cpus(other)),
+            .distance = node_distance(one, other),
+            .from_node = one,
+            .to_node = other};
+}
+
+/// CPUs that span several nodes reach the other end from the nearest; a device of unclear locality from the farthest.
+Crossing cross(const End& from, const End& to, Distance& result) {
+    const auto nodes_of = [&](const End& end) {
+        std::vector<Object> nodes = home_nodes(end.object);
+        if (nodes.size() > 1 && end.is_device()) {
+            result.notes.push_back(fmt::format(
+                "the file does not say which NUMA node {} is on; the farthest is assumed", short_name(end.object)));
+        }
+        return nodes;
+    };
+    const auto choose = [](std::optional<Crossing>& chosen, const Crossing& next, bool farthest) {
+        const auto cost = [](const Crossing& crossing) { return std::pair(crossing.remote, crossing.distance); };
+        if (!chosen || (farthest ? cost(next) > cost(*chosen) : cost(next) < cost(*chosen))) {
+            chosen = next;
+        }
+    };
+    const std::vector<Object> starts = nodes_of(from);
+    const std::vector<Object> goals = nodes_of(to);
+    std::optional<Crossing> chosen;
+    for (const Object start : starts) {
+        std::optional<Crossing> from_here;
+        for (const Object goal : goals) {
+            choose(from_here, cross_nodes(start, goal), to.is_device());
+        }
+        if (from_here) {
+            choose(chosen, *from_here, from.is_device());
+        }
+    }
+    return chosen.value_or(Crossing{});
+}
+
+bool one_holds_other(Object one, Object other) {
+    const KindSet holders = kinds::cpu_tree | KindSet{Kind::machine};
+    return holders.contains(one.kind()) && holders.contains(other.kind()) &&
+           (one.cpus().includes(other.cpus()) || other.cpus().includes(one.cpus()));
+}
+
+/// The smallest core or cache that holds the CPUs of both.
+std::optional<Object> shared_by(Object one, Object other) {
+    if (!kinds::cpu_tree.contains(other.kind())) {
+        return std::nullopt;
+    }
+    for (auto holder = one.parent(); holder; holder = holder->parent()) {
+        if (KindSet{Kind::core, Kind::cache}.contains(holder->kind()) && holder->cpus().includes(other.cpus())) {
+            return holder;
+        }
+    }
+    return std::nullopt;
+}
+
+void route_through_host(const End& from, const End& to, Distance& result) {
+    const Crossing crossing = cross(from, to, result);
+    result.hops = climb_from(from, std::nullopt, result);
+    const std::vector<Hop> down = reversed(climb_from(to, std::nullopt, result));
+    Hop middle{.from = result.hops.empty() ? from.object : result.hops.back().to,
+               .to = down.empty() ? to.object : down.front().from,
+               .link = "inside the NUMA node"};
+    double latency = ns::for_each_numa_distance * static_cast<double>(crossing.distance);
+    if (crossing.from_node != crossing.to_node) {
+        middle.link = fmt::format("{} to {}, distance {}", crossing.from_node->selector(), crossing.to_node->selector(),
+                                  crossing.distance);
+    } else if (const auto shared = shared_by(from.object, to.object)) {
+        middle.link = "inside " + shared->selector();
+        latency = shared->kind() == Kind::core ? ns::shared_core : ns::shared_cache;
+    }
+    result.hops.push_back(std::move(middle));
+    append(result.hops, down);
+    result.latency_ns +=
+        latency + (from.in_pci_tree() ? ns::host_bridge : 0) + (to.in_pci_tree() ? ns::host_bridge : 0);
+    const bool one_device = from.is_device() != to.is_device() && from.cards.empty() && to.cards.empty();
+    result.path = crossing.remote ? PathClass::sys : one_device ? PathClass::phb : PathClass::node;
+}
+
+/// What firmware claims for the memory at one end, seen from the other.
+std::optional<Object> firmware_figures(Object memory, Object initiator) {
+    std::optional<Object> found;
+    for (const Object access : children_of_kind(memory, Kind::access)) {
+        const auto named = follow(access, attr::from);
+        const CpuSet* const stated = access.get(attr::initiator_cpus);
+        const CpuSet& cpus = stated ? *stated : named ? named->cpus() : near_cpus(memory);
+        if (access.get(attr::figure)) {
+            continue;
+        }
+        if (named == initiator) {
+            return access;
+        }
+        if (!found && !near_cpus(initiator).empty() && cpus.includes(near_cpus(initiator))) {
+            found = access;
+        }
+    }
+    return found;
+}
+
+/// Returns false if there are none.
+bool apply_firmware_figures(const End& memory, const End& initiator, Distance& result) {
+    const auto access = firmware_figures(memory.object, initiator.object);
+    if (!access) {
+        return false;
+    }
+    const auto either = [&](Key<std::uint64_t> both, Key<std::uint64_t> reads) {
+        const auto figure = access->get(both) ? access->get(both) : access->get(reads);
+        return figure > 0U ? std::optional(static_cast<double>(*figure)) : std::nullopt;
+    };
+    const auto latency = either(attr::latency, attr::read_latency);
+    const auto bandwidth = either(attr::bandwidth, attr::read_bandwidth);
+    if (latency) {
+        // Firmware's figure starts at the CPUs, so a device adds its own way there.
+        Distance approach{.from = initiator.object, .to = memory.object};
+        const bool climbs = initiator.is_device() && !climb_from(initiator, std::nullopt, approach).empty();
+        result.latency_ns = *latency + approach.latency_ns + (climbs ? ns::host_bridge : 0);
+    }
+    result.bytes_per_s = narrower(result.bytes_per_s, bandwidth);
+    if (latency || bandwidth) {
+        result.notes.push_back(fmt::format("this uses firmware's figures for {}", short_name(memory.object)));
+    }
+    return latency || bandwidth;
+}
+
+/// CPUs reach a GPU's memory by a coherent link, not by the GPU's PCIe link, and only firmware knows how far that is.
+void skip_pcie_to_gpu_memory(End& memory, const End& other) {
+    if (!memory.cards.empty() && role_of(memory.cards.front()) == Role::gpu && !other.in_pci_tree()) {
+        memory.cards.clear();
+    }
+}
+
+}  // namespace
+
+void require_endpoint(Object object) {
+    const KindSet ends =
+        cpu_holders | kinds::os_devices | KindSet{Kind::pci, Kind::host_bridge, Kind::port, Kind::cxl_region};
+    if (!ends.contains(object.kind())) {
+        refuse(fmt::format("{} is not a device, a CPU or a NUMA node, so it has no distance", object.selector()));
+    }
+}
+
+Distance Router::between(Object from, Object to) const {
+    Distance result{.from = from, .to = to};
+    End start = end_of(from);
+    End goal = end_of(to);
+    if (start.object == goal.object || one_holds_other(from, to)) {
+        return result;
+    }
+    const auto one = start.in_pci_tree();
+    const auto other = goal.in_pci_tree();
+    if (one && one == other) {
+        result.latency_ns = ns::card_memory;
+        return result;
+    }
+    result.hops = links_.between(one.value_or(start.object), other.value_or(goal.object));
+    skip_pcie_to_gpu_memory(start, goal);
+    skip_pcie_to_gpu_memory(goal, start);
+    if (!result.hops.empty()) {
+        result.path = PathClass::nv;
+        result.latency_ns = ns::gpu_link * static_cast<double>(result.hops.size());
+    } else if (const auto top = one && other ? meeting_point(*one, *other) : std::nullopt) {
+        route_below(*top, start, goal, result);
+    } else {
+        route_through_host(start, goal, result);
+    }
+    result.latency_ns += (start.cards.empty() ? 0 : ns::card_memory) + (goal.cards.empty() ? 0 : ns::card_memory);
+    for (const Hop& hop : result.hops) {
+        result.bytes_per_s = narrower(result.bytes_per_s, hop.bytes_per_s);
+    }
+    if (!apply_firmware_figures(goal, start, result)) {
+        apply_firmware_figures(start, goal, result);
+    }
+    return result;
+}
+
+}  // namespace locality
+
+Distance distance(const Topology& topology, Object from, Object to) {
+    return locality::Router(topology).between(from, to);
+}
+
+std::string_view to_string(PathClass path) {
+    constexpr std::array<std::string_view, 7> names{"X", "NV", "PIX", "PXB", "PHB", "NODE", "SYS"};
+    return names.at(static_cast<std::size_t>(path));
+}
+
+}  // namespace topofile

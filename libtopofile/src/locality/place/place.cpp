@@ -1,0 +1,213 @@
+#include <algorithm>
+#include <fmt/format.h>
+#include <topofile/placement.hpp>
+
+#include "base/text.hpp"
+#include "locality/distance/neighborhood.hpp"
+#include "locality/hardware.hpp"
+#include "locality/place/share.hpp"
+#include "locality/refuse.hpp"
+
+namespace topofile {
+namespace {
+
+using namespace locality;
+
+void check_counts(const PlaceOptions& options) {
+    const auto check = [](std::string_view what, std::optional<std::uint32_t> count) {
+        if (count && (*count == 0 || *count > PlaceOptions::most)) {
+            refuse(fmt::format("the number of {} must be from 1 to {}, not {}", what, PlaceOptions::most, *count));
+        }
+    };
+    check("ranks", options.ranks);
+    check("threads", options.threads);
+    check("hardware threads for each core", options.smt);
+}
+
+std::size_t cores_for(std::size_t threads, std::size_t smt) { return (threads + smt - 1) / smt; }
+
+/// How many threads run on each core: as asked, or else the fewest with which all threads fit.
+std::size_t choose_smt(const std::vector<Core>& cores, const PlaceOptions& options) {
+    std::size_t most = 0;
+    for (const Core& core : cores) {
+        most = std::max(most, core.cpus.size());
+    }
+    if (options.smt > most) {
+        refuse(fmt::format("{} hardware threads for each core were asked for, but the usable cores have at most {}",
+                           *options.smt, most));
+    }
+    for (std::size_t smt = 1; !options.smt && options.threads && smt <= most; ++smt) {
+        const auto fit = std::ranges::count_if(cores, [&](const Core& core) { return core.cpus.size() >= smt; });
+        if (options.ranks * cores_for(*options.threads, smt) <= static_cast<std::size_t>(fit)) {
+            return smt;
+        }
+    }
+    return options.smt.value_or(1);
+}
+
+void check_supply(const Resources& resources, const Demand& demand, const PlaceOptions& options) {
+    const std::string ranks = count_of(demand.ranks, "rank");
+    const std::size_t cores = demand.ranks * demand.cores_each.value_or(1);
+    if (cores > resources.cores.size() && !demand.oversubscribe) {
+        refuse(
+            fmt::format("{} would need {}, but the job can use only {}; --oversubscribe lets ranks share cores",
+                        options.threads ? fmt::format("{} of {}", ranks, count_of(*options.threads, "thread")) : ranks,
+                        count_of(cores, "core"), resources.cores.size()));
+    }
+    const std::size_t gpus_each = demand.gpus_each.value_or(0);
+    if (gpus_each > resources.gpus.size()) {
+        refuse(fmt::format("each rank should have {}, but the job can use {}", count_of(gpus_each, "GPU"),
+                           resources.gpus.empty() ? "none" : fmt::format("only {}", resources.gpus.size())));
+    }
+    if (demand.ranks * gpus_each > resources.gpus.size() && !demand.oversubscribe) {
+        refuse(fmt::format("{} of {} would need {}, but the job can use only {}; --oversubscribe lets ranks share them",
+                           ranks, count_of(gpus_each, "GPU"), count_of(demand.ranks * gpus_each, "GPU"),
+                           resources.gpus.size()));
+    }
+}
+
+/// `count` members, from the one at `skip`.
+CpuSet slice(const CpuSet& cpus, std::size_t skip, std::size_t count) {
+    CpuSet part;
+    std::size_t position = 0;
+    for (const std::uint32_t cpu : cpus) {
+        if (position >= skip && position - skip < count) {
+            part.add(cpu);
+        }
+        ++position;
+    }
+    return part;
+}
+
+/// Turns shares of cores into CPU masks, rank by rank.
+class Binder {
+public:
+    Binder(const Resources& resources, const PlaceOptions& options, std::size_t smt, const std::vector<Indexes>& shares)
+        : resources_(resources),
+          options_(options),
+          smt_(smt),
+          exact_(options.smt || options.bind_to == CpuLevel::thread || options.map_by == CpuLevel::thread),
+          sharers_(resources.cores.size()),
+          served_(resources.cores.size()) {
+        for (const Indexes& share : shares) {
+            for (const std::size_t core : share) {
+                ++sharers_[core];
+            }
+        }
+        for (const Core& core : resources.cores) {
+            usable_ |= options.smt ? slice(core.cpus, 0, smt) : core.cpus;
+        }
+    }
+
+    void bind(const Indexes& share, Rank& rank) {
+        std::size_t wanted = options_.threads.value_or(UINT32_MAX);
+        for (const std::size_t core : share) {
+            const CpuSet threads = next_part_of(core);
+            const CpuSet taken = exact_ ? slice(threads, 0, std::min(smt_, wanted)) : threads;
+            wanted -= exact_ ? taken.size() : 0;
+            rank.cpus |= taken;
+            rank.cores.push_back(resources_.cores[core].object);
+        }
+        rank.threads = options_.threads.value_or(options_.smt ? rank.cpus.size() : share.size());
+        for (const std::size_t core : options_.bind_to < CpuLevel::core ? share : Indexes{}) {
+            const auto holder = resources_.cores[core].holder(options_.bind_to);
+            if (!holder) {
+                refuse(fmt::format("ranks cannot be bound to that level: the file records none around {}",
+                                   resources_.cores[core].object.selector()));
+            }
+            rank.cpus |= holder->cpus() & usable_;
+        }
+    }
+
+private:
+    /// Ranks that share a core still get different hardware threads, as far as those go.
+    CpuSet next_part_of(std::size_t core) {
+        const CpuSet threads = resources_.cores[core].cpus & usable_;
+        const std::size_t turn = served_[core]++;
+        const std::size_t size = std::max<std::size_t>(threads.size() / sharers_[core], 1);
+        return slice(threads, turn * size % threads.size(), size);
+    }
+
+    const Resources& resources_;
+    const PlaceOptions& options_;
+    std::size_t smt_;
+    /// A mask holds one hardware thread for each of the rank's threads, and not whole cores.
+    bool exact_;
+    Indexes sharers_;
+    Indexes served_;
+    CpuSet usable_;
+};
+
+std::vector<Indexes> domains_of_shares(const Resources& resources, const std::vector<Indexes>& shares) {
+    std::vector<Indexes> domains(shares.size());
+    for (std::size_t rank = 0; rank < shares.size(); ++rank) {
+        for (const std::size_t core : shares[rank]) {
+            domains[rank].push_back(resources.cores[core].domain);
+        }
+        std::ranges::sort(domains[rank]);
+        domains[rank].erase(std::unique(domains[rank].begin(), domains[rank].end()), domains[rank].end());
+    }
+    return domains;
+}
+
+/// The nearest NIC of each of the rank's GPUs or, if it has none, of each of its NUMA nodes.
+std::vector<Object> choose_nics(const Resources& resources, const Rank& rank, const Indexes& domains,
+                                Neighborhood& nics) {
+    std::vector<Object> senders = rank.gpus;
+    for (const std::size_t domain : senders.empty() ? domains : Indexes{}) {
+        senders.push_back(resources.first_core(domain).node.value_or(resources.first_core(domain).object));
+    }
+    std::vector<Object> chosen;
+    for (const Object sender : senders) {
+        if (const auto nic = nics.take(function_of(sender)); nic && std::ranges::count(chosen, *nic) == 0) {
+            chosen.push_back(*nic);
+        }
+    }
+    return chosen;
+}
+
+}  // namespace
+
+std::vector<Rank> place(const Topology& topology, const PlaceOptions& options) {
+    check_counts(options);
+    std::vector<Core> cores = usable_cores(topology, options);
+    const std::size_t smt = choose_smt(cores, options);
+    Demand demand{.ranks = options.ranks,
+                  .gpus_each = options.gpus_per_rank,
+                  .map_by = options.map_by,
+                  .oversubscribe = options.oversubscribe};
+    if (options.threads) {
+        demand.cores_each = cores_for(*options.threads, smt);
+        std::erase_if(
+            cores, [&](const Core& core) { return core.cpus.size() < std::min<std::size_t>(smt, *options.threads); });
+    }
+    const Resources resources = gather_resources(topology, options, std::move(cores));
+    check_supply(resources, demand, options);
+
+    const std::vector<Indexes> shares = share_cores(resources, demand);
+    const std::vector<Indexes> domains = domains_of_shares(resources, shares);
+    const std::vector<Indexes> gpus = share_gpus(resources, demand, domains);
+    std::vector<CpuSet> memory;
+    for (std::size_t domain = 0; domain < resources.domains.size(); ++domain) {
+        const auto node = resources.first_core(domain).node;
+        memory.push_back(node ? node_numbers(memory_near(topology, *node)) : CpuSet());
+    }
+    Binder binder(resources, options, smt, shares);
+    Neighborhood nics(topology, Neighbor::nic, resources.nics);
+    std::vector<Rank> ranks(options.ranks);
+    for (std::uint32_t number = 0; number < options.ranks; ++number) {
+        Rank& rank = ranks[number];
+        rank.rank = number;
+        binder.bind(shares[number], rank);
+        for (const std::size_t domain : domains[number]) {
+            rank.numa_nodes |= memory[domain];
+        }
+        for (const std::size_t gpu : gpus[number]) {
+            rank.gpus.push_back(resources.gpus[gpu].object);
+        }
+        rank.nics = choose_nics(resources, rank, domains[number], nics);
+    }
+    return ranks;
+}
+
+}  // namespace topofile

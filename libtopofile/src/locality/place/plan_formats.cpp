@@ -1,0 +1,245 @@
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+#include <topofile/annotation.hpp>
+#include <topofile/placement.hpp>
+
+#include "base/cpu_mask.hpp"
+#include "base/json_writer.hpp"
+#include "base/text.hpp"
+#include "locality/columns.hpp"
+#include "locality/hardware.hpp"
+#include "locality/place/gpu_runtime.hpp"
+#include "locality/place/resources.hpp"
+#include "locality/refuse.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+
+namespace topofile {
+namespace {
+
+using namespace locality;
+
+constexpr std::string_view word_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:=/";
+
+bool is_plain_word(std::string_view text) { return text.find_first_not_of(word_letters) == std::string_view::npos; }
+
+std::string shell_word(std::string_view text) {
+    return is_plain_word(text) ? std::string(text) : fmt::format("'{}'", fmt::join(split(text, '\''), R"('\'')"));
+}
+
+template <class Items, class Text>
+Row texts_of(const Items& items, Text text) {
+    Row texts;
+    for (const auto& item : items) {
+        texts.push_back(std::invoke(text, item));
+    }
+    return texts;
+}
+
+template <class Items, class Text>
+std::string listed(const Items& items, Text text, std::string_view separator = ",") {
+    return fmt::format("{}", fmt::join(texts_of(items, text), separator));
+}
+
+/// The logical numbers of the cores that hold any of some CPUs.
+class CoreNumbers {
+public:
+    /// Cores without a CPU in `visible` are not counted.
+    CoreNumbers(const Topology& topology, const CpuSet& visible) {
+        for (const Core& core : cores_in_logical_order(topology)) {
+            if (core.cpus.intersects(visible)) {
+                for (const std::uint32_t cpu : core.cpus) {
+                    by_cpu_[cpu] = static_cast<std::uint32_t>(cores_.size());
+                }
+                cores_.push_back(core.cpus & visible);
+            }
+        }
+    }
+
+    [[nodiscard]] CpuSet of(const CpuSet& cpus) const {
+        CpuSet numbers;
+        for (const std::uint32_t cpu : cpus) {
+            if (const auto found = by_cpu_.find(cpu); found != by_cpu_.end()) {
+                numbers.add(found->second);
+            }
+        }
+        return numbers;
+    }
+    [[nodiscard]] bool fills_cores(const CpuSet& cpus) const {
+        return std::ranges::all_of(of(cpus), [&](std::uint32_t core) { return cpus.includes(cores_[core]); });
+    }
+
+private:
+    std::map<std::uint32_t, std::uint32_t> by_cpu_;
+    std::vector<CpuSet> cores_;
+};
+
+CpuSet core_positions(const Rank& rank) {
+    CpuSet positions;
+    for (const Object core : rank.cores) {
+        positions.add(selector_number(core));
+    }
+    return positions;
+}
+
+std::string as_table(std::span<const Rank> ranks) {
+    const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
+    std::vector<Row> rows{{"rank", "cores", "cpus", "threads", "numa", "gpus", "nics"}};
+    for (const Rank& rank : ranks) {
+        rows.push_back({std::to_string(rank.rank), core_positions(rank).to_string(), rank.cpus.to_string(),
+                        std::to_string(rank.threads), or_dash(rank.numa_nodes.to_string()),
+                        or_dash(listed(rank.gpus, both_names, ", ")), or_dash(listed(rank.nics, both_names, ", "))});
+    }
+    return aligned(rows);
+}
+
+std::string as_json(const Topology& topology, std::span<const Rank> ranks, Diagnostics& notes) {
+    const GpuNames names(topology);
+    JsonWriter json;
+    json.begin_object().key("ranks").begin_array();
+    for (const Rank& rank : ranks) {
+        json.begin_object().field("rank", rank.rank).field("cpus", rank.cpus.to_string());
+        json.array_field("numa_nodes", rank.numa_nodes);
+        json.array_field("gpus", texts_of(rank.gpus, &Object::selector));
+        json.array_field("nics", texts_of(rank.nics, &Object::selector));
+        json.array_field("gpu_names", texts_of(rank.gpus, name_of))
+            .array_field("nic_names", texts_of(rank.nics, name_of));
+        json.field("cores", core_positions(rank).to_string()).field("threads", rank.threads).key("env").begin_object();
+        for (const Variable& variable : environment_of(rank, names, notes)) {
+            json.field(variable.name, variable.value);
+        }
+        json.end_object().end_object();
+    }
+    return json.end_array().end_object().finish();
+}
+
+std::string as_srun(const Topology& topology, std::span<const Rank> ranks) {
+    std::string line = "--cpu-bind=mask_cpu:" + listed(ranks, [](const Rank& rank) { return taskset_mask(rank.cpus); });
+    if (topology.all(Kind::numa).size() > 1 &&
+        std::ranges::none_of(ranks, [](const Rank& rank) { return rank.numa_nodes.empty(); })) {
+        line += " --mem-bind=mask_mem:" + listed(ranks, [](const Rank& rank) { return taskset_mask(rank.numa_nodes); });
+    }
+    return line + '\n';
+}
+
+std::string as_rankfile(const Topology& topology, std::span<const Rank> ranks, std::string_view host,
+                        Diagnostics& notes) {
+    host = host.empty() ? topology.machine().get(attr::host_name).value_or("localhost") : host;
+    if (host.empty() || !is_plain_word(host)) {
+        refuse(fmt::format("{} is not a host name; give one with --host", in_quotes(host)));
+    }
+    const CoreNumbers numbers(topology, allowed_cpus(topology));
+    std::string out;
+    for (const Rank& rank : ranks) {
+        out += fmt::format("rank {}={} slot={}\n", rank.rank, host, numbers.of(rank.cpus).to_string());
+        if (!numbers.fills_cores(rank.cpus)) {
+            note_once(notes, "a rankfile names whole cores, so the ranks get more hardware threads than planned");
+        }
+    }
+    return out;
+}
+
+std::string as_hydra(std::span<const Rank> ranks) {
+    const auto cpus_of = [](const Rank& rank) { return fmt::format("{}", fmt::join(rank.cpus, "+")); };
+    return fmt::format("-bind-to user:{}\n", listed(ranks, cpus_of));
+}
+
+std::string as_environment(const Topology& topology, std::span<const Rank> ranks, Diagnostics& notes) {
+    const GpuNames names(topology);
+    const auto assignment = [](const Variable& variable) { return variable.name + '=' + shell_word(variable.value); };
+    std::string out;
+    for (const Rank& rank : ranks) {
+        out += fmt::format("TOPOFILE_RANK={} {}\n", rank.rank,
+                           listed(environment_of(rank, names, notes), assignment, " "));
+    }
+    return out;
+}
+
+void note_compromises(std::span<const Rank> ranks, Diagnostics& notes) {
+    std::map<std::uint32_t, std::size_t> users;
+    CpuSet bound;
+    CpuSet cores;
+    for (const Rank& rank : ranks) {
+        if (bound.intersects(rank.cpus) && !cores.intersects(core_positions(rank))) {
+            note_once(notes, "ranks that are bound to the same object may run on each other's cores");
+        }
+        bound |= rank.cpus;
+        cores |= core_positions(rank);
+        for (const Object gpu : rank.gpus) {
+            ++users[gpu.index()];
+        }
+    }
+    const auto [least, most] = std::ranges::minmax_element(users, {}, [](const auto& entry) { return entry.second; });
+    if (!users.empty() && most->second > least->second + 1) {
+        note_once(notes, fmt::format("to keep ranks near their GPUs, a GPU has from {} to {} ranks", least->second,
+                                     most->second));
+    }
+}
+
+std::string device_file(Object gpu, const GpuNames::Name& name, Diagnostics& notes) {
+    if (name.runtime == GpuRuntime::cuda) {
+        note_once(notes,
+                  "the numbers of /dev/nvidia* are assumed to follow PCI order; nvidia-smi -q shows the real ones");
+        return "/dev/nvidia" + name.number;
+    }
+    for (const Object node : children_of_kind(gpu, Kind::drm)) {
+        if (const std::string_view file = node.get(attr::name).value_or("");
+            file.starts_with("renderD") && is_plain_word(file)) {
+            return fmt::format("/dev/dri/{}", file);
+        }
+    }
+    note_once(notes, "the file does not name the GPUs' render nodes; they are assumed to count from renderD128");
+    constexpr std::uint64_t first_render_node = 128;
+    return fmt::format("/dev/dri/renderD{}", first_render_node + parse_unsigned(name.number).value_or(0));
+}
+
+}  // namespace
+
+std::string format_plan(const Topology& topology, std::span<const Rank> ranks, const PlanOptions& options,
+                        Diagnostics& notes) {
+    note_compromises(ranks, notes);
+    switch (options.format) {
+        case PlanFormat::table:
+            break;
+        case PlanFormat::json:
+            return as_json(topology, ranks, notes);
+        case PlanFormat::srun:
+            return as_srun(topology, ranks);
+        case PlanFormat::rankfile:
+            return as_rankfile(topology, ranks, options.host, notes);
+        case PlanFormat::hydra:
+            return as_hydra(ranks);
+        case PlanFormat::env:
+            return as_environment(topology, ranks, notes);
+    }
+    return as_table(ranks);
+}
+
+std::string format_gres(const Topology& topology, Diagnostics& notes) {
+    const GpuNames names(topology);
+    const CoreNumbers numbers(topology, topology.machine().cpus());
+    // Slurm numbers the GPUs in the order of their lines, which has to be that of their device files.
+    std::multimap<std::pair<std::size_t, std::string>, std::string> lines;
+    for (const Object function : topology.gpus()) {
+        // The tiles of an Intel GPU share one device file.
+        const bool split = function.get(attr::pci_vendor) != 0x8086U;
+        for (const Object gpu : split ? compute_devices(function) : std::vector{function}) {
+            const GpuNames::Name* const name = names.find(gpu);
+            const GpuNames::Name unnamed{.runtime = GpuRuntime::level_zero, .number = std::to_string(lines.size())};
+            const std::string file = device_file(gpu, name ? *name : unnamed, notes);
+            const CpuSet cores = numbers.of(near_cpus(gpu));
+            lines.emplace(
+                std::pair(file.size(), file),
+                fmt::format("Name=gpu File={}{}\n", file, cores.empty() ? "" : " Cores=" + cores.to_string()));
+        }
+    }
+    if (lines.empty()) {
+        note_once(notes, "the machine has no GPUs, so gres.conf needs no lines");
+    }
+    return listed(
+        lines, [](const auto& line) { return line.second; }, "");
+}
+
+}  // namespace topofile

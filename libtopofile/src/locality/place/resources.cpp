@@ -1,0 +1,217 @@
+#include "locality/place/resources.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "locality/hardware.hpp"
+#include "locality/place/limits.hpp"
+#include "locality/refuse.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+
+namespace topofile::locality {
+namespace {
+
+/// For each CPU, the smallest NUMA node that holds it, since nodes may overlap.
+std::vector<std::optional<Object>> nodes_by_cpu(const Topology& topology) {
+    std::vector<Object> nodes(topology.all(Kind::numa).begin(), topology.all(Kind::numa).end());
+    std::ranges::stable_sort(nodes, {}, [](Object node) { return node.cpus().size(); });
+    std::vector<std::optional<Object>> by_cpu;
+    for (const Object node : nodes) {
+        for (const std::uint32_t cpu : node.cpus()) {
+            by_cpu.resize(std::max<std::size_t>(by_cpu.size(), cpu + 1));
+            by_cpu[cpu] = by_cpu[cpu].value_or(node);
+        }
+    }
+    return by_cpu;
+}
+
+/// Fills in the core's package and L3, and returns the first CPU of each thing that holds it, the largest first.
+std::vector<std::uint32_t> trace_holders(Core& core) {
+    std::vector<std::uint32_t> path;
+    bool node_pending = core.node.has_value();
+    for (std::optional holder = core.object; holder && !holder->cpus().empty(); holder = holder->parent()) {
+        if (node_pending && holder->cpus().includes(core.node->cpus())) {
+            path.push_back(core.node->cpus().first());
+            node_pending = false;
+        }
+        path.push_back(holder->cpus().first());
+        if (holder->kind() == Kind::package) {
+            core.package = holder;
+        } else if (holder->kind() == Kind::cache && holder->get(attr::level) == 3U) {
+            core.l3 = holder;
+        }
+    }
+    for (const Object own : core.object.children()) {
+        if (own.kind() == Kind::cache && own.get(attr::level) == 3U) {
+            core.l3 = own;
+        }
+    }
+    std::ranges::reverse(path);
+    return path;
+}
+
+/// The graphics inside an Intel processor is no match for a card beside it.
+bool is_integrated(Object gpu) {
+    return gpu.get(attr::pci_vendor) == 0x8086U && gpu.get(attr::address) == PciAddress{.device = 2};
+}
+
+std::vector<Object> gpus_for_jobs(const Topology& topology) {
+    std::vector<Object> devices;
+    for (const Object gpu : topology.gpus()) {
+        if (!is_integrated(gpu) || topology.gpus().size() == 1) {
+            const std::vector<Object> parts = compute_devices(gpu);
+            devices.insert(devices.end(), parts.begin(), parts.end());
+        }
+    }
+    return devices;
+}
+
+/// Returns true if the restriction named some of these devices, and so left only those.
+bool apply_limits(std::vector<Object>& devices, const Named& only, const Named& reserved) {
+    const bool chosen = std::ranges::any_of(devices, [&](Object device) { return only.has(device); });
+    std::erase_if(devices, [&](Object device) { return reserved.has(device) || (chosen && !only.has(device)); });
+    return chosen;
+}
+
+void group_by_node(Resources& resources) {
+    std::map<std::optional<std::uint32_t>, std::size_t> domain_of_node;
+    for (Core& core : resources.cores) {
+        const auto node = core.node ? std::optional(core.node->index()) : std::nullopt;
+        core.domain = domain_of_node.try_emplace(node, domain_of_node.size()).first->second;
+    }
+    std::ranges::stable_sort(resources.cores, {}, &Core::domain);
+    resources.domains.resize(domain_of_node.size());
+    for (std::size_t core = 0; core < resources.cores.size(); ++core) {
+        resources.domains[resources.cores[core].domain].cores.push_back(core);
+    }
+}
+
+/// The domains that a GPU is local to or, if none of those has a usable core, the nearest.
+Indexes domains_of(const Resources& resources, Object gpu) {
+    const auto home = home_node(gpu);
+    const CpuSet& near = near_cpus(gpu);
+    return cheapest(first_indexes(resources.domains.size()), [&](std::size_t domain) -> std::uint64_t {
+        const auto node = resources.first_core(domain).node;
+        if (home && node == home) {
+            return 0;
+        }
+        if (near.intersects(node ? node->cpus() : resources.first_core(domain).cpus)) {
+            return 1;
+        }
+        return home && node ? 2 + node_distance(*node, *home) : UINT64_MAX;
+    });
+}
+
+void attach_gpus(Resources& resources, const std::vector<Object>& gpus) {
+    for (const Object gpu : gpus) {
+        const Indexes domains = domains_of(resources, gpu);
+        for (const std::size_t domain : domains) {
+            resources.domains[domain].own_gpus.push_back(resources.gpus.size());
+        }
+        resources.gpus.push_back({.object = gpu, .domains = domains});
+    }
+    for (std::size_t index = 0; index < resources.domains.size(); ++index) {
+        Domain& domain = resources.domains[index];
+        const auto distance = [&](std::size_t gpu) {
+            return resources.distance(index, resources.gpus[gpu].domains.front());
+        };
+        domain.near_gpus = domain.own_gpus.empty() ? cheapest(first_indexes(gpus.size()), distance) : domain.own_gpus;
+    }
+}
+
+}  // namespace
+
+std::optional<Object> Core::holder(CpuLevel level) const {
+    return level == CpuLevel::numa ? node : level == CpuLevel::package ? package : l3;
+}
+
+std::uint64_t Resources::distance(std::size_t domain, std::size_t other) const {
+    const Core& from = first_core(domain);
+    const Core& to = first_core(other);
+    if (domain == other) {
+        return 0;
+    }
+    // The package breaks ties, as where firmware gives no distances.
+    return from.node && to.node ? 2 * node_distance(*from.node, *to.node) + (from.package == to.package ? 0 : 1)
+                                : UINT64_MAX;
+}
+
+Indexes first_indexes(std::size_t count) {
+    Indexes indexes(count);
+    std::iota(indexes.begin(), indexes.end(), 0);
+    return indexes;
+}
+
+std::vector<Core> cores_in_logical_order(const Topology& topology) {
+    const std::vector<std::optional<Object>> nodes = nodes_by_cpu(topology);
+    std::vector<std::pair<std::vector<std::uint32_t>, Core>> traced;
+    for (const Object object : topology.all(Kind::core)) {
+        if (!object.cpus().empty()) {
+            const std::uint32_t cpu = object.cpus().first();
+            Core core{.object = object, .cpus = object.cpus(), .node = cpu < nodes.size() ? nodes[cpu] : std::nullopt};
+            std::vector<std::uint32_t> path = trace_holders(core);
+            traced.emplace_back(std::move(path), std::move(core));
+        }
+    }
+    std::ranges::stable_sort(traced, [](const auto& one, const auto& other) { return one.first < other.first; });
+    std::vector<Core> cores;
+    cores.reserve(traced.size());
+    for (auto& entry : traced) {
+        cores.push_back(std::move(entry.second));
+    }
+    return cores;
+}
+
+std::vector<Core> usable_cores(const Topology& topology, const PlaceOptions& options) {
+    std::vector<Core> cores = cores_in_logical_order(topology);
+    const auto require_some = [&](const char* otherwise) {
+        std::erase_if(cores, [](const Core& core) { return core.cpus.empty(); });
+        if (cores.empty()) {
+            refuse(otherwise);
+        }
+    };
+    const auto keep = [&](const CpuSet& cpus, const char* otherwise) {
+        for (Core& core : cores) {
+            core.cpus = core.cpus & cpus;
+        }
+        require_some(otherwise);
+    };
+    require_some("the file records no cores, so ranks cannot be placed; use a capture of the machine");
+    keep(allowed_cpus(topology), "the captured process was not allowed to run on any core");
+    if (!options.core_kind.empty()) {
+        keep(cpus_of_kind(topology, options.core_kind), "none of the allowed cores is of that kind");
+    }
+    if (!options.restrict_to.empty()) {
+        const Named only(topology, options.restrict_to);
+        keep(only.held.empty() ? only.near : only.held, "the restriction leaves no usable cores");
+    }
+    // A rank on the sibling of a reserved thread would still slow it, so the whole core stays free.
+    const Named reserved(topology, options.reserve);
+    std::erase_if(cores, [&](const Core& core) { return core.object.cpus().intersects(reserved.held); });
+    require_some("all usable cores are reserved");
+    return cores;
+}
+
+Resources gather_resources(const Topology& topology, const PlaceOptions& options, std::vector<Core> cores) {
+    Resources resources{.cores = std::move(cores), .nics = {topology.nics().begin(), topology.nics().end()}};
+    group_by_node(resources);
+
+    const Named only(topology, options.restrict_to);
+    const Named reserved(topology, options.reserve);
+    apply_limits(resources.nics, only, reserved);
+    std::vector<Object> gpus = options.gpus_per_rank == 0U ? std::vector<Object>{} : gpus_for_jobs(topology);
+    if (!apply_limits(gpus, only, reserved)) {
+        // A job that is restricted to a part of the machine leaves the GPUs of the rest alone, if it has its own.
+        const CpuSet& part = only.held.empty() ? only.near : only.held;
+        const auto is_outside = [&](Object gpu) { return !near_cpus(gpu).intersects(part); };
+        if (!std::ranges::all_of(gpus, is_outside)) {
+            std::erase_if(gpus, is_outside);
+        }
+    }
+    attach_gpus(resources, gpus);
+    return resources;
+}
+
+}  // namespace topofile::locality

@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <map>
+
+#include "locality/place/share.hpp"
+
+namespace topofile::locality {
+namespace {
+
+class GpuSharing {
+public:
+    GpuSharing(const Resources& resources, const Demand& demand, const std::vector<Indexes>& domains_of_ranks)
+        : resources_(resources),
+          demand_(demand),
+          domains_(domains_of_ranks),
+          exclusive_(demand.gpus_each && demand.ranks * *demand.gpus_each <= resources.gpus.size()),
+          shares_(demand.ranks),
+          users_(resources.gpus.size()) {}
+
+    std::vector<Indexes> run() && {
+        std::vector<Indexes> choices;
+        std::vector<std::pair<bool, std::size_t>> turns;
+        for (std::size_t rank = 0; rank < demand_.ranks; ++rank) {
+            const Indexes own = gpus_of(rank, &Domain::own_gpus);
+            choices.push_back(own.empty() ? gpus_of(rank, &Domain::near_gpus) : own);
+            turns.emplace_back(own.empty(), choices.back().size());
+        }
+        // Those with the least choice pick first, and the guests from nodes without GPUs even out what is left.
+        Indexes order = first_indexes(demand_.ranks);
+        std::ranges::stable_sort(order, {}, [&](std::size_t rank) { return turns[rank]; });
+        for (const std::size_t rank : order) {
+            pick(rank, choices[rank]);
+        }
+        for (const std::size_t rank : demand_.gpus_each ? order : Indexes{}) {
+            pick(rank, first_indexes(resources_.gpus.size()));
+        }
+        if (!demand_.gpus_each) {
+            hand_out_the_rest();
+        }
+        if (resources_.domains.size() > 1) {
+            keep_neighbors_together();
+        }
+        for (Indexes& share : shares_) {
+            std::ranges::sort(share);
+        }
+        return std::move(shares_);
+    }
+
+private:
+    [[nodiscard]] Indexes gpus_of(std::size_t rank, Indexes Domain::*which) const {
+        Indexes gpus;
+        for (const std::size_t domain : domains_[rank]) {
+            const Indexes& more = resources_.domains[domain].*which;
+            gpus.insert(gpus.end(), more.begin(), more.end());
+        }
+        std::ranges::sort(gpus);
+        gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
+        return gpus;
+    }
+
+    [[nodiscard]] std::uint64_t distance(std::size_t rank, std::size_t gpu) const {
+        std::uint64_t nearest = UINT64_MAX;
+        for (const std::size_t domain : domains_[rank]) {
+            for (const std::size_t home : resources_.gpus[gpu].domains) {
+                nearest = std::min(nearest, resources_.distance(domain, home));
+            }
+        }
+        return nearest;
+    }
+
+    void give(std::size_t rank, std::size_t gpu) {
+        shares_[rank].push_back(gpu);
+        ++users_[gpu];
+    }
+
+    /// Takes the least used of `choice`, and among those the nearest, until the rank has enough.
+    void pick(std::size_t rank, Indexes choice) {
+        while (shares_[rank].size() < demand_.gpus_each.value_or(1)) {
+            std::erase_if(choice, [&](std::size_t gpu) {
+                return (exclusive_ && users_[gpu] > 0) || std::ranges::count(shares_[rank], gpu) > 0;
+            });
+            if (choice.empty()) {
+                return;
+            }
+            const Indexes least_used = cheapest(choice, [&](std::size_t gpu) { return users_[gpu]; });
+            // A GPU that few domains can reach is taken before one that others could use as well.
+            give(rank, std::ranges::min(least_used, {}, [&](std::size_t gpu) {
+                     return std::pair(distance(rank, gpu), resources_.gpus[gpu].domains.size());
+                 }));
+        }
+    }
+
+    void hand_out_the_rest() {
+        for (std::size_t gpu = 0; gpu < users_.size(); ++gpu) {
+            if (users_[gpu] == 0) {
+                const auto cost = [&](std::size_t rank) {
+                    return std::pair(distance(rank, gpu), shares_[rank].size());
+                };
+                give(cheapest(first_indexes(demand_.ranks), cost).front(), gpu);
+            }
+        }
+    }
+
+    /// GPUs with neighbouring addresses tend to share a switch, or to be parts of one chip. So where the ranks of a
+    /// domain split GPUs that are equally near, each takes a block of them.
+    void keep_neighbors_together() {
+        std::map<Indexes, Indexes> ranks_by_domains;
+        for (std::size_t rank = 0; rank < demand_.ranks; ++rank) {
+            ranks_by_domains[domains_[rank]].push_back(rank);
+        }
+        for (const auto& entry : ranks_by_domains) {
+            const Indexes& ranks = entry.second;
+            std::map<std::uint64_t, std::pair<Indexes, std::vector<std::size_t*>>> by_distance;
+            for (const std::size_t rank : ranks) {
+                for (std::size_t& gpu : shares_[rank]) {
+                    if (users_[gpu] == 1) {
+                        auto& [gpus, slots] = by_distance[distance(rank, gpu)];
+                        gpus.push_back(gpu);
+                        slots.push_back(&gpu);
+                    }
+                }
+            }
+            for (auto& group : by_distance) {
+                auto& [gpus, slots] = group.second;
+                std::ranges::sort(gpus);
+                for (std::size_t index = 0; index < gpus.size(); ++index) {
+                    *slots[index] = gpus[index];
+                }
+            }
+        }
+    }
+
+    const Resources& resources_;
+    const Demand& demand_;
+    const std::vector<Indexes>& domains_;
+    /// A number of GPUs was asked for, and there are enough that none need be shared.
+    bool exclusive_;
+    std::vector<Indexes> shares_;
+    Indexes users_;
+};
+
+}  // namespace
+
+std::vector<Indexes> share_gpus(const Resources& resources, const Demand& demand,
+                                const std::vector<Indexes>& domains_of_ranks) {
+    return GpuSharing(resources, demand, domains_of_ranks).run();
+}
+
+}  // namespace topofile::locality

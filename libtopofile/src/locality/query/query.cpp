@@ -1,0 +1,170 @@
+#include <fmt/format.h>
+#include <set>
+#include <topofile/annotation.hpp>
+#include <topofile/diagnostics.hpp>
+#include <topofile/query.hpp>
+
+#include "base/cpu_mask.hpp"
+#include "base/json_writer.hpp"
+#include "base/text.hpp"
+#include "locality/columns.hpp"
+#include "locality/hardware.hpp"
+#include "locality/query/properties.hpp"
+#include "locality/query/selection.hpp"
+#include "locality/refuse.hpp"
+#include "model/describe.hpp"
+#include "model/values.hpp"
+
+namespace topofile {
+namespace {
+
+using namespace locality;
+
+/// The nodes that were named, and those whose memory is nearest to the CPUs of the other objects.
+CpuSet nodes_of(const Topology& topology, const Selection& selection) {
+    CpuSet nodes;
+    CpuSet cpus;
+    for (const auto& item : selection.items()) {
+        if (item.object.kind() == Kind::numa && item.object.get(attr::memory) != 0U) {
+            nodes |= node_numbers({&item.object, 1});
+        } else {
+            cpus |= item.cpus;
+        }
+    }
+    for (const Object node : topology.all(Kind::numa)) {
+        if (node.cpus().intersects(cpus)) {
+            nodes |= node_numbers(memory_near(topology, node));
+        }
+    }
+    return nodes;
+}
+
+std::string table_of_objects(const Selection& selection) {
+    std::vector<Row> rows;
+    for (const auto& item : selection.items()) {
+        const auto label = item.object.get(attr::label);
+        rows.push_back({item.object.selector(), describe(item.object),
+                        item.cpus.empty() ? "" : "cpus " + item.cpus.to_string(), std::string(label.value_or(""))});
+    }
+    return aligned(rows);
+}
+
+/// One line for each object and a tab between values, for `cut` and `read`.
+std::string table_of_values(const Selection& selection, const std::vector<Property>& properties) {
+    std::string out;
+    for (const auto& item : selection.items()) {
+        Row cells;
+        for (const Property& property : properties) {
+            Row texts;
+            for (const Value& value : property.values(item.object)) {
+                texts.push_back(property.text(value));
+            }
+            cells.push_back(texts.empty() ? "-" : fmt::format("{}", fmt::join(texts, ",")));
+        }
+        out += fmt::format("{}\n", fmt::join(cells, "\t"));
+    }
+    return out;
+}
+
+void write_value(JsonWriter& json, const AttributeSpec& spec, const Value& value) {
+    if (spec.type == ValueType::number) {
+        json.value(std::get<std::uint64_t>(value));
+    } else if (spec.type == ValueType::real) {
+        json.value(std::get<double>(value));
+    } else if (spec.type == ValueType::flag) {
+        json.value(std::get<bool>(value));
+    } else {
+        json.value(format_value(spec, value));
+    }
+}
+
+void write_attributes(JsonWriter& json, Object object, const std::vector<Property>& properties) {
+    json.key("attributes").begin_object();
+    for (const Slot& slot : properties.empty() ? slots_of(object) : std::span<const Slot>{}) {
+        write_value(json.key(spec_of(slot.id).name), spec_of(slot.id), slot.value);
+    }
+    std::set<std::string_view> written;
+    for (const Property& property : properties) {
+        if (!written.insert(property.spec().name).second) {
+            continue;
+        }
+        const std::vector<Value> values = property.values(object);
+        json.key(property.spec().name);
+        if (values.empty()) {
+            json.null();
+        } else if (values.size() == 1) {
+            write_value(json, property.spec(), values.front());
+        } else {
+            json.begin_array();
+            for (const Value& value : values) {
+                write_value(json, property.spec(), value);
+            }
+            json.end_array();
+        }
+    }
+    json.end_object();
+}
+
+std::string as_json(const Topology& topology, const Selection& selection, const std::vector<Property>& properties) {
+    JsonWriter json;
+    json.begin_object().key("objects").begin_array();
+    for (const auto& item : selection.items()) {
+        json.begin_object().field("object", item.object.selector()).field("kind", element_name(item.object));
+        json.field("name", name_of(item.object)).field("description", describe(item.object));
+        json.field("cpus", item.cpus.to_string());
+        write_attributes(json, item.object, properties);
+        json.end_object();
+    }
+    json.end_array().field("cpus", selection.cpus().to_string());
+    return json.array_field("numa_nodes", nodes_of(topology, selection)).end_object().finish();
+}
+
+std::string numactl_options(const Topology& topology, const Selection& selection) {
+    const CpuSet cpus = selection.cpus();
+    const CpuSet nodes = nodes_of(topology, selection);
+    Row options;
+    if (!cpus.empty()) {
+        options.push_back("--physcpubind=" + cpus.to_string());
+    }
+    if (!nodes.empty()) {
+        options.push_back("--membind=" + nodes.to_string());
+    }
+    if (options.empty()) {
+        // Without options, numactl would run the program unbound.
+        refuse("the selection has no CPUs and no memory to bind to");
+    }
+    return fmt::format("{}\n", fmt::join(options, " "));
+}
+
+}  // namespace
+
+std::string query(const Topology& topology, std::span<const std::string> parts, const QueryOptions& options) {
+    std::vector<Property> properties;
+    for (const std::string& list : options.attributes) {
+        for (const std::string_view name : split(list, ',')) {
+            properties.emplace_back(name);
+        }
+    }
+    const Selection selection = evaluate(topology, parts);
+    switch (options.format) {
+        case QueryFormat::table:
+            break;
+        case QueryFormat::json:
+            return as_json(topology, selection, properties);
+        case QueryFormat::count:
+            return fmt::format("{}\n", selection.items().size());
+        case QueryFormat::selectors:
+            return table_of_values(selection, {Property("selector")});
+        case QueryFormat::list:
+            return selection.cpus().to_string() + '\n';
+        case QueryFormat::taskset:
+            return taskset_mask(selection.cpus()) + '\n';
+        case QueryFormat::numactl:
+            return numactl_options(topology, selection);
+        case QueryFormat::hwloc:
+            return hwloc_mask(selection.cpus()) + '\n';
+    }
+    return properties.empty() ? table_of_objects(selection) : table_of_values(selection, properties);
+}
+
+}  // namespace topofile

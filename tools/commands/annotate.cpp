@@ -1,0 +1,72 @@
+#include <topofile/annotation.hpp>
+#include <topofile/io.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+
+namespace topofile::cli {
+namespace {
+
+struct Assignment {
+    std::string_view selector;
+    std::string_view text;
+};
+
+/// Splits at the first `=` outside the selector's filters and quotes.
+Assignment split_assignment(const std::string& option, std::string_view given) {
+    for (std::size_t at = given.find_first_of("=[\""); at != std::string_view::npos;
+         at = given.find_first_of("=[\"", at + 1)) {
+        if (given[at] == '=') {
+            return {.selector = given.substr(0, at), .text = given.substr(at + 1)};
+        }
+        at = std::min(given.find(given[at] == '[' ? ']' : '"', at + 1), given.size());
+    }
+    throw Error(ErrorCode::bad_request, option + " takes SELECTOR=TEXT, such as gpu:0=left, but there is no =");
+}
+
+int run(const Arguments& arguments) {
+    if (!arguments.flag("--name") && !arguments.flag("--label")) {
+        throw Error(ErrorCode::bad_request, "there is nothing to do: give --name or --label");
+    }
+    Topology topology = open_input(arguments.at("INPUT"));
+    for (const std::string& given : arguments.values("--name")) {
+        const Assignment name = split_assignment("--name", given);
+        topology = with_name(topology, name.selector, name.text);
+    }
+    for (const std::string& given : arguments.values("--label")) {
+        const Assignment label = split_assignment("--label", given);
+        topology = with_label(topology, label.selector, label.text);
+    }
+    Diagnostics losses;
+    save(topology, arguments.at("--output"), {}, losses);
+    print_warnings(losses);
+    return exit_fine;
+}
+
+Command define() {
+    return {
+        .description =
+            "Writes a copy of a topology in which devices have names and objects have labels.\n\n"
+            "A name stands for one object: it replaces the one before, works as a selector and shows in all output. "
+            "Until it has one, a device goes by its PCI address. A label is a note on any number of objects. Empty "
+            "text removes either.\n\n"
+            "The exit code is 2 if a selector names nothing or a name is taken, and then nothing is written.",
+        .options = {input_option(),
+                    {.name = "--output",
+                     .letter = "-o",
+                     .value = "FILE",
+                     .help = "Where to write; it may be INPUT",
+                     .fallback = "-"},
+                    {.name = "--name", .value = "SELECTOR=NAME", .help = "Name one object", .repeats = true},
+                    {.name = "--label", .value = "SELECTOR=TEXT", .help = "Label objects", .repeats = true}},
+        .examples = {{"topofile annotate node.xml -o node.xml --name 3b:00.0=rail0", "Name a device by its address"},
+                     {"topofile annotate node.xml -o node.xml --label 'core:0-1=for the OS'", "Label two cores"},
+                     {"topofile annotate node.xml -o node.xml --name rail0=", "Remove a name"}},
+        .run = run,
+    };
+}
+
+const Registration registration(75, "annotate", "Name devices and label objects", define);
+
+}  // namespace
+}  // namespace topofile::cli

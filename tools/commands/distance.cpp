@@ -1,0 +1,92 @@
+#include <array>
+#include <fmt/format.h>
+#include <topofile/distance.hpp>
+#include <topofile/query.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+
+namespace topofile::cli {
+namespace {
+
+constexpr std::array<std::string_view, 4> neighbors{"nic", "gpu", "numa", "drive"};
+constexpr std::array<std::string_view, 4> cells{"path", "bandwidth", "latency", "hops"};
+
+[[noreturn]] void refuse(const std::string& why) { throw Error(ErrorCode::bad_request, why); }
+
+std::string report(const Topology& topology, const Arguments& arguments, const DistanceOptions& options) {
+    const auto from = arguments.value("A");
+    const auto to = arguments.value("B");
+    if (const auto sort = arguments.value("--nearest")) {
+        if (!from || to) {
+            refuse("--nearest takes one object to start from, as in: distance INPUT gpu:0 --nearest nic");
+        }
+        const std::vector<Distance> ranking =
+            nearest(topology, select_one(topology, *from), chosen(neighbors, sort, Neighbor::nic));
+        if (ranking.empty()) {
+            note(fmt::format("there is no {} to rank", *sort));
+        }
+        return format_nearest(ranking, options);
+    }
+    if (to) {
+        const Object start = select_one(topology, *from);
+        return format_distance(distance(topology, start, select_one(topology, *to)), options);
+    }
+    const std::vector<Object> objects = from ? select(topology, *from) : std::vector<Object>{};
+    if (from && objects.size() < 2) {
+        refuse("give a second object, --nearest, or a selector of several objects for their matrix");
+    }
+    if (options.explain) {
+        refuse("--explain takes a pair of objects, or --nearest");
+    }
+    return format_matrix(topology, objects, options);
+}
+
+int run(const Arguments& arguments) {
+    if (arguments.flag("--csv") && arguments.flag("--json")) {
+        refuse("give --csv or --json, not both");
+    }
+    const DistanceFormat format = arguments.flag("--json")  ? DistanceFormat::json
+                                  : arguments.flag("--csv") ? DistanceFormat::csv
+                                                            : DistanceFormat::text;
+    print(report(open_input(arguments.at("INPUT")), arguments,
+                 {.format = format,
+                  .explain = arguments.flag("--explain"),
+                  .cell = chosen(cells, arguments.value("--show"), MatrixCell::path)}));
+    return exit_fine;
+}
+
+Command define() {
+    return {
+        .description =
+            "Prints the path between two devices, CPUs or NUMA nodes: its class (X, NV, PIX, PXB, PHB, NODE or SYS), "
+            "its hops, an estimate of its latency, and the bandwidth of its narrowest link as it is trained now.\n\n"
+            "Without a pair, it prints a matrix of the GPUs and NICs, or of the objects that A names.\n\n"
+            "The exit code is 0, or 2 if the input or a selector is bad.",
+        .options = {input_option(),
+                    {.name = "A", .help = "Where the path starts"},
+                    {.name = "B", .help = "Where it ends"},
+                    {.name = "--nearest",
+                     .value = "SORT",
+                     .help = "Rank all of this sort by how well they serve A",
+                     .choices = {neighbors.begin(), neighbors.end()}},
+                    {.name = "--explain", .help = "List the hops"},
+                    {.name = "--show",
+                     .value = "FIGURE",
+                     .help = "What the matrix shows",
+                     .choices = {cells.begin(), cells.end()},
+                     .fallback = "path"},
+                    {.name = "--csv", .help = "Print CSV"},
+                    json_option()},
+        .examples = {{"topofile distance node.xml", "The matrix of GPUs and NICs"},
+                     {"topofile distance node.xml gpu:2 mlx5_2 --explain", "One path, hop by hop"},
+                     {"topofile distance live gpu:0 --nearest nic", "Which NIC a GPU should use"},
+                     {"topofile distance node.xml numa:all --show latency", "A matrix of the NUMA nodes"}},
+        .run = run,
+    };
+}
+
+const Registration registration(85, "distance", "Tell how far apart devices, CPUs and memory are", define);
+
+}  // namespace
+}  // namespace topofile::cli

@@ -1,0 +1,71 @@
+#include <array>
+#include <topofile/placement.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+#include "commands/place_options.hpp"
+
+namespace topofile::cli {
+namespace {
+
+constexpr std::array<std::string_view, 6> formats{"table", "json", "srun", "rankfile", "hydra", "env"};
+
+std::string plan(const Topology& topology, const Arguments& arguments, Diagnostics& notes) {
+    const auto count = count_option(arguments, "--ranks");
+    if (!count) {
+        throw Error(ErrorCode::bad_request, "give the number of ranks on this machine with -n");
+    }
+    std::vector<Rank> ranks = place(topology, place_options(arguments, *count));
+    if (const auto only = count_option(arguments, "--rank", 0)) {
+        require_rank(*only, *count);
+        ranks = {ranks[*only]};
+    }
+    const PlanFormat format =
+        arguments.flag("--json") ? PlanFormat::json : chosen(formats, arguments.value("--format"), PlanFormat::table);
+    return format_plan(topology, ranks, {.format = format, .host = arguments.value("--host").value_or("")}, notes);
+}
+
+int run(const Arguments& arguments) {
+    const Topology topology = open_input(arguments.at("INPUT"));
+    Diagnostics notes;
+    const bool gres = arguments.at("--format") == "gres" && !arguments.flag("--json");
+    print(gres ? format_gres(topology, notes) : plan(topology, arguments, notes));
+    print_warnings(notes);
+    return exit_fine;
+}
+
+Command define() {
+    std::vector<std::string> all_formats(formats.begin(), formats.end());
+    all_formats.emplace_back("gres");
+    return {
+        .description =
+            "Gives each rank on one machine its cores, memory, GPUs and NIC. A rank gets the GPUs of its own NUMA "
+            "node, or else of the nearest. Ranks keep within an L3 cache and a NUMA node where they can, and have "
+            "cores of their own.\n\n"
+            "srun and hydra print options for Slurm and MPICH; rankfile is for Open MPI; gres prints the lines of "
+            "gres.conf; env prints a line of variables for each rank.\n\n"
+            "The exit code is 0, or 2 if the request cannot be met.",
+        .options = with_place_options({
+            input_option(),
+            {.name = "--ranks", .letter = "-n", .value = "RANKS", .help = "How many ranks run on this machine"},
+            {.name = "--format",
+             .value = "FORMAT",
+             .help = "What to print",
+             .choices = all_formats,
+             .fallback = "table"},
+            json_option(),
+            {.name = "--rank", .value = "N", .help = "Print only this rank"},
+            {.name = "--host", .value = "NAME", .help = "The host in a rankfile; by default, the one in INPUT"},
+        }),
+        .examples = {{"topofile place node.xml -n 8", "The plan, as a table"},
+                     {"topofile place node.xml -n 16 --threads 4 --reserve core:0", "Leave a core to the OS"},
+                     {"srun --exclusive --ntasks-per-node 8 $(topofile place node.xml -n 8 --format srun) ./app",
+                      "Launch with Slurm"}},
+        .run = run,
+    };
+}
+
+const Registration registration(90, "place", "Give MPI ranks their cores, memory, GPUs and NICs", define);
+
+}  // namespace
+}  // namespace topofile::cli
