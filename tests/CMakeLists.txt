@@ -25,6 +25,8 @@ foreach(module base model format capture diff check render locality api cli fuzz
   endif()
 endforeach()
 
+add_subdirectory(../examples examples)
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs/run_examples.py ${PROJECT_BINARY_DIR}/bin)
 add_test(NAME interface COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/interface/check ${PROJECT_BINARY_DIR})

@@ -1,0 +1,164 @@
+/* topofile for C, and for Fortran through ISO_C_BINDING.
+ *
+ * A function that can fail takes `topofile_error**` last. On failure it returns NULL or -1 and, unless that argument
+ * is NULL, stores an error there, which the caller frees. On success it leaves the argument alone.
+ * Returned `char*` text is the caller's, to be freed with topofile_string_free. Every *_free takes NULL.
+ * There is no global state, and topologies and plans never change, so any number of threads may read one at once.
+ */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#include <topofile/export.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct topofile_topology topofile_topology;
+typedef struct topofile_plan topofile_plan;
+typedef struct topofile_error topofile_error;
+
+/* Errors */
+
+typedef enum topofile_error_kind {
+    TOPOFILE_ERROR_IO,
+    TOPOFILE_ERROR_BAD_SYNTAX,
+    TOPOFILE_ERROR_BAD_VALUE,
+    TOPOFILE_ERROR_TOO_NEW,
+    TOPOFILE_ERROR_LIMIT,
+    TOPOFILE_ERROR_BAD_SELECTOR,
+    TOPOFILE_ERROR_BAD_REQUEST,
+    TOPOFILE_ERROR_UNSUPPORTED,
+    /** Out of memory, or a fault in the library. */
+    TOPOFILE_ERROR_INTERNAL = 100
+} topofile_error_kind;
+
+TOPOFILE_API topofile_error_kind topofile_error_code(const topofile_error* error);
+/** One line, valid until the error is freed. */
+TOPOFILE_API const char* topofile_error_message(const topofile_error* error);
+TOPOFILE_API void topofile_error_free(topofile_error* error);
+TOPOFILE_API void topofile_string_free(char* text);
+
+/* Topologies */
+
+/** Opens any input: a topology file, a sysfs folder or archive, `live`, or `synthetic:DESCRIPTION`. */
+TOPOFILE_API topofile_topology* topofile_load(const char* input, topofile_error** error);
+/** Reads the bytes of a topology file. */
+TOPOFILE_API topofile_topology* topofile_parse(const char* bytes, size_t size, topofile_error** error);
+/** Reads a sysfs folder or archive or, for NULL, this machine. */
+TOPOFILE_API topofile_topology* topofile_capture(const char* root, topofile_error** error);
+/** Replaces a file atomically: JSON for `.json`, and otherwise XML. Returns 0. */
+TOPOFILE_API int topofile_save(const topofile_topology* topology, const char* file, topofile_error** error);
+/** What was odd about the input, a line for each. Valid until the topology is freed. */
+TOPOFILE_API const char* topofile_warnings(const topofile_topology* topology);
+TOPOFILE_API void topofile_free(topofile_topology* topology);
+
+/* Objects. They are named by selectors: `3b:00.0`, `mlx5_2`, `gpu:1`, `numa:0`, or a name that a user gave. */
+
+/** The usual selector of the one object, such as `pci:0000:3b:00.0`. */
+TOPOFILE_API char* topofile_find(const topofile_topology* topology, const char* selector, topofile_error** error);
+/** How many objects an expression names, such as `gpu:all`, `pci:all` or `numa:1.nic`. */
+TOPOFILE_API int topofile_count(const topofile_topology* topology, const char* expression, topofile_error** error);
+/** The CPUs in or near those objects, as a list such as `0-3,8`. */
+TOPOFILE_API char* topofile_cpus(const topofile_topology* topology, const char* expression, topofile_error** error);
+/** The name that a user gave it; by default, a device's PCI address. */
+TOPOFILE_API char* topofile_get_name(const topofile_topology* topology, const char* selector, topofile_error** error);
+/** A new topology in which the object has this name. The old one stays as it is. */
+TOPOFILE_API topofile_topology* topofile_set_name(const topofile_topology* topology, const char* selector,
+                                                  const char* name, topofile_error** error);
+
+/* Distance */
+
+typedef enum topofile_path {
+    TOPOFILE_PATH_X,
+    TOPOFILE_PATH_NV,
+    TOPOFILE_PATH_PIX,
+    TOPOFILE_PATH_PXB,
+    TOPOFILE_PATH_PHB,
+    TOPOFILE_PATH_NODE,
+    TOPOFILE_PATH_SYS
+} topofile_path;
+
+typedef struct topofile_distance_info {
+    topofile_path path;
+    uint32_t hops;
+    /** An estimate. */
+    double latency_ns;
+    /** Of the narrowest link, or -1 if it is unknown. */
+    double bandwidth_bytes_per_s;
+} topofile_distance_info;
+
+/** Fills `result`, and returns 0. */
+TOPOFILE_API int topofile_distance(const topofile_topology* topology, const char* from, const char* to,
+                                   topofile_distance_info* result, topofile_error** error);
+/** What `topofile distance A B --explain` prints. */
+TOPOFILE_API char* topofile_distance_text(const topofile_topology* topology, const char* from, const char* to,
+                                          topofile_error** error);
+/** `PIX` and the like, or NULL for another value. Not to be freed. */
+TOPOFILE_API const char* topofile_path_name(topofile_path path);
+/** The selector of the best `nic`, `gpu`, `numa` or `drive` for an object. Fails if there is none. */
+TOPOFILE_API char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort,
+                                    topofile_error** error);
+/** The matrix of GPUs and NICs, ready to print. */
+TOPOFILE_API char* topofile_matrix_text(const topofile_topology* topology, topofile_error** error);
+
+/* Placement */
+
+#define TOPOFILE_NO_GPUS (-1)
+
+/** The options of `topofile place`. A member that is 0 or NULL has its default. */
+typedef struct topofile_place_options {
+    uint32_t threads;
+    uint32_t smt;
+    /** A number, or TOPOFILE_NO_GPUS. */
+    int32_t gpus_per_rank;
+    int32_t oversubscribe;
+    const char* core_kind;
+    /** `numa`, `package`, `l3`, `core` or `thread`. */
+    const char* map_by;
+    const char* bind_to;
+    const char* restrict_to;
+    const char* reserve;
+} topofile_place_options;
+
+/** One rank of a plan. All that it points at is valid until the plan is freed. */
+typedef struct topofile_rank {
+    uint32_t threads;
+    uint32_t cpu_count;
+    uint32_t numa_node_count;
+    uint32_t gpu_count;
+    uint32_t nic_count;
+    uint32_t variable_count;
+    /** The OS's numbers. */
+    const uint32_t* cpus;
+    const uint32_t* numa_nodes;
+    /** Selectors. */
+    const char* const* gpus;
+    const char* const* nics;
+    /** Each is `NAME=VALUE`. */
+    const char* const* variables;
+} topofile_rank;
+
+/** `options` may be NULL. The plan may outlive the topology. */
+TOPOFILE_API topofile_plan* topofile_place(const topofile_topology* topology, uint32_t ranks,
+                                           const topofile_place_options* options, topofile_error** error);
+/** NULL past the last rank. */
+TOPOFILE_API const topofile_rank* topofile_plan_rank(const topofile_plan* plan, uint32_t rank);
+/** `format` is `table`, `json`, `srun`, `rankfile`, `hydra`, `env` or `gres`. */
+TOPOFILE_API char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile_error** error);
+TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
+
+/* Comparing and drawing */
+
+/** Returns 0 if the two match, and 1 if a change is an error. Unless `report` is NULL, it gets the changes in `format`:
+ * `text`, `json`, `junit`, `markdown` or `github`. */
+TOPOFILE_API int topofile_diff(const topofile_topology* golden, const topofile_topology* other, const char* format,
+                               char** report, topofile_error** error);
+/** The bytes of a picture in `format`: `svg`, `png`, `pdf`, `html` or `text`. Unless `golden` is NULL, the changes
+ * since that are marked. Unless `size` is NULL, it gets the length; a NUL follows the bytes. */
+TOPOFILE_API char* topofile_render(const topofile_topology* topology, const topofile_topology* golden,
+                                   const char* format, size_t* size, topofile_error** error);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,60 @@
+#pragma once
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <topofile/topofile.h>
+#include <topofile/topology.hpp>
+#include <type_traits>
+
+struct topofile_topology {
+    topofile::Topology topology;
+    std::string warnings;
+};
+
+/// What every C function needs: no exception may leave it, and its arguments may be null.
+namespace topofile::c_api {
+
+/// Stores the exception that is being handled.
+void report_failure(topofile_error** error) noexcept;
+
+/// What `job` returns or, if it throws, null or -1.
+template <class Job>
+auto guarded(topofile_error** error, Job job) noexcept -> decltype(job()) {
+    try {
+        return job();
+    } catch (...) {
+        report_failure(error);
+    }
+    if constexpr (std::is_pointer_v<decltype(job())>) {
+        return nullptr;
+    } else {
+        return -1;
+    }
+}
+
+[[noreturn]] void refuse_null(std::string_view name);
+
+/// Throws Error if the argument called `name` is null.
+template <class T>
+T* required(T* argument, std::string_view name) {
+    if (!argument) {
+        refuse_null(name);
+    }
+    return argument;
+}
+
+[[nodiscard]] inline const Topology& topology_of(const topofile_topology* handle) {
+    return required(handle, "the topology")->topology;
+}
+
+/// Throws Error unless the selector names exactly one.
+[[nodiscard]] Object object_of(const topofile_topology* handle, const char* selector);
+
+/// The position of `word` among `words`, in any letter case. Throws an Error that lists them.
+[[nodiscard]] std::size_t choice_of(const char* word, std::string_view name,
+                                    std::initializer_list<std::string_view> words);
+
+/// A copy for `topofile_string_free`.
+[[nodiscard]] char* hand_over(std::string_view bytes);
+
+}  // namespace topofile::c_api

@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+#include <topofile/diagnostics.hpp>
+#include <topofile/distance.hpp>
+
+#include "c_api/boundary.hpp"
+
+using namespace topofile;
+using namespace topofile::c_api;
+
+namespace {
+
+static_assert(static_cast<int>(PathClass::sys) == TOPOFILE_PATH_SYS);
+
+Distance path_between(const topofile_topology* topology, const char* from, const char* to) {
+    const Object start = object_of(topology, from);
+    return distance(topology_of(topology), start, object_of(topology, to));
+}
+
+}  // namespace
+
+int topofile_distance(const topofile_topology* topology, const char* from, const char* to,
+                      topofile_distance_info* result, topofile_error** error) {
+    return guarded(error, [&] {
+        const Distance path = path_between(topology, from, to);
+        *required(result, "the result") = {.path = static_cast<topofile_path>(path.path),
+                                           .hops = static_cast<uint32_t>(path.hops.size()),
+                                           .latency_ns = path.latency_ns,
+                                           .bandwidth_bytes_per_s = path.bytes_per_s.value_or(-1)};
+        return 0;
+    });
+}
+
+char* topofile_distance_text(const topofile_topology* topology, const char* from, const char* to,
+                             topofile_error** error) {
+    return guarded(error,
+                   [&] { return hand_over(format_distance(path_between(topology, from, to), {.explain = true})); });
+}
+
+const char* topofile_path_name(topofile_path path) {
+    const bool known = static_cast<unsigned>(path) <= TOPOFILE_PATH_SYS;
+    return known ? to_string(static_cast<PathClass>(path)).data() : nullptr;
+}
+
+char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort, topofile_error** error) {
+    return guarded(error, [&] {
+        const auto wanted = static_cast<Neighbor>(choice_of(sort, "the sort", {"nic", "gpu", "numa", "drive"}));
+        const std::vector<Distance> ranking = nearest(topology_of(topology), object_of(topology, from), wanted);
+        if (ranking.empty()) {
+            throw Error(ErrorCode::bad_request, fmt::format("there is no {} to choose", sort));
+        }
+        return hand_over(ranking.front().to.selector());
+    });
+}
+
+char* topofile_matrix_text(const topofile_topology* topology, topofile_error** error) {
+    return guarded(error, [&] { return hand_over(format_matrix(topology_of(topology))); });
+}
