@@ -12,7 +12,7 @@ constexpr KindSet device_holders{machine, pci};
 constexpr KindSet anything = kinds::hardware | KindSet{access, target, link, matrix, cgroup};
 
 // clang-format off
-constexpr std::array<KindSpec, kind_count> table{{
+constexpr std::array<KindSpec, kind_count> kind_rows{{
     {.kind = unknown, .name = "unknown", .parents = anything, .doc = "An element from a newer minor version."},
     {.kind = machine, .name = "machine", .parents = {}, .doc = "The whole machine; the root of the tree."},
     {.kind = info, .name = "info", .parents = anything, .doc = "A name and a value from another tool that no attribute holds."},
@@ -59,16 +59,16 @@ constexpr std::array<KindSpec, kind_count> table{{
 constexpr auto row_of_kind = [] {
     std::array<std::size_t, kind_count> rows{};
     for (std::size_t index = 0; index < kind_count; ++index) {
-        rows[static_cast<std::size_t>(table[index].kind)] = index;
+        rows[static_cast<std::size_t>(kind_rows[index].kind)] = index;
     }
     return rows;
 }();
 
 }  // namespace
 
-std::span<const KindSpec> kind_table() { return std::span(table).subspan(1); }
+std::span<const KindSpec> kind_table() { return std::span(kind_rows).subspan(1); }
 
-const KindSpec& spec_of(Kind kind) { return table[row_of_kind[static_cast<std::size_t>(kind)]]; }
+const KindSpec& spec_of(Kind kind) { return kind_rows[row_of_kind[static_cast<std::size_t>(kind)]]; }
 
 std::optional<Kind> kind_named(std::string_view name) {
     for (const KindSpec& spec : kind_table()) {
