@@ -7,6 +7,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "model/build_steps.hpp"
+#include "model/devices.hpp"
 
 namespace topofile {
 namespace {
@@ -150,6 +151,10 @@ Topology Builder::build(Problems& problems) && {
     const std::vector<std::uint32_t> new_index = detail::lay_out(draft_, *store, problems);
     detail::index(*store);
     write_references(draft_, new_index, *store);
+    // A probe's virtual functions are known as such only now that their references are written.
+    for (auto* const counted : {&store->gpus, &store->nics, &store->drives}) {
+        std::erase_if(*counted, is_virtual_function);
+    }
 
     Topology topology = Internals::topology(store);
     detail::check_sense(topology, problems);

@@ -56,7 +56,7 @@ void index_functions(Store& store) {
     store.pci_by_address = of_kind(store, Kind::pci);
     sort_by(store.pci_by_address, attr::address);
     for (const Object function : store.pci_by_address) {
-        const Role role = is_virtual_function(function) ? Role::other : role_of(function);
+        const Role role = role_of(function);
         if (role == Role::gpu) {
             store.gpus.push_back(function);
         } else if (role == Role::nic) {
