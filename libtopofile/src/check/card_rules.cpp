@@ -64,6 +64,16 @@ PortPlace place_of(const FabricPort& port) {
             port.port.get(attr::link_layer).value_or("")};
 }
 
+/// InfiniBand, Omni-Path and Slingshot, as opposed to a card that may be there for plain Ethernet.
+bool is_only_for_fabrics(const FabricPort& port) {
+    if (port.port.kind() == Kind::net) {
+        return true;
+    }
+    constexpr std::array<std::uint64_t, 3> fabric_classes{0x0207, 0x0208, 0x0c06};
+    const auto layer = port.port.get(attr::link_layer);
+    return layer ? layer != "ethernet" : std::ranges::count(fabric_classes, port.function.get(attr::pci_class)) > 0;
+}
+
 /// The ports of RDMA devices and the interfaces of Slingshot ones, where their state is known.
 std::vector<FabricPort> fabric_ports(Inspection& inspection) {
     std::vector<FabricPort> ports;
@@ -136,8 +146,7 @@ void down_ports(Inspection& inspection) {
     for (const FabricPort& port : ports) {
         // A card's second port often has no cable, and many an Ethernet card that could do RDMA is not in use.
         const std::size_t twins = active_twins[place_of(port)];
-        const bool spare = twins == 0 && (cards_in_use.contains(card_of(port.function)) ||
-                                          port.port.get(attr::link_layer) == "ethernet");
+        const bool spare = twins == 0 && (cards_in_use.contains(card_of(port.function)) || !is_only_for_fabrics(port));
         if (!port.active && !spare) {
             inspection.report(port.function,
                               {.brief = fmt::format("port {} is {}", port.port.selector(), *port.port.get(attr::state)),
@@ -175,11 +184,14 @@ void devices_without_locality(Inspection& inspection) {
     }
     std::size_t devices = 0;
     std::vector<Object> adrift;
+    std::set<CardModel> located;
     for (const Object function : topology.all(Kind::pci)) {
         if (needs_locality(function)) {
             ++devices;
             if (!home_node(function) && near_cpus(function) == topology.machine().cpus()) {
                 adrift.push_back(function);
+            } else {
+                located.insert(model_of(function));
             }
         }
     }
@@ -189,7 +201,10 @@ void devices_without_locality(Inspection& inspection) {
         return;
     }
     for (const Object function : adrift) {
-        inspection.report(function, {.brief = "no NUMA locality"});
+        // A virtual machine's boot disk has no locality, and needs none.
+        if (role_of(function) != Role::drive || located.contains(model_of(function))) {
+            inspection.report(function, {.brief = "no NUMA locality"});
+        }
     }
 }
 

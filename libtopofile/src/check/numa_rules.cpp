@@ -14,12 +14,13 @@ namespace topofile::health {
 namespace {
 
 /// Firmware, the kernel and the hole below 4 GiB take up to about 3 GiB, mostly from the first node. One module in 24
-/// is 4%. A quarter is too much on a node of any size.
+/// is 4%. On a small node, a quarter is too much if a module can be that small.
 bool differs_by_a_module(std::uint64_t one, std::uint64_t other) {
     constexpr std::uint64_t most_reserved = std::uint64_t{3584} << 20;
+    constexpr std::uint64_t smallest_module = std::uint64_t{512} << 20;
     const auto [less, more] = std::minmax(one, other);
     const std::uint64_t gap = more - less;
-    return gap > more / 30 && gap > std::min(most_reserved, more / 4);
+    return gap > more / 30 && gap > std::clamp(more / 4, smallest_module, most_reserved);
 }
 
 /// The nodes with CPUs, or none if any two overlap, as those of fake NUMA and of broken firmware do.
@@ -64,6 +65,10 @@ bool is_smt_off(const Topology& topology, const CpuSet& offline) {
     // POWER can keep two or four threads of eight, and then has a gap in the numbers after each core.
     if (threads > 1) {
         return offline.size() % cores.size() == 0 && offline.ranges().size() == cores.size();
+    }
+    // Several packages of one core each are a virtual machine's, whose offline CPUs are whole packages too.
+    if (cores.size() > 1 && cores.size() == topology.all(Kind::package).size()) {
+        return false;
     }
     // Of a hybrid part, only one kind of core has SMT.
     const auto accounts_for_them = [&](Object kind) { return kind.cpus().size() == offline.size(); };

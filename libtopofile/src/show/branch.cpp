@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t most_names = 4;
 constexpr std::size_t most_ranges = 12;
+/// How many lines back a sibling looks for its twin, which keeps folding linear.
+constexpr std::size_t most_sorts = 32;
 
 bool alike(const Branch& one, const Branch& other) {
     const bool same_word = one.numbers.empty() ? other.numbers.empty() : one.label == other.label;
@@ -124,9 +126,13 @@ void fold(std::vector<Branch>& siblings) {
     std::vector<Branch> folded;
     for (Branch& branch : siblings) {
         fold(branch.children);
-        if (!folded.empty() && alike(folded.back(), branch)) {
-            absorb(folded.back(), branch);
-            ++folded.back().count;
+        // Numbers can skip a sibling, but `first … last` cannot.
+        const std::size_t reach = std::min(folded.size(), branch.numbers.empty() ? 1 : most_sorts);
+        const auto recent = std::span(folded).last(reach);
+        const auto twin = std::ranges::find_if(recent, [&](const Branch& other) { return alike(other, branch); });
+        if (twin != recent.end()) {
+            absorb(*twin, branch);
+            ++twin->count;
         } else {
             folded.push_back(std::move(branch));
         }

@@ -34,7 +34,7 @@ struct Branch {
 /// A branch labelled with the object's selector, which says what a user called it.
 [[nodiscard]] Branch branch_for(Object object, Tone tone);
 
-/// Merges each run of like siblings, at every level.
+/// Merges like siblings, at every level.
 void fold(std::vector<Branch>& siblings);
 
 /// Each of `roots` starts at the left margin.

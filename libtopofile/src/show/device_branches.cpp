@@ -59,7 +59,8 @@ std::vector<std::string> ports_of(Object function) {
     for (const Object port : ports.empty() ? children_of_kind(function, Kind::net) : ports) {
         const auto state = port.get(attr::state);
         if (state && *state != "up" && *state != "active" && *state != "unknown") {
-            facts.push_back(fmt::format("port {}", *state));
+            facts.push_back(port.kind() == Kind::port ? fmt::format("port {} {}", *port.get(attr::id), *state)
+                                                      : std::string(*state));
         } else if (const auto rate = port.get(attr::rate)) {
             facts.push_back(format_rounded(static_cast<double>(*rate) / 1000) + " Gb/s");
         }
@@ -70,9 +71,17 @@ std::vector<std::string> ports_of(Object function) {
 /// A GPU's memory, or the size of all the disks or CXL memory behind a function.
 std::uint64_t capacity_of(Object function) {
     std::uint64_t bytes = 0;
+    // Each runtime lists a GPU once, unless it is split into partitions.
+    std::map<std::string_view, std::vector<std::uint64_t>> by_runtime;
     for (const Object device : function.children()) {
+        if (const auto memory = device.get(attr::gpu_memory)) {
+            by_runtime[device.get(attr::runtime).value_or("")].push_back(*memory);
+        }
         bytes += device.kind() == Kind::block ? device.get(attr::size).value_or(0) : 0;
         bytes += device.get(attr::ram_size).value_or(0) + device.get(attr::pmem_size).value_or(0);
+    }
+    for (const auto& [runtime, sizes] : by_runtime) {
+        bytes = std::max(bytes, sizes.size() == 1 ? sizes.front() : 0);
     }
     return function.get(attr::gpu_memory).value_or(bytes);
 }
@@ -83,7 +92,7 @@ public:
         for (const Object link : topology.all(Kind::link)) {
             const auto from = follow(link, attr::from);
             if (const auto function = from ? enclosing(*from, Kind::pci) : std::nullopt) {
-                ++peers_[function->index()][link.get(attr::link_type).value_or("")];
+                ++peers_[function->index()][product_name(link)];
             }
         }
     }
@@ -159,7 +168,7 @@ private:
     bool all_devices_;
     std::size_t hidden_ = 0;
     /// For a function's index, how many peers it has over each sort of link.
-    std::unordered_map<std::uint32_t, std::map<std::string_view, std::size_t>> peers_;
+    std::unordered_map<std::uint32_t, std::map<std::string, std::size_t>> peers_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
+#include "model/describe.hpp"
 #include "model/selector.hpp"
 #include "show/views.hpp"
 
@@ -132,7 +133,7 @@ private:
 
     Branch cpu_branch(Object level) {
         Branch branch = branch_for(level, level.kind() == Kind::package ? Tone::package : Tone::plain);
-        branch.say(std::string(level.get(attr::model).value_or(level.get(attr::subtype).value_or(""))));
+        branch.say(level.get(attr::model) ? product_name(level) : std::string(level.get(attr::subtype).value_or("")));
         if (level.kind() == Kind::cache) {
             branch.say(size_of_cache(level));
         }

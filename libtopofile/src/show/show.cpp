@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 #include <topofile/show.hpp>
-#include <utility>
 
 #include "base/text.hpp"
-#include "model/attributes.hpp"
+#include "model/describe.hpp"
 #include "show/views.hpp"
 
 namespace topofile {
@@ -14,11 +13,11 @@ constexpr std::size_t most_distance_rows = 8;
 
 std::string title_of(Object machine, bool color) {
     std::string title = outline::bold(machine.get(attr::host_name).value_or("machine"), color);
-    std::string_view gap = "  ";
-    for (const auto& key : {attr::vendor, attr::model, attr::alias, attr::label}) {
-        if (const auto part = machine.get(key)) {
-            title += fmt::format("{}{}", std::exchange(gap, " "), *part);
-        }
+    if (machine.get(attr::model)) {
+        title += "  " + product_name(machine);
+    }
+    for (const std::string& note : outline::branch_for(machine, outline::Tone::plain).facts) {
+        title += "  " + note;
     }
     return title;
 }
@@ -32,7 +31,7 @@ std::string distance_rows(const Topology& topology) {
     for (const Object node : nodes) {
         if (const auto* row = node.get(attr::distances)) {
             out +=
-                fmt::format("{:11}{:8}{:3}\n", out.empty() ? "distances" : "", node.selector(), fmt::join(*row, " "));
+                fmt::format("{:11}{:9}{:3}\n", out.empty() ? "distances" : "", node.selector(), fmt::join(*row, " "));
         }
     }
     return out;

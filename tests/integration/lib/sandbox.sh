@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# What the tests with daemons share. Source it first: it runs the script again in namespaces of its own, where the
-# only network is loopback, the host is called `localhost`, and every process ends with the script.
+# What the tests with daemons share. Source it first: it runs the script again as root in namespaces of its own,
+# where the only network is loopback, the host is `localhost`, and every process and mount ends with the script.
 
 if [ -z "${TOPOFILE_SANDBOXED:-}" ]; then
     as_root=()
-    [ "$(id -u)" = 0 ] || as_root=(--map-root-user)
-    TOPOFILE_SANDBOXED=1 exec unshare "${as_root[@]}" --net --uts --pid --mount-proc --kill-child bash "$0" "$@"
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    exec "${as_root[@]}" env PATH="$PATH" TOPOFILE_SANDBOXED=1 \
+        unshare --net --uts --pid --mount-proc --kill-child bash "$0" "$@"
 fi
 
 PATH=$PATH:/usr/sbin:/sbin
@@ -36,4 +37,10 @@ wait_for() {
 expect_equal() {
     [ "$2" = "$3" ] || fail "$1: expected \"$2\", found \"$3\""
     echo "ok: $1"
+}
+
+# recipe PAGE HEADING: prints the first shell block below that heading of a manual page.
+recipe() {
+    awk -v heading="## $2" '$0 == heading { found = 1 } inside && /^```/ { exit } inside; found && /^```sh/ { inside = 1 }' "$1" |
+        grep . || fail "$1 has no recipe under \"$2\""
 }
