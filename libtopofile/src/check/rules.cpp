@@ -5,15 +5,13 @@
 namespace topofile::health {
 namespace {
 
-using enum Severity;
-
 // clang-format off
 constexpr auto table = std::to_array<Rule>({
-    {.name = "link-width", .severity = error, .inspect = narrow_links,
+    {.name = "link-width", .severity = Severity::error, .inspect = narrow_links,
      .looks_for = "A PCIe link with fewer lanes than both of its ends have",
      .why = "Bandwidth falls with the lanes, and a lost lane is often a failing contact.",
      .advice = "Reseat the card, its riser and its cables. If the slot is wired for fewer lanes, skip this rule."},
-    {.name = "link-speed", .severity = error, .inspect = slow_links,
+    {.name = "link-speed", .severity = Severity::error, .inspect = slow_links,
      .looks_for = "A PCIe link slower than both of its ends can do, unless it serves only a GPU",
      .why = "Each generation lost halves the bandwidth; links fall back when the signal is poor.",
      .advice = "Look for AER errors in the kernel's log and for a speed cap in the BIOS, then reseat the card."},
@@ -57,7 +55,7 @@ constexpr auto table = std::to_array<Rule>({
      .looks_for = "A distance matrix in which far memory is no farther than near memory",
      .why = "The kernel takes memory from the wrong nodes, and moves tasks to them.",
      .advice = "Update the BIOS, whose SLIT table this is, or correct the virtual machine's NUMA settings."},
-    {.name = "cxl-unused", .severity = info, .inspect = unused_cxl_capacity,
+    {.name = "cxl-unused", .severity = Severity::info, .inspect = unused_cxl_capacity,
      .looks_for = "CXL capacity in no region",
      .why = "Memory outside a region cannot be used.",
      .advice = "Make a region with cxl create-region, unless firmware has already mapped the card as system RAM."},

@@ -1,0 +1,64 @@
+#include <gmock/gmock.h>
+
+#include "support/support.hpp"
+
+namespace topofile::test {
+namespace {
+
+using testing::HasSubstr;
+
+/// Runs a line beside `nodes/`, which holds n1 and n2, healthy, and n3, faulty.
+Outcome beside_three_nodes(const std::string& line) {
+    const TempDir folder;
+    return shell(
+        "mkdir nodes; for n in n1 n2; do sed s/node00001/$n/ $FIXTURES/gpu-node.xml > nodes/$n.xml; done\n"
+        "sed s/node00002/n3/ $FIXTURES/gpu-node-faulty.xml > nodes/n3.xml\n" +
+            line,
+        folder.path());
+}
+
+TEST(FleetCommand, JsonHasTheKeysOfTheContract) {
+    EXPECT_EQ(beside_three_nodes("touch nodes/n4.xml; topofile fleet nodes --json | jq -c '[.groups[] | .nodes, "
+                                 "(.changes | length)], [.unreadable[] | .file, (.message | type)]'")
+                  .out,
+              "[[\"n1.xml\",\"n2.xml\"],0,[\"n3.xml\"],3]\n[\"n4.xml\",\"string\"]\n");
+}
+
+TEST(FleetCommand, ExitCodesTellMatchingFromOddFromUnreadable) {
+    EXPECT_EQ(beside_three_nodes("for paths in 'nodes/n[12].xml' nodes 'nodes/n1.xml absent' absent; do "
+                                 "topofile fleet $paths > /dev/null; echo $?; done")
+                  .out,
+              "0\n1\n1\n2\n");
+}
+
+TEST(FleetCommand, ListOddPrintsOnlyHostsAndNothingIfThereAreNone) {
+    EXPECT_EQ(beside_three_nodes("topofile fleet nodes --list-odd --expect 'n[1-5]'").out, "n[3-5]\n");
+    EXPECT_EQ(beside_three_nodes("topofile fleet nodes/n[12].xml --list-odd").out, "");
+}
+
+TEST(FleetCommand, AnArchiveMayComeThroughAPipe) {
+    EXPECT_EQ(beside_three_nodes("tar cz nodes | topofile fleet - --list-odd").out, "n3\n");
+}
+
+TEST(FleetCommand, OtherFormatsJoinTheSameGroup) {
+    EXPECT_THAT(beside_three_nodes("topofile convert nodes/n1.xml --to hwloc2 -o nodes/n4.xml.xz\n"
+                                   "topofile convert nodes/n1.xml -o nodes/n5.json; topofile fleet nodes")
+                    .out,
+                HasSubstr("\nn[1-2,4-5]\n"));
+}
+
+TEST(FleetCommand, TheConfigBesideTheGoldenFileApplies) {
+    EXPECT_EQ(beside_three_nodes("cp nodes/n1.xml golden.xml; echo 'ignore = [gpu, nic, numa]' > golden.xml.conf\n"
+                                 "topofile fleet nodes --golden golden.xml")
+                  .status,
+              0);
+}
+
+TEST(FleetCommand, OnlyATerminalGetsAProgressBar) {
+    EXPECT_EQ(beside_three_nodes("topofile fleet nodes").err, "");
+    EXPECT_THAT(beside_three_nodes("python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' topofile fleet nodes").out,
+                HasSubstr("#] 3 of 3 nodes"));
+}
+
+}  // namespace
+}  // namespace topofile::test
