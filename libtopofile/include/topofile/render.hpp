@@ -5,6 +5,7 @@
 #include <string>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
+#include <topofile/placement.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
@@ -37,6 +38,8 @@ struct RenderOptions {
     std::optional<Topology> golden;
     std::vector<Change> changes;
     std::vector<Finding> findings;
+    /// Marks the cores, GPUs and NICs of each rank.
+    std::vector<Rank> plan;
 
     /// PNG only: pixels for each unit of the picture.
     double scale = 1;

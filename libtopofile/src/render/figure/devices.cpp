@@ -1,0 +1,200 @@
+#include "model/devices.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+
+#include "model/affinity.hpp"
+#include "model/selector.hpp"
+#include "render/figure/outline.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+using Parts = std::vector<Part*>;
+
+/// Of a CXL region's cards, by index: their positions in the interleave.
+using Ways = std::map<std::uint32_t, std::vector<std::uint64_t>>;
+
+/// The chipset's functions, idle disk controllers, and OS devices that few would look for.
+bool is_clutter(Object device) {
+    constexpr KindSet notable{Kind::net,   Kind::rdma, Kind::cxi,  Kind::block,     Kind::compute,
+                              Kind::accel, Kind::dax,  Kind::nvme, Kind::cxl_memdev};
+    constexpr std::uint64_t ide_class = 0x0101;
+    constexpr std::uint64_t sata_class = 0x0106;
+    if (device.kind() != Kind::pci) {
+        return !notable.contains(device.kind());
+    }
+    const auto pci_class = device.get(attr::pci_class);
+    const Role role = role_of(device);
+    return (role == Role::other || role == Role::bridge || pci_class == ide_class || pci_class == sata_class) &&
+           std::ranges::none_of(device.children(), [&](Object child) { return notable.contains(child.kind()); });
+}
+
+/// Draws PCI trees: all that the options let through, or only the way to the cards of one CXL region.
+class PciTrees {
+public:
+    explicit PciTrees(Outliner& outliner) : outliner_(outliner) {}
+
+    /// Null if nothing below the host bridge is drawn.
+    Part* tree(Object host_bridge, const Ways* only = nullptr) {
+        only_ = only;
+        const Parts below = branches(host_bridge).parts;
+        return below.empty() && (only != nullptr || !outliner_.singles_out(host_bridge)) ? nullptr
+                                                                                         : &hub(host_bridge, below);
+    }
+
+    Part& hub(Object object, const Parts& below) {
+        Part& part = outliner_.make(object, Band::io);
+        part.form = below.empty() ? Form::box : Form::hub;
+        for (Part* child : below) {
+            part.adopt(*child);
+        }
+        return part;
+    }
+
+    [[nodiscard]] bool shows(Object device) const {
+        if (only_ != nullptr) {
+            return only_->contains(device.index()) && !outliner_.marks.is_ghost(device);
+        }
+        if (!outliner_.marks.is_ghost(device) && in_regions_.contains(device.index())) {
+            return false;
+        }
+        const bool wanted = outliner_.options.all_io && role_of(device) != Role::bridge;
+        return !outliner_.hides(device) && (wanted || !is_clutter(device) || outliner_.singles_out(device));
+    }
+
+private:
+    struct Branches {
+        Parts parts;
+        /// They leave by more than one port or slot, as opposed to being the functions of one card.
+        bool fork = false;
+    };
+
+    Branches branches(Object object) {
+        Branches found;
+        std::optional<std::pair<int, int>> first_slot;
+        const auto visit = [&](Object child) {
+            const Parts parts = pci_tree.contains(child.kind()) ? function(child) : Parts();
+            if (!parts.empty() && !is_virtual_function(child)) {
+                const PciAddress address = child.get(attr::address).value_or(PciAddress());
+                const std::pair<int, int> slot(address.bus << 8 | address.device,
+                                               role_of(child) == Role::bridge ? address.function : 0);
+                found.fork = found.fork || slot != first_slot.value_or(slot);
+                first_slot = slot;
+            }
+            found.parts.insert(found.parts.end(), parts.begin(), parts.end());
+        };
+        std::ranges::for_each(outliner_.marks.ghosts_below(object), visit);
+        std::ranges::for_each(object.children(), visit);
+        return found;
+    }
+
+    /// A bridge that does not fork is left out, and what lies below it takes its place.
+    Parts function(Object object) {
+        const Branches below = branches(object);
+        if (object.kind() == Kind::host_bridge) {
+            return below.parts;
+        }
+        const bool bridge = role_of(object) == Role::bridge;
+        const auto type = object.get(attr::port_type);
+        const bool is_switch = below.fork && type != "root_port" && type != "downstream_port";
+        const bool needed =
+            bridge ? (is_switch && !outliner_.hides(object)) || outliner_.singles_out(object) : !below.parts.empty();
+        if (below.parts.empty() ? !shows(object) : !needed) {
+            return below.parts;
+        }
+        Part& part = hub(object, below.parts);
+        if (only_ != nullptr && only_->contains(object.index())) {
+            part.caption.lines.push_back(
+                fmt::format("Interleave position {}", fmt::join(only_->at(object.index()), ", ")));
+            in_regions_.insert(object.index());
+        }
+        return {&part};
+    }
+
+    Outliner& outliner_;
+    const Ways* only_ = nullptr;
+    std::unordered_set<std::uint32_t> in_regions_;
+};
+
+/// A region with the paths to its cards below it. `near` gains the CPUs that those are near.
+Part& region_tree(Outliner& outliner, PciTrees& trees, Object region, CpuSet& near) {
+    Ways ways;
+    std::map<std::uint32_t, Object> roots;
+    for (const Object target : children_of_kind(region, Kind::target)) {
+        if (const auto to = follow(target, attr::to)) {
+            Object root = drawn_as(*to);
+            ways[root.index()].push_back(*target.get(attr::position));
+            while (root.parent() && root.parent()->kind() != Kind::machine) {
+                root = *root.parent();
+            }
+            roots.emplace(root.index(), root);
+        }
+    }
+    Parts below;
+    for (const auto& [index, root] : roots) {
+        if (Part* const tree = root.kind() == Kind::host_bridge ? trees.tree(root, &ways) : nullptr) {
+            below.push_back(tree);
+            near |= near_cpus(root);
+        }
+    }
+    Part& part = trees.hub(region, below);
+    if (below.empty()) {
+        near |= near_cpus(node_of_region(region).value_or(outliner.topology.machine()));
+    }
+    return part;
+}
+
+void add_regions(Outliner& outliner, PciTrees& trees) {
+    std::map<std::uint32_t, std::vector<Object>> by_head;
+    for (const Object region : outliner.topology.all(Kind::cxl_region)) {
+        if (!outliner.hides(region)) {
+            const auto node = outliner.hides("numa") ? std::nullopt : node_of_region(region);
+            by_head[node.value_or(region).index()].push_back(region);
+        }
+    }
+    for (const auto& [index, regions] : by_head) {
+        CpuSet near;
+        Parts parts;
+        for (const Object region : regions) {
+            parts.push_back(&region_tree(outliner, trees, region, near));
+        }
+        const Object head = outliner.topology.objects()[index];
+        outliner.site_near(near).adopt(head.kind() == Kind::numa ? trees.hub(head, parts) : *parts.front());
+    }
+}
+
+}  // namespace
+
+std::optional<Object> node_of_region(Object region) {
+    const auto id = region.get(attr::numa_node);
+    const auto node = id ? find_numa(region, *id) : std::nullopt;
+    return node && node->cpus().empty() ? node : std::nullopt;
+}
+
+void outline_devices(Outliner& outliner) {
+    PciTrees trees(outliner);
+    add_regions(outliner, trees);
+    PciTrees loose(outliner);
+    const auto visit = [&](Object object) {
+        Part* part = nullptr;
+        if (object.kind() == Kind::host_bridge) {
+            part = trees.tree(object);
+        } else if (object.kind() == Kind::cxl_region
+                       ? outliner.marks.is_ghost(object)
+                       : (object.kind() == Kind::pci || kinds::os_devices.contains(object.kind())) &&
+                             loose.shows(object)) {
+            part = &outliner.make(object, Band::io);
+        }
+        if (part != nullptr) {
+            outliner.site_near(near_cpus(object)).adopt(*part);
+        }
+    };
+    const Object machine = outliner.topology.machine();
+    std::ranges::for_each(machine.children(), visit);
+    std::ranges::for_each(outliner.marks.ghosts_below(machine), visit);
+    std::ranges::for_each(outliner.marks.other_ghosts(), visit);
+}
+
+}  // namespace topofile::drawing

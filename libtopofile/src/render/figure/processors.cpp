@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <set>
+
+#include "model/affinity.hpp"
+#include "model/selector.hpp"
+#include "render/figure/outline.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+bool is_core(Object object) { return object.kind() == Kind::core || object.kind() == Kind::cpu; }
+
+/// A nameless group says nothing where it only repeats a NUMA node, its parent or its child.
+bool is_redundant(Object object, const std::set<CpuSet>& node_sets) {
+    if (object.kind() != Kind::group || object.get(attr::subtype) || object.get(attr::name)) {
+        return false;
+    }
+    const auto same_cpus = [&](Object other) { return other.cpus() == object.cpus(); };
+    return node_sets.contains(object.cpus()) || same_cpus(*object.parent()) ||
+           std::ranges::any_of(object.children(), same_cpus);
+}
+
+void add_children(Outliner& outliner, Object object, Part& parent, const std::set<CpuSet>& node_sets) {
+    for (const Object child : object.children()) {
+        if (!kinds::cpu_tree.contains(child.kind())) {
+            continue;
+        }
+        Part* holder = &parent;
+        if (!outliner.hides(child) && (!is_redundant(child, node_sets) || outliner.singles_out(child))) {
+            holder = &outliner.make(child, Band::compute);
+            holder->cpus = &child.cpus();
+            parent.adopt(*holder);
+            outliner.cover(child.cpus(), *holder);
+        }
+        if (!is_core(child)) {
+            add_children(outliner, child, *holder, node_sets);
+        }
+    }
+}
+
+/// Draws a box around the children of `parent` that make up `cpus`. Null if one of them lies across its edge.
+Part* make_domain(Outliner& outliner, Part& parent, const CpuSet& cpus) {
+    const auto inside = [&](const Part* child) { return child->cpus != nullptr && child->cpus->intersects(cpus); };
+    if (std::ranges::any_of(parent.children,
+                            [&](const Part* child) { return inside(child) && !cpus.includes(*child->cpus); })) {
+        return nullptr;
+    }
+    Part& domain = outliner.figure.add({.tone = Tone::domain, .cpus = &cpus, .parent = &parent});
+    CpuSet uncovered = cpus;
+    const auto position = std::ranges::find_if(parent.children, inside) - parent.children.begin();
+    for (Part* child : parent.children) {
+        if (inside(child)) {
+            domain.adopt(*child);
+            uncovered = uncovered - *child->cpus;
+        }
+    }
+    std::erase_if(parent.children, inside);
+    parent.children.insert(parent.children.begin() + position, &domain);
+    outliner.cover(uncovered, domain);
+    return &domain;
+}
+
+/// The part that holds just the CPUs of a NUMA node, which is made if need be.
+Part& home_of(Outliner& outliner, const CpuSet& cpus) {
+    Part* part = &outliner.innermost(cpus);
+    const auto is_cache_or_core = [](const Part* candidate) {
+        return candidate->tone == Tone::cache || candidate->tone == Tone::core || candidate->tone == Tone::small_core;
+    };
+    while (part->parent != nullptr && *part->cpus == cpus && part->tone != Tone::package &&
+           part->tone != Tone::domain && (is_cache_or_core(part) || *part->parent->cpus == cpus)) {
+        part = part->parent;
+    }
+    if (cpus.empty() || *part->cpus == cpus || !part->cpus->includes(cpus)) {
+        return *part;
+    }
+    Part* const domain = make_domain(outliner, *part, cpus);
+    return domain != nullptr ? *domain : *part;
+}
+
+void add_nodes(Outliner& outliner) {
+    std::set<std::uint32_t> with_region;
+    for (const Object region : outliner.topology.all(Kind::cxl_region)) {
+        if (const auto node = node_of_region(region); node && !outliner.hides(region)) {
+            with_region.insert(node->index());
+        }
+    }
+    // Inner domains come first, so that an outer one can gather them.
+    const auto all = outliner.topology.all(Kind::numa);
+    std::vector<Object> nodes(all.begin(), all.end());
+    const auto home_cpus = [](Object node) -> const CpuSet& {
+        return node.cpus().empty() ? near_cpus(node) : node.cpus();
+    };
+    std::ranges::stable_sort(nodes, {}, [&](Object node) { return home_cpus(node).size(); });
+    for (const Object node : nodes) {
+        if (!outliner.hides(node) && !with_region.contains(node.index())) {
+            home_of(outliner, home_cpus(node)).adopt(outliner.make(node, Band::memory));
+        }
+    }
+}
+
+void add_ghosts(Outliner& outliner) {
+    for (const Object ghost : outliner.marks.other_ghosts()) {
+        if (kinds::cpu_tree.contains(ghost.kind())) {
+            Part* holder = &outliner.innermost(ghost.parent()->cpus());
+            if (holder->tone == Tone::core || holder->tone == Tone::small_core) {
+                holder = holder->parent;
+            }
+            const auto next = std::ranges::find_if(holder->children, [&](const Part* sibling) {
+                return sibling->cpus != nullptr && ghost.cpus() < *sibling->cpus;
+            });
+            Part& part = outliner.make(ghost, Band::compute);
+            part.parent = holder;
+            holder->children.insert(next, &part);
+        } else if (ghost.kind() == Kind::numa) {
+            outliner.site_near(near_cpus(ghost)).adopt(outliner.make(ghost, Band::memory));
+        } else if (ghost.kind() == Kind::dimm) {
+            outliner.figure.page().adopt(outliner.make(ghost, Band::modules));
+        }
+    }
+}
+
+}  // namespace
+
+void outline_processors(Outliner& outliner) {
+    std::set<CpuSet> node_sets;
+    for (const Object node : outliner.topology.all(Kind::numa)) {
+        node_sets.insert(node.cpus());
+    }
+    add_children(outliner, outliner.topology.machine(), outliner.figure.page(), node_sets);
+    add_nodes(outliner);
+    for (const Object dimm : outliner.topology.all(Kind::dimm)) {
+        if (!outliner.hides(dimm)) {
+            outliner.figure.page().adopt(outliner.make(dimm, Band::modules));
+        }
+    }
+    add_ghosts(outliner);
+}
+
+}  // namespace topofile::drawing

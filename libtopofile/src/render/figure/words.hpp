@@ -1,0 +1,31 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "render/figure/figure.hpp"
+
+/// The pieces that captions are made of.
+namespace topofile::drawing {
+
+/// Joins those that are not empty.
+[[nodiscard]] std::string phrases(const std::vector<std::string>& parts);
+/// `0-3,8`, or `0,2,...,46` where the numbers go in steps.
+[[nodiscard]] std::string number_list(const CpuSet& numbers);
+/// `CPU 3` or `CPUs 0-3`
+[[nodiscard]] std::string cpu_list(const CpuSet& cpus);
+/// All of a few names, or the first and the last of many.
+[[nodiscard]] std::string name_list(const std::vector<std::string>& names);
+
+/// What sort of thing it is: `GPU`, `PCIe switch`, `L3 cache`.
+[[nodiscard]] std::string noun_of(Object object);
+/// With its number, where it has one: `GPU 2`, `Package 1`.
+[[nodiscard]] std::string short_name(Object object);
+/// The one line that tells it from the others in a mesh.
+[[nodiscard]] std::string chip_detail(Object object);
+
+/// The narrowest link between a part and the hub that it hangs from.
+[[nodiscard]] std::string link_text(const Part& part);
+/// Where a device is near other CPUs than its place in the picture suggests, says which.
+[[nodiscard]] std::string locality_text(const Part& part);
+
+}  // namespace topofile::drawing

@@ -1,0 +1,259 @@
+#include <fmt/format.h>
+
+#include "render/output/back_ends.hpp"
+
+#if TOPOFILE_HAS_CAIRO
+#include <algorithm>
+#include <cairo-pdf.h>
+#include <cairo.h>
+#include <cmath>
+#include <memory>
+#include <numbers>
+
+#include "base/shared_library.hpp"
+#include "render/output/png.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+constexpr double longest_image_side = 32767;
+/// 512 MiB of memory.
+constexpr double most_pixels = 1 << 27;
+/// In points. PDF readers refuse a larger page.
+constexpr double longest_page_side = 14400;
+constexpr double points_per_pixel = 0.75;
+
+struct Cairo {
+    SharedLibrary library{"libcairo.so.2", "writing PNG or PDF"};
+    TOPOFILE_IMPORT(library, cairo_image_surface_create_for_data);
+    TOPOFILE_IMPORT(library, cairo_pdf_surface_create_for_stream);
+    TOPOFILE_IMPORT(library, cairo_pdf_surface_set_metadata);
+    TOPOFILE_IMPORT(library, cairo_surface_finish);
+    TOPOFILE_IMPORT(library, cairo_surface_status);
+    TOPOFILE_IMPORT(library, cairo_surface_destroy);
+    TOPOFILE_IMPORT(library, cairo_create);
+    TOPOFILE_IMPORT(library, cairo_destroy);
+    TOPOFILE_IMPORT(library, cairo_status);
+    TOPOFILE_IMPORT(library, cairo_status_to_string);
+    TOPOFILE_IMPORT(library, cairo_scale);
+    TOPOFILE_IMPORT(library, cairo_set_source_rgb);
+    TOPOFILE_IMPORT(library, cairo_set_line_width);
+    TOPOFILE_IMPORT(library, cairo_set_dash);
+    TOPOFILE_IMPORT(library, cairo_paint);
+    TOPOFILE_IMPORT(library, cairo_new_path);
+    TOPOFILE_IMPORT(library, cairo_move_to);
+    TOPOFILE_IMPORT(library, cairo_line_to);
+    TOPOFILE_IMPORT(library, cairo_curve_to);
+    TOPOFILE_IMPORT(library, cairo_arc);
+    TOPOFILE_IMPORT(library, cairo_close_path);
+    TOPOFILE_IMPORT(library, cairo_fill_preserve);
+    TOPOFILE_IMPORT(library, cairo_stroke);
+    TOPOFILE_IMPORT(library, cairo_font_options_create);
+    TOPOFILE_IMPORT(library, cairo_font_options_destroy);
+    TOPOFILE_IMPORT(library, cairo_font_options_set_antialias);
+    TOPOFILE_IMPORT(library, cairo_font_options_set_hint_style);
+    TOPOFILE_IMPORT(library, cairo_font_options_set_hint_metrics);
+    TOPOFILE_IMPORT(library, cairo_set_font_options);
+    TOPOFILE_IMPORT(library, cairo_select_font_face);
+    TOPOFILE_IMPORT(library, cairo_set_font_matrix);
+    TOPOFILE_IMPORT(library, cairo_text_extents);
+    TOPOFILE_IMPORT(library, cairo_show_text);
+};
+
+const Cairo& cairo() {
+    static const Cairo loaded;
+    return loaded;
+}
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+void require(cairo_status_t status) {
+    if (status != CAIRO_STATUS_SUCCESS) {
+        throw Error(ErrorCode::io,
+                    fmt::format("Cairo cannot draw the picture: {}", cairo().cairo_status_to_string(status)));
+    }
+}
+
+class Painter {
+public:
+    explicit Painter(cairo_surface_t* surface)
+        : context_(api_.cairo_create(surface), api_.cairo_destroy), cr_(context_.get()) {
+        // Without these, the machine's font settings would change the widths and the pixels.
+        const Owned<cairo_font_options_t> options(api_.cairo_font_options_create(), api_.cairo_font_options_destroy);
+        api_.cairo_font_options_set_antialias(options.get(), CAIRO_ANTIALIAS_GRAY);
+        api_.cairo_font_options_set_hint_style(options.get(), CAIRO_HINT_STYLE_SLIGHT);
+        api_.cairo_font_options_set_hint_metrics(options.get(), CAIRO_HINT_METRICS_OFF);
+        api_.cairo_set_font_options(cr_, options.get());
+    }
+
+    void paint(const Scene& scene, double scale) {
+        api_.cairo_scale(cr_, scale, scale);
+        set_color(scene.palette.paper);
+        api_.cairo_paint(cr_);
+        for (const Item& item : scene.items) {
+            std::ranges::for_each(item.boxes, [&](const Box& box) { paint(box); });
+            std::ranges::for_each(item.wires, [&](const Wire& wire) { paint(wire); });
+        }
+        // Nothing covers a label, so they can go last, one font at a time.
+        for (const Font font : {Font::heading, Font::title, Font::body, Font::small}) {
+            std::vector<const Label*> labels;
+            for (const Item& item : scene.items) {
+                for (const Label& label : item.labels) {
+                    if (label.font == font) {
+                        labels.push_back(&label);
+                    }
+                }
+            }
+            paint(labels, font);
+        }
+        require(api_.cairo_status(cr_));
+    }
+
+private:
+    void set_color(Color color) {
+        api_.cairo_set_source_rgb(cr_, (color >> 16U & 0xffU) / 255.0, (color >> 8U & 0xffU) / 255.0,
+                                  (color & 0xffU) / 255.0);
+    }
+
+    void stroke(Color color, int width, bool dashed) {
+        const double dash = dash_length;
+        set_color(color);
+        api_.cairo_set_line_width(cr_, width);
+        api_.cairo_set_dash(cr_, &dash, dashed ? 1 : 0, 0);
+        api_.cairo_stroke(cr_);
+    }
+
+    void paint(const Box& box) {
+        constexpr double quarter = std::numbers::pi / 2;
+        const double inset = box.stroke_width() / 2.0 + box.radius;
+        api_.cairo_new_path(cr_);
+        api_.cairo_arc(cr_, box.rect.right() - inset, box.rect.bottom() - inset, box.radius, 0, quarter);
+        api_.cairo_arc(cr_, box.rect.x + inset, box.rect.bottom() - inset, box.radius, quarter, 2 * quarter);
+        api_.cairo_arc(cr_, box.rect.x + inset, box.rect.y + inset, box.radius, 2 * quarter, 3 * quarter);
+        api_.cairo_arc(cr_, box.rect.right() - inset, box.rect.y + inset, box.radius, 3 * quarter, 4 * quarter);
+        api_.cairo_close_path(cr_);
+        set_color(box.fill);
+        api_.cairo_fill_preserve(cr_);
+        if (box.outline != Outline::none) {
+            stroke(box.stroke, box.stroke_width(), box.outline == Outline::dashed);
+        }
+    }
+
+    void paint(const Wire& wire) {
+        const double half = wire.width % 2 / 2.0;
+        const std::vector<Point>& at = wire.points;
+        api_.cairo_new_path(cr_);
+        if (wire.curved) {
+            api_.cairo_move_to(cr_, at[0].x + half, at[0].y + half);
+            api_.cairo_curve_to(cr_, at[1].x + half, at[1].y + half, at[2].x + half, at[2].y + half, at[3].x + half,
+                                at[3].y + half);
+        } else {
+            std::ranges::for_each(at, [&](Point point) { api_.cairo_line_to(cr_, point.x + half, point.y + half); });
+        }
+        stroke(wire.color, wire.width, wire.dashed);
+    }
+
+    void set_font_size(Font font, double squeeze) {
+        const cairo_matrix_t matrix{.xx = font_size(font) * squeeze, .yy = static_cast<double>(font_size(font))};
+        api_.cairo_set_font_matrix(cr_, &matrix);
+    }
+
+    /// Where the machine has only a wider font than the layout assumed, that is narrowed until every label fits.
+    void paint(const std::vector<const Label*>& labels, Font font) {
+        api_.cairo_select_font_face(cr_, "Liberation Sans", CAIRO_FONT_SLANT_NORMAL,
+                                    is_bold(font) ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+        set_font_size(font, 1);
+        double squeeze = 1;
+        for (const Label* label : labels) {
+            cairo_text_extents_t extents{};
+            api_.cairo_text_extents(cr_, label->text.c_str(), &extents);
+            squeeze = std::min(squeeze, (label->rect.width + 1) / std::max(extents.x_advance, 1.0));
+        }
+        set_font_size(font, squeeze);
+        for (const Label* label : labels) {
+            set_color(label->color);
+            api_.cairo_move_to(cr_, label->rect.x, label->baseline());
+            api_.cairo_show_text(cr_, label->text.c_str());
+        }
+    }
+
+    const Cairo& api_ = cairo();
+    Owned<cairo_t> context_;
+    cairo_t* cr_;
+};
+
+double limit_scale(double wanted, double most, std::string_view format, Diagnostics& warnings) {
+    if (wanted > most) {
+        warnings.push_back(
+            {.message = fmt::format(
+                 "the picture is too large for {}, and was scaled to {:.3g}% of the size asked for; SVG has no limit",
+                 format, 100 * most / wanted)});
+    }
+    return std::min(wanted, most);
+}
+
+cairo_status_t collect_bytes(void* out, const unsigned char* bytes, unsigned length) noexcept {
+    try {
+        static_cast<std::string*>(out)->append(reinterpret_cast<const char*>(bytes), length);
+        return CAIRO_STATUS_SUCCESS;
+    } catch (const std::bad_alloc&) {
+        return CAIRO_STATUS_NO_MEMORY;
+    }
+}
+
+}  // namespace
+
+std::string write_png(const Scene& scene, double scale, Diagnostics& warnings) {
+    const Cairo& api = cairo();
+    const double most = std::min(longest_image_side / std::max(scene.width, scene.height),
+                                 std::sqrt(most_pixels / scene.width / scene.height));
+    scale = limit_scale(scale, most, "PNG", warnings);
+    const int width = std::max(1, static_cast<int>(std::lround(scene.width * scale)));
+    const int height = std::max(1, static_cast<int>(std::lround(scene.height * scale)));
+    std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * static_cast<std::size_t>(height));
+    const Owned<cairo_surface_t> surface(
+        api.cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(pixels.data()), CAIRO_FORMAT_RGB24,
+                                                width, height, 4 * width),
+        api.cairo_surface_destroy);
+    Painter(surface.get()).paint(scene, scale);
+    api.cairo_surface_finish(surface.get());
+    return encode_png(pixels, static_cast<std::uint32_t>(width));
+}
+
+std::string write_pdf(const Scene& scene, Diagnostics& warnings) {
+    const Cairo& api = cairo();
+    const double scale =
+        limit_scale(points_per_pixel, longest_page_side / std::max(scene.width, scene.height), "PDF", warnings);
+    std::string out;
+    const Owned<cairo_surface_t> surface(
+        api.cairo_pdf_surface_create_for_stream(collect_bytes, &out, scene.width * scale, scene.height * scale),
+        api.cairo_surface_destroy);
+    api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_TITLE, scene.title.c_str());
+    // Left alone, Cairo writes the present time.
+    api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_CREATE_DATE, "1970-01-01T00:00:00Z");
+    Painter(surface.get()).paint(scene, scale);
+    api.cairo_surface_finish(surface.get());
+    require(api.cairo_surface_status(surface.get()));
+    return out;
+}
+
+}  // namespace topofile::drawing
+#else
+
+namespace topofile::drawing {
+namespace {
+
+[[noreturn]] void refuse(std::string_view format) {
+    throw Error(
+        ErrorCode::unsupported,
+        fmt::format("writing {} needs Cairo, and this topofile was built without it; write SVG instead", format));
+}
+
+}  // namespace
+
+std::string write_png(const Scene& /*scene*/, double /*scale*/, Diagnostics& /*warnings*/) { refuse("PNG"); }
+std::string write_pdf(const Scene& /*scene*/, Diagnostics& /*warnings*/) { refuse("PDF"); }
+
+}  // namespace topofile::drawing
+#endif

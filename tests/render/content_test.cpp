@@ -1,0 +1,275 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <topofile/diff.hpp>
+#include <utility>
+
+#include "render/layout/layout.hpp"
+#include "support/support.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+const Item* find(const Scene& scene, std::string_view id) {
+    const auto found = std::ranges::find(scene.items, id, &Item::id);
+    return found != scene.items.end() ? &*found : nullptr;
+}
+
+/// All the text of one item, or `absent`.
+std::string words(const Scene& scene, std::string_view id) {
+    const Item* const item = find(scene, id);
+    std::string text = item != nullptr ? "" : "absent";
+    for (const Label& label : item != nullptr ? item->labels : std::vector<Label>()) {
+        text += label.text + " ";
+    }
+    return text;
+}
+
+/// The id of the nearest box around an item that has one.
+std::string holder(const Scene& scene, std::string_view id) {
+    auto within = find(scene, id)->within;
+    while (within && scene.items[*within].id.empty()) {
+        within = scene.items[*within].within;
+    }
+    return within ? scene.items[*within].id : "page";
+}
+
+const Topology& gpu_node() {
+    static const Topology topology = test::open(test::fixture("gpu-node.xml"));
+    return topology;
+}
+
+Scene draw_fixture(std::string_view name, const RenderOptions& options = {}) {
+    return make_scene(test::open(test::fixture(name)), options);
+}
+
+Scene draw_against(const Topology& golden, const Topology& topology) {
+    return make_scene(topology, {.golden = golden, .changes = diff(golden, topology).changes});
+}
+
+Scene draw_fault(const std::string& faults) {
+    return draw_against(test::open(test::made_node()), test::open(test::made_node(faults)));
+}
+
+/// Packages of one core each, with a NUMA node for each.
+Topology packages(int count, const std::string& more = "") {
+    std::string children = more;
+    for (int id = 0; id < count; ++id) {
+        children += fmt::format(R"(<package cpus="{0}"><core cpus="{0}"><cpu id="{0}"/></core></package>
+                                   <numa id="{0}" cpus="{0}" memory="1073741824"/>)",
+                                id);
+    }
+    return test::machine_with(children);
+}
+
+std::string drives(const std::vector<int>& widths) {
+    std::string xml = R"(<host_bridge domain="0" bus="0">)";
+    for (std::size_t index = 0; index < widths.size(); ++index) {
+        xml +=
+            fmt::format(R"(<pci address="00:0{0}.0" pci_class="0x0108" link_speed="16" link_width="{1}" serial="S{0}">
+                              <block name="disk{0}"/></pci>)",
+                        index, widths[index]);
+    }
+    return xml + "</host_bridge>";
+}
+
+TEST(Picture, TheTitleHasTheModelAndTheTotals) {
+    EXPECT_THAT(words(make_scene(gpu_node(), {}), "machine"),
+                AllOf(HasSubstr("Example GPU node"), HasSubstr("2 packages · 4 NUMA nodes · 192 cores · 384 threads"),
+                      HasSubstr("8 GPUs · 8 NICs")));
+}
+
+TEST(Picture, ChainsOfBridgesCollapseIntoSwitchesWithLabelledLinks) {
+    const Scene scene = make_scene(gpu_node(), {});
+    EXPECT_THAT(words(scene, "pci:0000:31:00.0"),
+                AllOf(HasSubstr("PCIe switch"), HasSubstr("Gen5 x16"), HasSubstr("Gen4 x4")));
+    EXPECT_EQ(words(scene, "pci:0000:30:01.0"), "absent");
+    EXPECT_EQ(words(scene, "pci:0000:32:00.0"), "absent");
+    EXPECT_THAT(words(scene, "pci:0000:34:00.0"),
+                AllOf(HasSubstr("NIC 2"), HasSubstr("mlx5_2"), HasSubstr("400 Gb/s")));
+    EXPECT_EQ(holder(scene, "pci:0000:34:00.0"), "package:0");
+}
+
+TEST(Picture, ACollapsedSwitchShowsItsNarrowerUplink) {
+    const Topology topology = test::machine_with(R"(<host_bridge domain="0" bus="0">
+        <pci address="00:01.0" pci_class="0x0604"><pci address="01:00.0" pci_class="0x0604" link_speed="8" link_width="4">
+        <pci address="02:00.0" pci_class="0x0604"><pci address="03:00.0" pci_class="0x0302" link_speed="16" link_width="16"/>
+        </pci></pci></pci></host_bridge>)");
+    EXPECT_THAT(words(make_scene(topology, {}), "host_bridge:0000:00"), HasSubstr("Gen3 x4"));
+}
+
+TEST(Picture, ChipsetFunctionsShowOnlyWhenAskedForOrMarked) {
+    const Topology desktop = test::open(test::fixture("hybrid-desktop.xml"));
+    EXPECT_EQ(words(make_scene(desktop, {}), "pci:0000:00:14.0"), "absent");
+    EXPECT_THAT(words(make_scene(desktop, {.all_io = true}), "pci:0000:00:14.0"), HasSubstr("USB"));
+    EXPECT_THAT(words(make_scene(desktop, {.highlights = {desktop.at("00:14.0")}}), "pci:0000:00:14.0"),
+                HasSubstr("Highlighted"));
+}
+
+TEST(Picture, CoreKindsAreNamed) {
+    const Scene scene = draw_fixture("hybrid-desktop.xml");
+    EXPECT_THAT(words(scene, "core:0"), AllOf(HasSubstr("Performance core × 4"), HasSubstr("CPUs 0-7")));
+    EXPECT_THAT(words(scene, "core:4"), AllOf(HasSubstr("Efficiency core × 4"), HasSubstr("CPUs 8-15")));
+}
+
+TEST(Picture, EachPairOfLinkedGpusHasOneLineWhoseWidthTellsTheBandwidth) {
+    const Scene scene = draw_fixture("nvlink-node.xml");
+    std::map<int, int> lines_by_width;
+    for (const Wire& wire : scene.items[*find(scene, "link:pci:0000:13:00.0")->within].wires) {
+        ++lines_by_width[wire.width];
+    }
+    EXPECT_THAT(lines_by_width, testing::ElementsAre(testing::Pair(1, 8), testing::Pair(3, 8)));
+    EXPECT_THAT(words(scene, "legend"), AllOf(HasSubstr("NVLink, 25 GB/s"), HasSubstr("NVLink, 50 GB/s")));
+}
+
+TEST(Picture, ACxlRegionRunsFromItsNodeThroughTheSwitchToItsCards) {
+    const Scene scene = draw_fixture("guests/cxl-ram-switch-4way.tar.xz");
+    EXPECT_THAT(words(scene, "region0"), AllOf(HasSubstr("2 GiB"), HasSubstr("4-way interleave"), HasSubstr("256 B")));
+    EXPECT_THAT(words(scene, "pci:0000:37:00.0"), HasSubstr("Interleave position"));
+    int above = 0;
+    for (const char* id : {"numa:2", "region0", "host_bridge:0000:34", "pci:0000:35:00.0", "pci:0000:3a:00.0"}) {
+        ASSERT_NE(find(scene, id), nullptr) << id;
+        EXPECT_GT(find(scene, id)->bounds.y, std::exchange(above, find(scene, id)->bounds.y)) << id;
+        EXPECT_EQ(holder(scene, id), "package:1");
+    }
+}
+
+TEST(Picture, TheLegendHasOnlyWhatAppears) {
+    EXPECT_THAT(words(make_scene(gpu_node(), {}), "legend"),
+                AllOf(HasSubstr("GPU"), Not(HasSubstr("CXL")), Not(HasSubstr("Error"))));
+    EXPECT_THAT(words(make_scene(gpu_node(), {.view = PictureView::cpu}), "legend"), Not(HasSubstr("GPU")));
+}
+
+TEST(Picture, TwinPackagesAreLaidOutAlike) {
+    const Scene scene = make_scene(gpu_node(), {.plan = place(gpu_node(), {.ranks = 8})});
+    const auto place_in = [&](const char* package, const char* gpu) {
+        const Rect outer = find(scene, package)->bounds;
+        const Rect inner = find(scene, gpu)->bounds;
+        return std::array{inner.x - outer.x, inner.y - outer.y, inner.width, inner.height};
+    };
+    EXPECT_EQ(place_in("package:0", "pci:0000:43:00.0"), place_in("package:1", "pci:0000:83:00.0"));
+}
+
+TEST(Picture, ANodeThatSpansPackagesLiesOutsideThem) {
+    const Topology topology = test::machine_with(R"(<numa id="0" cpus="0-1"/>
+        <package cpus="0"><cpu id="0"/></package><package cpus="1"><cpu id="1"/></package>)");
+    EXPECT_EQ(holder(make_scene(topology, {}), "numa:0"), "page");
+}
+
+TEST(Folding, IdenticalSiblingsFoldWithTheirRanges) {
+    const Scene scene = make_scene(gpu_node(), {});
+    EXPECT_THAT(words(scene, "l3:0"), AllOf(HasSubstr("L3 cache × 6"), HasSubstr("#0-5")));
+    EXPECT_THAT(words(scene, "core:0"),
+                AllOf(HasSubstr("Core × 8"), HasSubstr("#0-47"), HasSubstr("CPUs 0-47,192-239")));
+    EXPECT_THAT(words(make_scene(gpu_node(), {.fold = false}), "core:191"), HasSubstr("CPUs 191,383"));
+}
+
+TEST(Folding, ThePackageWithTheOnlyNicStaysOut) {
+    const Scene scene = make_scene(packages(24, R"(<host_bridge domain="0" bus="0" numa_node="6">
+        <pci address="00:01.0" pci_class="0x0207"/></host_bridge>)"),
+                                   {});
+    EXPECT_THAT(words(scene, "package:0"), AllOf(HasSubstr("Package × 23"), HasSubstr("#0-5,7-23")));
+    EXPECT_EQ(holder(scene, "pci:0000:00:01.0"), "package:6");
+}
+
+TEST(Folding, ADriveOnANarrowerLinkStaysOut) {
+    const Scene scene = make_scene(test::machine_with(drives({4, 4, 2, 4})), {});
+    EXPECT_THAT(words(scene, "pci:0000:00:00.0"), AllOf(HasSubstr("Drive × 3"), HasSubstr("disk0, disk1, disk3")));
+    EXPECT_THAT(words(scene, "pci:0000:00:02.0"), HasSubstr("Drive 2"));
+}
+
+TEST(Folding, ACoreWithAnotherCacheStaysOut) {
+    const Topology topology = test::machine_with(R"(
+        <core cpus="0"><cache level="2" cache_size="1024" cpus="0"/><cpu id="0"/></core>
+        <core cpus="1"><cache level="2" cache_size="2048" cpus="1"/><cpu id="1"/></core>
+        <core cpus="2"><cache level="2" cache_size="1024" cpus="2"/><cpu id="2"/></core>)");
+    const Scene scene = make_scene(topology, {});
+    EXPECT_THAT(words(scene, "core:0"), HasSubstr("#0,2"));
+    EXPECT_THAT(words(scene, "core:1"), HasSubstr("L2 2 KiB"));
+}
+
+TEST(Folding, AHighlightedThreadBringsItsCoreAndItsCacheOut) {
+    const Scene scene = make_scene(gpu_node(), {.highlights = {gpu_node().at("cpu:209")}});
+    EXPECT_THAT(words(scene, "core:17"), HasSubstr("Highlighted cpu:209"));
+    EXPECT_EQ(holder(scene, "core:17"), "l3:2");
+}
+
+TEST(Shaping, OnlyKeepsTheSelectionAndWhatHoldsIt) {
+    const Scene node = make_scene(gpu_node(), {.only = {gpu_node().at("numa:1")}});
+    EXPECT_NE(words(node, "pci:0000:33:00.0"), "absent");
+    EXPECT_EQ(words(node, "numa:0"), "absent");
+    EXPECT_EQ(words(node, "package:1"), "absent");
+    const Scene gpu = make_scene(gpu_node(), {.only = {gpu_node().at("gpu:2")}});
+    EXPECT_EQ(holder(gpu, "pci:0000:33:00.0"), "package:0");
+    EXPECT_EQ(words(gpu, "pci:0000:34:00.0"), "absent");
+}
+
+TEST(Shaping, HidingALevelKeepsWhatItHolds) {
+    const Scene scene = make_scene(gpu_node(), {.hide = {"L3", "l1", "drive"}});
+    EXPECT_THAT(words(scene, "core:0"), AllOf(HasSubstr("Core × 48"), HasSubstr("L2"), Not(HasSubstr("L1"))));
+    EXPECT_EQ(words(scene, "pci:0000:35:00.0"), "absent");
+    EXPECT_THAT(test::error_of([] { return make_scene(gpu_node(), {.hide = {"gpus"}}); }),
+                HasSubstr("cannot hide \"gpus\"; the kinds are"));
+}
+
+TEST(Shaping, AMarkOutsideThePictureIsListedUnderTheTitle) {
+    const Scene scene =
+        make_scene(gpu_node(), {.only = {gpu_node().at("package:1")}, .highlights = {gpu_node().at("gpu:2")}});
+    EXPECT_THAT(words(scene, "machine"), HasSubstr("pci:0000:33:00.0 · Highlighted"));
+}
+
+TEST(Overlay, ARemovedNicIsADashedGhostInItsPlace) {
+    const Scene scene = draw_fault("--fault nic-missing");
+    ASSERT_THAT(words(scene, "golden:pci:0000:34:00.0"), AllOf(HasSubstr("Removed"), HasSubstr("mlx5_2")));
+    EXPECT_EQ(find(scene, "golden:pci:0000:34:00.0")->boxes.front().outline, Outline::dashed);
+    EXPECT_THAT(find(scene, "pci:0000:31:00.0")->wires, Contains(testing::Field(&Wire::dashed, true)));
+}
+
+TEST(Overlay, AGhostFindsItsSwitchThoughTheBusesWereRenumbered) {
+    const Scene scene = draw_fault("--fault nic-missing --fault renumber");
+    EXPECT_THAT(find(scene, "pci:0000:34:00.0")->wires, Contains(testing::Field(&Wire::dashed, true)));
+}
+
+TEST(Overlay, AChangeHasItsReasonInWords) {
+    EXPECT_THAT(words(draw_fault("--fault link-width"), "pci:0000:33:00.0"),
+                AllOf(HasSubstr("Changed"), HasSubstr("x16"), HasSubstr("x8")));
+}
+
+TEST(Overlay, AMovedNicShowsInBothPlaces) {
+    const Scene scene = draw_fault("--fault nic-moved");
+    EXPECT_THAT(words(scene, "pci:0000:76:00.0"), HasSubstr("Moved"));
+    EXPECT_THAT(words(scene, "golden:pci:0000:34:00.0"), HasSubstr("pci:0000:76:00.0"));
+}
+
+TEST(Overlay, AnAddedDriveLeavesItsFold) {
+    const Scene scene = draw_against(test::machine_with(drives({4, 4})), test::machine_with(drives({4, 4, 4})));
+    EXPECT_THAT(words(scene, "pci:0000:00:02.0"), HasSubstr("Added"));
+}
+
+TEST(Overlay, AFindingOnAPortGivesThePortABox) {
+    const Scene scene = make_scene(gpu_node(), {.findings = {{.object = "pci:0000:32:00.0", .brief = "ACS is on"}}});
+    EXPECT_THAT(words(scene, "pci:0000:32:00.0"), HasSubstr("Warning: ACS is on"));
+}
+
+TEST(Overlay, TheCoresOfOneRankFoldTogether) {
+    const Scene scene = make_scene(gpu_node(), {.plan = place(gpu_node(), {.ranks = 8})});
+    EXPECT_THAT(words(scene, "core:24"), AllOf(HasSubstr("#24-47"), HasSubstr("Rank 1")));
+    EXPECT_THAT(words(scene, "pci:0000:23:00.0"), HasSubstr("Rank 1"));
+}
+
+TEST(Overlay, RanksThatShareAGpuShareOneNote) {
+    const Object gpu = gpu_node().at("gpu:1");
+    const Scene scene = make_scene(gpu_node(), {.plan = {{.rank = 4, .gpus = {gpu}}, {.rank = 5, .gpus = {gpu}}}});
+    EXPECT_THAT(words(scene, "pci:0000:23:00.0"), HasSubstr("Ranks 4-5"));
+}
+
+TEST(Overlay, AWarningSaysSoInWords) {
+    EXPECT_THAT(words(draw_fault("--fault firmware"), "pci:0000:34:00.0"), HasSubstr("Changed (warning): firmware"));
+}
+
+}  // namespace
+}  // namespace topofile::drawing

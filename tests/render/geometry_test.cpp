@@ -1,0 +1,189 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <topofile/check.hpp>
+#include <topofile/diff.hpp>
+
+#include "render/layout/layout.hpp"
+#include "support/random_topology.hpp"
+#include "support/support.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+using testing::IsEmpty;
+using Faults = std::vector<std::string>;
+
+bool overlap(Rect a, Rect b) { return a.x < b.right() && b.x < a.right() && a.y < b.bottom() && b.y < a.bottom(); }
+
+bool inside(Rect inner, Rect outer) {
+    return inner.x >= outer.x && inner.y >= outer.y && inner.right() <= outer.right() &&
+           inner.bottom() <= outer.bottom();
+}
+
+/// Every point along a wire, or near enough.
+std::vector<Point> points_on(const Wire& wire) {
+    std::vector<Point> points;
+    const std::vector<Point>& p = wire.points;
+    for (std::size_t index = 1; index < (wire.curved ? 2 : p.size()); ++index) {
+        const Point end = wire.curved ? p[3] : p[index];
+        const int steps = 1 + (std::abs(end.x - p[index - 1].x) + std::abs(end.y - p[index - 1].y)) / 4;
+        for (int step = 0; step <= steps; ++step) {
+            const double t = static_cast<double>(step) / steps;
+            const double s = 1 - t;
+            const auto at = [&](int Point::*axis) {
+                return static_cast<int>(std::lround(wire.curved
+                                                        ? s * s * s * p[0].*axis + 3 * s * s * t * p[1].*axis +
+                                                              3 * s * t * t * p[2].*axis + t * t * t * p[3].*axis
+                                                        : s * p[index - 1].*axis + t * p[index].*axis));
+            };
+            points.push_back({at(&Point::x), at(&Point::y)});
+        }
+    }
+    return points;
+}
+
+/// Calls `report` for each pair of rectangles that overlap.
+void find_overlaps(const std::vector<Rect>& rects, const std::function<void(std::size_t, std::size_t)>& report) {
+    std::vector<std::size_t> order(rects.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t index) { return rects[index].y; });
+    for (auto a = order.begin(); a != order.end(); ++a) {
+        for (auto b = a + 1; b != order.end() && rects[*b].y < rects[*a].bottom(); ++b) {
+            if (overlap(rects[*a], rects[*b])) {
+                report(std::min(*a, *b), std::max(*a, *b));
+            }
+        }
+    }
+}
+
+void check_boxes(const Scene& scene, Faults& faults) {
+    std::vector<Rect> bounds;
+    for (const Item& item : scene.items) {
+        bounds.push_back(item.bounds);
+        if (!inside(item.bounds,
+                    item.within ? scene.items[*item.within].bounds : Rect{0, 0, scene.width, scene.height})) {
+            faults.push_back(item.id + " leaves what holds it");
+        }
+    }
+    find_overlaps(bounds, [&](std::size_t outer, std::size_t inner) {
+        auto holder = scene.items[inner].within;
+        while (holder && holder != outer) {
+            holder = scene.items[*holder].within;
+        }
+        if (!holder) {
+            faults.push_back(fmt::format("{} overlaps {}", scene.items[inner].id, scene.items[outer].id));
+        }
+    });
+}
+
+void check_labels(const Scene& scene, Medium medium, Faults& faults) {
+    // Labels come first among the rectangles, then the points of wires, then the boxes.
+    std::vector<Rect> rects;
+    std::vector<std::pair<const Label*, std::size_t>> labels;
+    for (std::size_t index = 0; index < scene.items.size(); ++index) {
+        const Item& item = scene.items[index];
+        for (const Label& label : item.labels) {
+            rects.push_back(label.rect);
+            labels.emplace_back(&label, index);
+            const bool on_wire = !item.wires.empty() && label.rect.y >= item.bounds.bottom();
+            if (text_width(label.text, label.font, medium) > label.rect.width ||
+                (!on_wire && !inside(label.rect, item.bounds))) {
+                faults.push_back(label.text + " leaves its box");
+            }
+        }
+    }
+    for (const Item& item : scene.items) {
+        for (const Wire& wire : item.wires) {
+            std::ranges::transform(points_on(wire), std::back_inserter(rects), [](Point at) {
+                return Rect{at.x, at.y, 1, 1};
+            });
+        }
+    }
+    const std::size_t first_box = rects.size();
+    std::ranges::transform(scene.items, std::back_inserter(rects), &Item::bounds);
+    find_overlaps(rects, [&](std::size_t first, std::size_t second) {
+        // A box may lie behind a label, but none may be painted over it.
+        if (first < labels.size() && (second < first_box || second - first_box > labels[first].second)) {
+            faults.push_back(labels[first].first->text + " is crossed or covered");
+        }
+    });
+}
+
+void check_devices(const Topology& topology, const Scene& scene, Faults& faults) {
+    for (const auto devices : {topology.gpus(), topology.nics()}) {
+        for (const Object device : devices) {
+            const auto is_its_own = [&](const Item& item) {
+                return item.objects == std::vector{device} && !item.id.starts_with("link:");
+            };
+            if (std::ranges::none_of(scene.items, is_its_own)) {
+                faults.push_back(device.selector() + " has no box of its own");
+            }
+        }
+    }
+}
+
+Faults faults_in(const Topology& topology, const RenderOptions& options) {
+    const Scene scene = make_scene(topology, options);
+    const bool text = options.format == PictureFormat::text;
+    Faults faults;
+    check_boxes(scene, faults);
+    check_labels(scene, text ? Medium::cells : Medium::pixels, faults);
+    check_devices(topology, scene, faults);
+    if (text ? scene.width > static_cast<int>(options.columns)
+             : scene.height > 2 * scene.width || 2 * scene.width > 5 * scene.height) {
+        faults.push_back(fmt::format("its shape is {} by {}", scene.width, scene.height));
+    }
+    return faults;
+}
+
+TEST(Geometry, IsSoundForEveryFixture) {
+    std::size_t count = 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(test::fixture(""))) {
+        const auto folder = entry.path().parent_path().filename();
+        if ((folder == "fixtures" && entry.path().extension() == ".xml") ||
+            (folder == "guests" && entry.path().extension() == ".xz")) {
+            const Topology topology = test::open(entry.path());
+            EXPECT_THAT(faults_in(topology, {}), IsEmpty()) << entry.path();
+            EXPECT_THAT(faults_in(topology, {.fold = false, .all_io = true}), IsEmpty()) << entry.path();
+            EXPECT_THAT(faults_in(topology, {.format = PictureFormat::text, .columns = 60}), IsEmpty()) << entry.path();
+            ++count;
+        }
+    }
+    EXPECT_GE(count, 16);
+}
+
+TEST(Geometry, IsSoundForRandomMachines) {
+    for (std::uint64_t seed = 0; seed < 40; ++seed) {
+        const Topology topology = test::random_topology(seed);
+        EXPECT_THAT(faults_in(topology, {.fold = seed % 4 != 0, .all_io = seed % 2 == 0}), IsEmpty())
+            << "seed " << seed;
+        EXPECT_THAT(faults_in(topology, {.format = PictureFormat::text, .columns = 80}), IsEmpty()) << "seed " << seed;
+    }
+}
+
+TEST(Geometry, IsSoundWithTheOverlaysOfAnUnrelatedMachine) {
+    for (std::uint64_t seed = 100; seed < 116; ++seed) {
+        const Topology golden = test::random_topology(seed + 1);
+        const Topology topology = test::random_topology(seed);
+        const RenderOptions options{.highlights = {topology.objects()[seed * 7 % topology.objects().size()]},
+                                    .golden = golden,
+                                    .changes = diff(golden, topology).changes,
+                                    .findings = check(topology).findings};
+        EXPECT_THAT(faults_in(topology, options), IsEmpty()) << "seed " << seed;
+    }
+}
+
+TEST(Geometry, IsSoundWithLongAndWideNames) {
+    const Topology topology = test::machine_with(fmt::format(
+        R"(<host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0302" model="{}" alias="計算機の名前がとても長い場合でも枠の中に収まる"/></host_bridge>)",
+        std::string(300, 'W')));
+    EXPECT_THAT(faults_in(topology, {.title = std::string(200, 'M')}), IsEmpty());
+    EXPECT_THAT(faults_in(topology, {.format = PictureFormat::text, .columns = 30}), IsEmpty());
+}
+
+TEST(Geometry, The384ThreadNodeFitsIn1600PixelsUnscaled) {
+    EXPECT_LE(make_scene(test::open(test::fixture("gpu-node.xml")), {}).width, 1600);
+}
+
+}  // namespace
+}  // namespace topofile::drawing

@@ -1,0 +1,180 @@
+
+#include <array>
+#include <charconv>
+#include <fmt/format.h>
+#include <topofile/check.hpp>
+#include <topofile/diff.hpp>
+#include <topofile/io.hpp>
+#include <topofile/query.hpp>
+#include <topofile/render.hpp>
+
+#include "cli/common.hpp"
+#include "cli/console.hpp"
+#include "commands/diff_rules.hpp"
+#include "commands/place_options.hpp"
+
+namespace topofile::cli {
+namespace {
+
+/// In the order of their enumerations.
+constexpr std::array<std::string_view, 5> picture_formats{"svg", "png", "pdf", "html", "text"};
+constexpr std::array<std::string_view, 3> themes{"light", "dark", "print"};
+constexpr std::array<std::string_view, 4> picture_views{"all", "cpu", "io", "cxl"};
+
+PictureFormat picture_format_of(const Arguments& arguments) {
+    const std::string& file = arguments.at("--output");
+    if (arguments.value("--format") || file == "-") {
+        return chosen(picture_formats, arguments.value("--format"), PictureFormat::text);
+    }
+    if (const auto format = picture_format_for(file)) {
+        return *format;
+    }
+    throw Error(ErrorCode::bad_request, {.file = file},
+                "expected a name that ends in .svg, .png, .pdf, .html or .txt, or --format");
+}
+
+double scale_of(const std::string& text) {
+    double scale = 0;
+    const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), scale);
+    if (status != std::errc{} || stop != text.data() + text.size()) {
+        throw Error(ErrorCode::bad_request,
+                    fmt::format("--scale: expected a number such as 2 or 1.5, found \"{}\"", text));
+    }
+    return scale;
+}
+
+std::vector<Object> selected_by(const Topology& topology, const Arguments& arguments, std::string_view option) {
+    std::vector<Object> objects;
+    for (const std::string& expression : arguments.values(option)) {
+        const std::vector<Object> found = select(topology, expression);
+        if (found.empty()) {
+            throw Error(ErrorCode::bad_selector, fmt::format("{}: \"{}\" selects nothing", option, expression));
+        }
+        objects.insert(objects.end(), found.begin(), found.end());
+    }
+    return objects;
+}
+
+void add_overlays(const Topology& topology, const Arguments& arguments, RenderOptions& options) {
+    options.highlights = selected_by(topology, arguments, "--highlight");
+    if (const auto golden = arguments.value("--against")) {
+        options.golden = open_input(*golden);
+        options.changes = diff(*options.golden, topology, diff_rules(arguments)).changes;
+    }
+    if (arguments.flag("--check")) {
+        options.findings = check(topology).findings;
+    }
+    if (const auto ranks = count_option(arguments, "--place")) {
+        options.plan = place(topology, place_options(arguments, *ranks));
+    }
+}
+
+int run_render(const Arguments& arguments) {
+    const std::string& file = arguments.at("--output");
+    RenderOptions options{.format = picture_format_of(arguments),
+                          .theme = chosen(themes, arguments.value("--theme"), Theme::light),
+                          .view = chosen(picture_views, arguments.value("--view"), PictureView::all),
+                          .title = arguments.value("--title").value_or(""),
+                          .fold = !arguments.flag("--no-fold"),
+                          .all_io = arguments.at("--io") == "all",
+                          .hide = arguments.values("--hide"),
+                          .scale = scale_of(arguments.at("--scale")),
+                          .ascii = arguments.flag("--ascii")};
+    // A file must not depend on the terminal that it was made in.
+    const unsigned columns = (file == "-" ? terminal_width() : std::nullopt).value_or(options.columns);
+    options.columns = static_cast<unsigned>(arguments.number("--width", 1).value_or(columns));
+
+    const Topology topology = open_input(arguments.at("INPUT"));
+    options.only = selected_by(topology, arguments, "--only");
+    add_overlays(topology, arguments, options);
+
+    Diagnostics warnings;
+    const std::string picture = render(topology, options, warnings);
+    print_warnings(warnings);
+    if (file == "-") {
+        print(picture);
+    } else {
+        write_file(file, picture);
+    }
+    return exit_fine;
+}
+
+std::vector<Option> render_options() {
+    return {
+        input_option(),
+        {.name = "--output",
+         .letter = "-o",
+         .value = "FILE",
+         .help = "Where to write: .svg, .png, .pdf, .html or .txt; - is standard output",
+         .fallback = "-"},
+        {.name = "--format",
+         .value = "FORMAT",
+         .help = "The format, whatever the file's name; standard output gets text",
+         .choices = {picture_formats.begin(), picture_formats.end()}},
+        {.name = "--against", .value = "GOLDEN", .help = "Mark what was added, removed, moved or changed since GOLDEN"},
+        {.name = "--check", .help = "Mark what the health rules find"},
+        {.name = "--highlight", .value = "SELECTOR", .help = "Mark these objects", .repeats = true},
+        {.name = "--place", .value = "RANKS", .help = "Mark the cores, GPUs and NICs that place gives this many ranks"},
+        {.name = "--view",
+         .value = "VIEW",
+         .help = "The side of the machine to draw",
+         .choices = {picture_views.begin(), picture_views.end()},
+         .fallback = "all"},
+        {.name = "--only",
+         .value = "SELECTOR",
+         .help = "Draw only these objects, what they hold and what holds them",
+         .repeats = true},
+        {.name = "--hide",
+         .value = "KIND",
+         .help = "Leave out a kind, such as cache, l2, core, dimm, drive, link or legend",
+         .repeats = true},
+        {.name = "--io",
+         .value = "WHICH",
+         .help = "With all, also draw the chipset's functions",
+         .choices = {"main", "all"},
+         .fallback = "main"},
+        {.name = "--no-fold", .help = "Draw each of a row of identical siblings"},
+        {.name = "--title", .value = "TEXT", .help = "The title, in place of the machine's model"},
+        {.name = "--theme",
+         .value = "THEME",
+         .help = "The colours",
+         .choices = {themes.begin(), themes.end()},
+         .fallback = "light"},
+        {.name = "--scale", .value = "FACTOR", .help = "For PNG: how many times the normal size", .fallback = "1"},
+        {.name = "--width",
+         .value = "COLUMNS",
+         .help = "For text: the width to fit, in place of the terminal's, or 120"},
+        {.name = "--ascii", .help = "For text: use no characters but ASCII"},
+    };
+}
+
+Command define_render() {
+    return {
+        .description =
+            "Draws a machine as SVG, PNG, PDF, an interactive HTML page or text. Siblings that are identical all the "
+            "way "
+            "down are drawn once, with their count; GPUs, NICs and marked objects never are. The same input gives the "
+            "same bytes.\n\n"
+            "--against takes the same rules and config file as diff, and --place the same options as place.\n\n"
+            "Exits with 0 if the picture was written, whatever it marks, and with 2 if not.",
+        .options = with_place_options(with_diff_rules(render_options())),
+        .examples = {{.command = "topofile render live", .meaning = "Draw this machine in the terminal"},
+                     {.command = "topofile render node.xml -o node.svg", .meaning = "A picture for a manual"},
+                     {.command = "topofile render node.xml -o node.png --theme dark --scale 2",
+                      .meaning = "A picture for a slide"},
+                     {.command = "topofile render live --against golden.xml --check -o faults.html",
+                      .meaning = "Show what is wrong, and where"},
+                     {.command = "topofile render node.xml --place 8 -o plan.pdf",
+                      .meaning = "Show where 8 ranks would run"}},
+        .default_config =
+            [](const Arguments& arguments) {
+                const auto golden = arguments.value("--against");
+                return golden ? config_beside(*golden) : std::string();
+            },
+        .run = run_render};
+}
+
+const Registration render_command(30, "render", "Draw a machine as SVG, PNG, PDF, HTML or text", define_render);
+
+}  // namespace
+}  // namespace topofile::cli
