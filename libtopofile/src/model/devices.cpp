@@ -68,6 +68,9 @@ Role role_of(Object object) {
     if (object.kind() != Kind::pci) {
         return Role::other;
     }
+    if (object.get(attr::subtype) == "NVSwitch") {
+        return Role::gpu_switch;
+    }
     const std::uint64_t code = object.get(attr::pci_class).value_or(0);
     const auto vendor = object.get(attr::pci_vendor);
     switch (code) {
