@@ -1,0 +1,95 @@
+#include <gmock/gmock.h>
+
+#include "format/format_support.hpp"
+#include "model/values.hpp"
+
+namespace topofile::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Format10, TheFixtureUsesEveryElementAndAttribute) {
+    const Topology topology = open(fixture("format-1.0/everything.xml"));
+    for (const KindSpec& spec : kind_table()) {
+        EXPECT_FALSE(topology.all(spec.kind).empty()) << spec.name;
+    }
+    for (const AttributeSpec& spec : attribute_table()) {
+        const auto has_it = [&](Object object) { return value_of(object, spec.id) != nullptr; };
+        EXPECT_TRUE(spec.since > 0 || std::ranges::any_of(topology.objects(), has_it)) << spec.name;
+    }
+}
+
+TEST(Format10, BothTwinsLoadWholeAndGiveEachOthersBytes) {
+    const std::string xml = read_text(fixture("format-1.0/everything.xml"));
+    const std::string json = read_text(fixture("format-1.0/everything.json"));
+    EXPECT_EQ(written(parsed(xml), Format::json), json);
+    EXPECT_EQ(written(parsed(json), Format::xml), xml);
+}
+
+constexpr std::string_view newer_xml = R"(<?xml version="1.0" encoding="UTF-8"?>
+<topofile version="1.7" generator="future">
+  <machine cpus="0-1" coolant="water">
+    <numa id="0" cpus="0-1" memory_kind="holographic"/>
+    <tile cpus="0-1" colour="red">
+      <cpu id="0"/>
+      <cpu id="1"/>
+    </tile>
+    <pump rpm="900">quiet &amp; slow</pump>
+  </machine>
+  <signature by="someone"/>
+</topofile>
+)";
+
+Topology newer(std::string bytes) {
+    Diagnostics warnings;
+    Topology topology = parse(std::move(bytes), "in", warnings);
+    EXPECT_THAT(messages(warnings), ElementsAre(HasSubstr("format 1.7 is newer than this topofile's 1.0")));
+    return topology;
+}
+
+TEST(VersionGate, WhatANewerMinorVersionAddsSurvivesARewrite) {
+    const Topology topology = newer(std::string(newer_xml));
+    EXPECT_EQ(topology.all(Kind::cpu).size(), 2U);
+    EXPECT_EQ(written(topology, Format::xml), newer_xml);
+    EXPECT_EQ(written(newer(written(topology, Format::json)), Format::xml), newer_xml);
+}
+
+TEST(VersionGate, UnknownJsonValuesKeepTheirTypes) {
+    const std::string json = R"({"topofile": "1.7", "machine":
+  {"kind": "machine", "fans": [1, 2.50], "power": {"limit": null, "unit": "W\n"}, "wet": true}, "racks": 3
+}
+)";
+    EXPECT_EQ(written(newer(json), Format::json), json);
+}
+
+TEST(VersionGate, ANewerMajorVersionIsRefusedWithBothVersions) {
+    const auto names_both = testing::AllOf(HasSubstr("format version 2.3"), HasSubstr("reads format 1.0"));
+    EXPECT_THAT(refusal_of(R"(<topofile version="2.3"><cluster/></topofile>)"), names_both);
+    EXPECT_THAT(refusal_of(R"({"cluster": [], "topofile": "2.3"})"), names_both);
+}
+
+TEST(VersionGate, AMissingVersionIsRefused) {
+    EXPECT_EQ(refusal_of("<topofile><machine/></topofile>"),
+              R"(in:1:1: version: expected a format version such as 1.0, found "")");
+}
+
+TEST(VersionGate, AnUnknownNameInOurOwnVersionIsAMistake) {
+    EXPECT_THAT(findings_in(R"(<topofile version="1.0"><machine hostname="a"><nuna/></machine></topofile>)"),
+                ElementsAre(R"(1:34: machine has no attribute "hostname"; did you mean "host_name"?)",
+                            R"(1:47: format 1.0 has no element "nuna"; did you mean "numa"?)"));
+}
+
+TEST(VersionGate, ASecondMachineIsRefusedInAnyVersion) {
+    EXPECT_THAT(refusal_of(R"(<topofile version="1.7"><machine/><machine/></topofile>)"), HasSubstr("one machine"));
+}
+
+TEST(VersionGate, AnEditorsPointerToTheSchemaIsNoAttribute) {
+    EXPECT_TRUE(
+        parsed(
+            R"(<topofile version="1.0" xmlns:xsi="x" xsi:noNamespaceSchemaLocation="a.xsd"><machine/></topofile>)") ==
+        parsed(R"({"$schema": "a.json", "topofile": "1.0", "machine": {"kind": "machine"}})"));
+}
+
+}  // namespace
+}  // namespace topofile::test
