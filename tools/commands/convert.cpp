@@ -39,7 +39,7 @@ int run(const Arguments& arguments) {
     }
     const Topology topology = open_input(arguments.at("INPUT"));
     Diagnostics losses;
-    save(topology, arguments.at("--output"), options, losses);
+    save(arguments.flag("--anonymize") ? anonymize(topology) : topology, arguments.at("--output"), options, losses);
     print_warnings(losses);
     return exit_fine;
 }
@@ -63,7 +63,8 @@ Command define() {
                     {.name = "--map-bus",
                      .value = "OLD=NEW",
                      .help = "With --to nccl: write a PCI address as a virtual machine sees it",
-                     .repeats = true}},
+                     .repeats = true},
+                    {.name = "--anonymize", .help = "Leave out host names, serial numbers and hardware addresses"}},
         .examples = {{"topofile convert node.xml -o node.json", "The same machine as JSON, for jq"},
                      {"topofile convert lstopo.xml --anonymize -o node.xml.gz", "Import an hwloc file, fit to share"},
                      {"topofile convert node.xml --to hwloc2 -o hwloc.xml", "A file for HWLOC_XMLFILE"},

@@ -28,7 +28,12 @@ struct SaveOptions {
 /// Like `load`, for the bytes of a file. `name` stands for the file in messages.
 [[nodiscard]] TOPOFILE_API Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings);
 
-/// Every problem in an input, in file order. It is sound if none is an error. Throws Error only if it cannot be read.
+/// The format of a topology file, told by its content; hwloc 1 counts as `hwloc2`. nullopt for the inputs that are no
+/// such file: a folder, an archive, `-`, `live` and `synthetic:`. Throws Error if it is unreadable or no topology.
+[[nodiscard]] TOPOFILE_API std::optional<Format> format_of(const std::string& input);
+
+/// Every problem in an input, in file order. It is sound if none is an error. Throws Error only if it cannot be
+/// judged: it is unreadable, past a limit, or of a newer major version.
 [[nodiscard]] TOPOFILE_API Diagnostics validate(const std::string& input);
 
 /// The bytes of a topology file. What the format cannot hold is noted in `losses`.
@@ -38,9 +43,6 @@ struct SaveOptions {
 /// `serialize`, then `write_file`.
 TOPOFILE_API void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
                        Diagnostics& losses);
-
-/// The format of a topology file, told by its content; nullopt for any other kind of input. Throws Error like `load`.
-[[nodiscard]] TOPOFILE_API std::optional<Format> format_of(const std::filesystem::path& file);
 
 /// The text of a UTF-8, UTF-16 or UTF-32 file, as UTF-8 without a byte-order mark. `-` is standard input.
 [[nodiscard]] TOPOFILE_API std::string read_file_text(const std::filesystem::path& file);

@@ -5,12 +5,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "format/xml_document.hpp"
 
 namespace topofile {
 namespace {
 
 struct Lookalike {
-    /// In lower case.
+    /// The first bytes, in lower case, or the root element.
     std::string_view start;
     std::string_view what;
 };
@@ -30,6 +31,13 @@ constexpr std::array<Lookalike, 10> lookalikes{{
     {.start = "{\\rtf", .what = "rich text; save the file as plain text"},
 }};
 
+constexpr std::array<Lookalike, 4> other_roots{{
+    {.start = "html", .what = web_page},
+    {.start = "svg", .what = "an SVG picture, not a topology"},
+    {.start = "topologydiff", .what = "the output of hwloc-diff, not a topology; apply it with hwloc-patch"},
+    {.start = "graphs", .what = "NCCL's graph file; the topology is in NCCL_TOPO_DUMP_FILE"},
+}};
+
 /// How far into a file a banner may reach.
 constexpr std::size_t searched_bytes = 64 << 10;
 
@@ -45,7 +53,7 @@ std::size_t find_document(std::string_view text) {
 
 }  // namespace
 
-Syntax recognize(std::string_view text, Problems& problems) {
+Syntax recognize_syntax(std::string_view text, Problems& problems) {
     const std::string_view content = trim(text);
     if (content.empty()) {
         problems.fail(
@@ -80,6 +88,24 @@ Syntax recognize(std::string_view text, Problems& problems) {
                   fmt::format("text before the {}, such as a shell's banner: {}; remove all before line {}'s \"{}\"",
                               head[document] == '<' ? "XML" : "JSON", first_line,
                               problems.locate(at + static_cast<Offset>(document)).line, head[document]));
+}
+
+Format recognize_format(const XmlDocument& document, Problems& problems) {
+    const std::string_view root = document.root().name();
+    if (root == "topofile") {
+        return Format::xml;
+    }
+    if (root == "topology") {
+        return trim(document.root().attribute("version").value()).starts_with('3') ? Format::hwloc3 : Format::hwloc2;
+    }
+    if (root == "system") {
+        return Format::nccl;
+    }
+    const auto known = std::ranges::find(other_roots, root, &Lookalike::start);
+    problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(document.root()),
+                  known != other_roots.end()
+                      ? fmt::format("this is {}", known->what)
+                      : fmt::format("this is XML, but no topology: its root is {}", in_quotes(root)));
 }
 
 }  // namespace topofile

@@ -1,14 +1,18 @@
 #pragma once
 #include <cstdint>
 #include <string_view>
+#include <topofile/io.hpp>
 
 #include "base/problems.hpp"
 
 namespace topofile {
 
+class XmlDocument;
+
 enum class Syntax : std::uint8_t { xml, json };
 
-/// Tells the syntax from the start of the text. For anything else, throws an Error that says what the file is.
-[[nodiscard]] Syntax recognize(std::string_view text, Problems& problems);
+/// For what is no topology file, these throw an Error that says what it is.
+[[nodiscard]] Syntax recognize_syntax(std::string_view text, Problems& problems);
+[[nodiscard]] Format recognize_format(const XmlDocument& document, Problems& problems);
 
 }  // namespace topofile

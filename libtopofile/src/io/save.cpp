@@ -13,7 +13,12 @@ namespace {
 
 Format format_for(const std::filesystem::path& file) {
     const std::filesystem::path plain = compression_for(file) ? file.stem() : file;
-    return to_lower(plain.extension().native()) == ".json" ? Format::json : Format::xml;
+    const std::string extension = to_lower(plain.extension().native());
+    if (extension == ".svg" || extension == ".png" || extension == ".pdf" || extension == ".html") {
+        throw Error(ErrorCode::bad_request, {file},
+                    "a topology is saved as .xml or .json; `topofile render` draws pictures");
+    }
+    return extension == ".json" ? Format::json : Format::xml;
 }
 
 }  // namespace
@@ -23,8 +28,6 @@ std::string serialize(const Topology& topology, const SaveOptions& options, Diag
         throw Error(ErrorCode::bad_request, "bus ids can be mapped only when writing NCCL XML");
     }
     switch (options.format.value_or(Format::xml)) {
-        case Format::xml:
-            return write_own_xml(topology);
         case Format::json:
             return write_own_json(topology);
         case Format::hwloc2:
@@ -34,14 +37,14 @@ std::string serialize(const Topology& topology, const SaveOptions& options, Diag
         case Format::nccl:
             return write_nccl_xml(topology, options.bus_map, losses);
         default:
-            throw Error(ErrorCode::unsupported, "this format cannot be written");
+            return write_own_xml(topology);
     }
 }
 
 void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
           Diagnostics& losses) {
     SaveOptions chosen = options;
-    chosen.format = options.format.value_or(format_for(file));
+    chosen.format = options.format ? *options.format : format_for(file);
     write_file(file, serialize(topology, chosen, losses));
 }
 

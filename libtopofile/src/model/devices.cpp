@@ -99,8 +99,8 @@ Role role_of(Object object) {
         case 0x03:
             return is_console(object) ? Role::other : Role::gpu;
         case 0x12:
-            // AMD's Instinct GPUs have no display class.
-            return vendor == amd ? Role::gpu : Role::accelerator;
+            // AMD's Instinct GPUs have no display class, and RCCL's files may give no vendor.
+            return vendor == amd || (!vendor && has_child(object, {Kind::compute})) ? Role::gpu : Role::accelerator;
         default:
             return role_by_children(object);
     }

@@ -54,16 +54,25 @@ std::uint64_t link_count(Object link, Object gpu) {
     return std::max<std::uint64_t>(1, std::llround(static_cast<double>(bandwidth) / one_link));
 }
 
+/// Beside NVIDIA's GPUs, one of AMD's is most likely a processor's graphics.
+bool is_for_rccl(const Topology& topology) {
+    const auto has = [&](std::uint64_t vendor, std::string_view runtime) {
+        return std::ranges::any_of(topology.all(Kind::pci), [&](Object function) {
+            const auto numbered = numbered_gpu(function);
+            return (role_of(function) == Role::gpu && function.get(attr::pci_vendor) == vendor) ||
+                   (numbered && numbered->get(attr::runtime) == runtime);
+        });
+    };
+    return has(amd_vendor, "rsmi") && !has(nvidia_vendor, "nvml");
+}
+
 class Writer {
 public:
     Writer(const Topology& topology, const BusMap& bus_map)
         : topology_(topology),
           bus_map_(bus_map),
           from_nccl_(topology.machine().get(attr::source) == "nccl"),
-          rccl_(std::ranges::any_of(topology.gpus(), [](Object gpu) {
-              const auto numbered = numbered_gpu(gpu);
-              return gpu.get(attr::pci_vendor) == amd_vendor || (numbered && numbered->get(attr::runtime) == "rsmi");
-          })) {
+          rccl_(is_for_rccl(topology)) {
         for (const Object link : topology.all(Kind::link)) {
             if (const auto from = follow(link, attr::from)) {
                 links_[enclosing(*from, Kind::pci).value_or(*from).index()].push_back(link);
