@@ -12,7 +12,7 @@ namespace topofile::cli {
 namespace {
 
 /// In the order of Format.
-constexpr std::array<std::string_view, 5> format_names{"xml", "json", "hwloc2", "hwloc3", "nccl"};
+constexpr std::array<std::string_view, 5> file_format_names{"xml", "json", "hwloc2", "hwloc3", "nccl"};
 
 std::map<PciAddress, PciAddress> parse_bus_map(const std::vector<std::string>& pairs) {
     std::map<PciAddress, PciAddress> bus_map;
@@ -32,10 +32,10 @@ std::map<PciAddress, PciAddress> parse_bus_map(const std::vector<std::string>& p
     return bus_map;
 }
 
-int run(const Arguments& arguments) {
+int run_convert(const Arguments& arguments) {
     SaveOptions options{.bus_map = parse_bus_map(arguments.values("--map-bus"))};
     if (const auto name = arguments.value("--to")) {
-        options.format = static_cast<Format>(std::ranges::find(format_names, *name) - format_names.begin());
+        options.format = static_cast<Format>(std::ranges::find(file_format_names, *name) - file_format_names.begin());
     }
     const Topology topology = open_input(arguments.at("INPUT"));
     Diagnostics losses;
@@ -44,7 +44,7 @@ int run(const Arguments& arguments) {
     return exit_fine;
 }
 
-Command define() {
+Command define_convert() {
     return {
         .description =
             "Writes any input as topofile's XML or JSON, as hwloc's XML, or as the topology XML of NCCL and RCCL. "
@@ -59,7 +59,7 @@ Command define() {
                     {.name = "--to",
                      .value = "FORMAT",
                      .help = "The format; without it, json for a .json file and otherwise xml",
-                     .choices = {format_names.begin(), format_names.end()}},
+                     .choices = {file_format_names.begin(), file_format_names.end()}},
                     {.name = "--map-bus",
                      .value = "OLD=NEW",
                      .help = "With --to nccl: write a PCI address as a virtual machine sees it",
@@ -70,10 +70,10 @@ Command define() {
                      {"topofile convert node.xml --to hwloc2 -o hwloc.xml", "A file for HWLOC_XMLFILE"},
                      {"topofile convert host.xml --to nccl --map-bus 3b:00.0=0001:00:00.0 -o vm.xml",
                       "A file for NCCL_TOPO_FILE in a virtual machine"}},
-        .run = run};
+        .run = run_convert};
 }
 
-const Registration registration(70, "convert", "Write a topology in another format", define);
+const Registration convert_command(70, "convert", "Write a topology in another format", define_convert);
 
 }  // namespace
 }  // namespace topofile::cli

@@ -9,7 +9,7 @@
 namespace topofile::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_validate(const Arguments& arguments) {
     const bool json = arguments.flag("--json");
     int status = exit_fine;
     Diagnostics findings;
@@ -32,7 +32,7 @@ int run(const Arguments& arguments) {
     return status;
 }
 
-Command define() {
+Command define_validate() {
     return {.description =
                 "Lists every problem in topofile, hwloc and NCCL files, as file:line:column: message. It checks "
                 "syntax, types and ranges, and sense: a CPU in two cores, a PCI address given twice, a distance "
@@ -43,10 +43,10 @@ Command define() {
                         json_option()},
             .examples = {{"topofile validate golden/*.xml", "Check files that people edit"},
                          {"topofile validate --json node.xml", "The same for a program"}},
-            .run = run};
+            .run = run_validate};
 }
 
-const Registration registration(65, "validate", "List every problem in topology files", define);
+const Registration validate_command(65, "validate", "List every problem in topology files", define_validate);
 
 }  // namespace
 }  // namespace topofile::cli

@@ -113,7 +113,7 @@ private:
 };
 
 /// RapidJSON's sentence, in the style of our messages.
-std::string describe(rapidjson::ParseErrorCode code) {
+std::string describe_json_error(rapidjson::ParseErrorCode code) {
     std::string_view sentence = rapidjson::GetParseError_En(code);
     sentence.remove_suffix(sentence.ends_with('.') ? 1 : 0);
     return fmt::format("malformed JSON: {}{}", to_lower(sentence.substr(0, 1)), sentence.substr(1));
@@ -165,8 +165,9 @@ JsonDocument::JsonDocument(std::string_view text, Problems& problems) : buffer_(
     if (result.IsError()) {
         const auto at = static_cast<Offset>(std::min(result.Offset(), text.size()));
         const bool at_end = trim(text.substr(std::min(stream.Tell(), text.size()))).empty();
-        problems.fail(ErrorCode::bad_syntax, at,
-                      at_end ? "the file is cut off: it ends in the middle of the JSON" : describe(result.Code()));
+        problems.fail(
+            ErrorCode::bad_syntax, at,
+            at_end ? "the file is cut off: it ends in the middle of the JSON" : describe_json_error(result.Code()));
     }
 }
 

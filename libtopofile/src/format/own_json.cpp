@@ -164,7 +164,7 @@ void write_value(std::string& out, const AttributeSpec& spec, const Value& value
     }
 }
 
-void write_object(std::string& out, Object object, std::size_t indent);
+void write_json_object(std::string& out, Object object, std::size_t indent);
 
 /// The unknown attributes and the children of `object` that belong on one side of the machine's braces.
 void write_rest(std::string& out, Object object, Side side, std::size_t indent) {
@@ -182,7 +182,7 @@ void write_rest(std::string& out, Object object, Side side, std::size_t indent) 
     for (const Object child : object.children()) {
         if (side_of(element_name(child)) == side) {
             out += std::exchange(any, true) ? ",\n" : ", \"children\": [\n";
-            write_object(out, child, indent + 2);
+            write_json_object(out, child, indent + 2);
         }
     }
     if (any) {
@@ -190,7 +190,7 @@ void write_rest(std::string& out, Object object, Side side, std::size_t indent) 
     }
 }
 
-void write_object(std::string& out, Object object, std::size_t indent) {
+void write_json_object(std::string& out, Object object, std::size_t indent) {
     out.append(indent, ' ').append(R"({"kind": ")").append(name_in_file(element_name(object))).append("\"");
     for (const Slot& slot : slots_of(object)) {
         const AttributeSpec& spec = spec_of(slot.id);
@@ -217,7 +217,7 @@ std::string write_own_json(const Topology& topology) {
     constexpr std::size_t usual_line = 180;
     std::string out = fmt::format("{{\"topofile\": \"{}\", \"machine\":\n", version_of(topology));
     out.reserve(topology.objects().size() * usual_line);
-    write_object(out, topology.machine(), 2);
+    write_json_object(out, topology.machine(), 2);
     write_rest(out, topology.machine(), Side::on_root, 0);
     out += "\n}\n";
     return out;
