@@ -40,6 +40,10 @@ public:
 
     /// False if help is asked for.
     bool read_words(std::span<char* const> words) {
+        // CLI11 would split a word such as [a,b] into a list, so it never sees what follows "--".
+        const auto marker = std::ranges::find(words, std::string_view("--"));
+        const std::span<char* const> verbatim(marker == words.end() ? marker : marker + 1, words.end());
+        words = {words.begin(), marker};
         try {
             app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
         } catch (const CLI::CallForHelp&) {
@@ -51,10 +55,11 @@ public:
             refuse(error.what());
         }
         for (const std::string& extra : app_.remaining()) {
-            if (extra != "--") {
-                refuse(extra.starts_with('-') && extra != "-" ? fmt::format("unknown option {}", extra)
-                                                              : fmt::format("unexpected argument \"{}\"", extra));
-            }
+            refuse(extra.starts_with('-') && extra != "-" ? fmt::format("unknown option {}", extra)
+                                                          : unexpected(extra));
+        }
+        for (const char* const word : verbatim) {
+            add_positional(word);
         }
         return true;
     }
@@ -98,6 +103,19 @@ public:
     }
 
 private:
+    static std::string unexpected(std::string_view word) { return fmt::format("unexpected argument \"{}\"", word); }
+
+    void add_positional(const char* word) {
+        for (std::size_t index = 0; index < added_.size(); ++index) {
+            const Option& option = command_.options[index];
+            if (is_positional(option) && (option.repeats || added_[index]->count() == 0)) {
+                added_[index]->allow_extra_args(false)->add_result(std::string(word));
+                return;
+            }
+        }
+        refuse(unexpected(word));
+    }
+
     static bool is_on(const Option& flag, const std::string& word) {
         try {
             return CLI::detail::to_flag_value(word) > 0;

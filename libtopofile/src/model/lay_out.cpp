@@ -49,7 +49,7 @@ std::uint32_t rank_of(const Node& node, Kind parent) {
     if (!is_level && node.kind == Kind::unknown) {
         return kind_count;
     }
-    const Kind ranked = is_level && !(parent == Kind::core && node.kind == Kind::cache) ? Kind::cpu : node.kind;
+    const Kind ranked = is_level && (parent != Kind::core || node.kind != Kind::cache) ? Kind::cpu : node.kind;
     return static_cast<std::uint32_t>(&spec_of(ranked) - kind_table().data());
 }
 

@@ -168,8 +168,8 @@ private:
     void hang_as_leaf(const Member& member) {
         Node& node = nodes_[member.node];
         std::uint32_t parent = innermost_[member.cpus->first()];
-        while (parent != 0 && !(spec_of(node.kind).parents.contains(nodes_[parent].kind) &&
-                                nodes_[parent].cpus().includes(*member.cpus))) {
+        while (parent != 0 && (!spec_of(node.kind).parents.contains(nodes_[parent].kind) ||
+                               !nodes_[parent].cpus().includes(*member.cpus))) {
             parent = nodes_[parent].parent;
         }
         node.parent = parent;
