@@ -53,6 +53,7 @@ private:
 /// `fixtures/gpu-node.xml`. Host bridges 0x10 to 0x80 are two to a NUMA node. Below 0x30, root port 30:01.0 leads to
 /// switch 31:00.0, whose ports 32:00.0 to 32:03.0 hold GPU 33:00.0, NIC 34:00.0, drive 35:00.0 and nothing.
 [[nodiscard]] const Topology& gpu_node();
+[[nodiscard]] inline Edit node() { return Edit(gpu_node()); }
 
 /// `error removed pci:0000:34:00.0` for each change above info.
 [[nodiscard]] std::vector<std::string> faults(const Diff& diff);

@@ -12,8 +12,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Edit node() { return Edit(gpu_node()); }
-
 TEST(PciDiff, TheMissingOneOfEightIdenticalGpusIsNamedDespiteRenumbering) {
     for (const Object gpu : gpu_node().gpus()) {
         EXPECT_THAT(faults(gpu_node(), node().remove(gpu.selector()).other_host().shift_buses(0x10).done()),
@@ -64,6 +62,12 @@ TEST(PciDiff, ACardInAnotherSlotOfItsSwitchHasMoved) {
     const Diff result = diff(gpu_node(), node().plug("34:00.0", "32:03.0").other_host().done());
     EXPECT_THAT(faults(result), ElementsAre("error moved pci:0000:34:00.0"));
     EXPECT_EQ(result.changes.front().new_object, "pci:0000:36:00.0");
+}
+
+TEST(PciDiff, ACardHasMovedAlsoWhereFirmwareHidesEmptyPorts) {
+    const Topology golden = node().remove("32:03.0").done();
+    EXPECT_THAT(faults(golden, node().plug("34:00.0", "32:03.0").remove("32:01.0").done()),
+                ElementsAre("error moved pci:0000:34:00.0"));
 }
 
 TEST(PciDiff, AMovedCardsNarrowerLinkIsPartOfTheMove) {

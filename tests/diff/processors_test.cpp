@@ -14,7 +14,6 @@ using testing::IsEmpty;
 
 constexpr std::uint64_t gib = std::uint64_t{1} << 30;
 
-Edit node() { return Edit(gpu_node()); }
 CpuSet cores(std::uint32_t first, std::uint32_t last) { return CpuSet(first, last) | CpuSet(first + 192, last + 192); }
 std::uint32_t threads_adjacent(std::uint32_t cpu) { return cpu % 192 * 2 + cpu / 192; }
 std::uint64_t memory_of(std::string_view node) { return *gpu_node().at(node).get(attr::memory); }

@@ -21,7 +21,7 @@ void check_selectors(const Diff& result, const Topology& golden) {
     }
 }
 
-int compare(const Arguments& arguments, const Topology& golden, const Topology& input) {
+int report_diff(const Arguments& arguments, const Topology& golden, const Topology& input) {
     DiffOptions options = diff_rules(arguments);
     options.strict = arguments.flag("--strict");
     ReportOptions report = report_options(arguments, arguments.at("INPUT"));
@@ -36,7 +36,7 @@ int compare(const Arguments& arguments, const Topology& golden, const Topology& 
     return result.matches(report.fail_on) ? exit_fine : exit_differs;
 }
 
-int update(const Arguments& arguments) {
+int update_golden(const Arguments& arguments) {
     const std::string& file = arguments.at("GOLDEN");
     const bool special = file == "-" || file == "live" || file.starts_with("synthetic:");
     std::error_code absent;
@@ -49,7 +49,7 @@ int update(const Arguments& arguments) {
     if (exists) {
         const Topology golden = open_input(file);
         input = with_labels_of(golden, input);
-        compare(arguments, golden, input);
+        report_diff(arguments, golden, input);
     }
     Diagnostics losses;
     save(input, file, options, losses);
@@ -60,18 +60,18 @@ int update(const Arguments& arguments) {
     return exit_fine;
 }
 
-int run(const Arguments& arguments) {
+int run_diff(const Arguments& arguments) {
     if (arguments.at("GOLDEN") == "-" && arguments.at("INPUT") == "-") {
         throw Error(ErrorCode::bad_request, "only one of GOLDEN and INPUT can be standard input");
     }
     if (arguments.flag("--update")) {
-        return update(arguments);
+        return update_golden(arguments);
     }
     const Topology golden = open_input(arguments.at("GOLDEN"));
-    return compare(arguments, golden, open_input(arguments.at("INPUT")));
+    return report_diff(arguments, golden, open_input(arguments.at("INPUT")));
 }
 
-Command define() {
+Command define_diff() {
     return {
         .description =
             "Compares a machine with a golden file, and prints one line for each thing that happened, errors first. "
@@ -97,10 +97,10 @@ Command define() {
                       "Leave the drives out, and go easy on GPUs that narrow their link when idle"},
                      {"topofile diff golden.xml live --update", "Accept the machine as it is now"}},
         .default_config = [](const Arguments& arguments) { return config_beside(arguments.at("GOLDEN")); },
-        .run = run};
+        .run = run_diff};
 }
 
-const Registration registration(40, "diff", "Say what changed since a golden file", define);
+const Registration diff_command(40, "diff", "Say what changed since a golden file", define_diff);
 
 }  // namespace
 }  // namespace topofile::cli

@@ -7,7 +7,7 @@
 namespace topofile::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_patch(const Arguments& arguments) {
     const std::string& patch = arguments.at("PATCH");
     if (patch == "-" && arguments.at("INPUT") == "-") {
         throw Error(ErrorCode::bad_request, "only one of INPUT and PATCH can be standard input");
@@ -22,7 +22,7 @@ int run(const Arguments& arguments) {
     return exit_fine;
 }
 
-Command define() {
+Command define_patch() {
     return {.description =
                 "Applies what `topofile diff --format patch` wrote. The result equals the other side of that diff in "
                 "every value.\n\n"
@@ -40,10 +40,10 @@ Command define() {
                           "Keep only what sets a node apart"},
                          {"topofile patch golden.xml node7.patch -o node7.xml", "Get the node's file back"},
                          {"topofile patch node7.xml node7.patch --reverse -o golden.xml", "Or the golden file"}},
-            .run = run};
+            .run = run_patch};
 }
 
-const Registration registration(45, "patch", "Apply a patch that diff wrote", define);
+const Registration patch_command(45, "patch", "Apply a patch that diff wrote", define_patch);
 
 }  // namespace
 }  // namespace topofile::cli

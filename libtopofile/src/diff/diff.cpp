@@ -1,6 +1,6 @@
 #include <topofile/diff.hpp>
 
-#include "diff/comparison.hpp"
+#include "diff/report/comparison.hpp"
 #include "model/builder.hpp"
 
 namespace topofile {

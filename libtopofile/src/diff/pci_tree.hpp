@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "diff/matching.hpp"
+#include "diff/match/matching.hpp"
 
 /// Ways to look at the PCI tree of one topology.
 namespace topofile::diffing {

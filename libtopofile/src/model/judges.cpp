@@ -11,11 +11,18 @@ namespace topofile {
 namespace {
 
 /// Tools differ in how they write blanks and punctuation in a name.
-std::string letters_and_digits(std::string_view name) {
+std::string without_separators(std::string_view name) {
     std::string text = to_lower(name);
     std::erase_if(text, [](char each) { return each == ' ' || each == '_' || each == '-'; });
     return text;
 }
+
+bool same_source(Object before, Object after) {
+    return machine_of(before).get(attr::source) == machine_of(after).get(attr::source);
+}
+
+/// hwloc takes a disk's names from udev, which words them otherwise than sysfs does.
+bool named_by_udev(Object before, Object after) { return before.kind() == Kind::block && !same_source(before, after); }
 
 bool is_asleep(Object function) {
     const auto gpu = sole_gpu_on(function);
@@ -44,11 +51,11 @@ std::optional<Object> sole_gpu_on(Object function) {
 }
 
 Weight judge_model(Object before, Object after) {
-    const std::string from = letters_and_digits(*before.get(attr::model));
-    const std::string to = letters_and_digits(*after.get(attr::model));
+    const std::string from = without_separators(*before.get(attr::model));
+    const std::string to = without_separators(*after.get(attr::model));
     // Another tool may cut a name short, or put the maker before it.
-    const bool same_tool = machine_of(before).get(attr::source) == machine_of(after).get(attr::source);
-    if (from == to || (!same_tool && (from.find(to) != std::string::npos || to.find(from) != std::string::npos))) {
+    const bool contained = from.find(to) != std::string::npos || to.find(from) != std::string::npos;
+    if (from == to || (contained && !same_source(before, after))) {
         return Weight::none;
     }
     switch (before.kind()) {
@@ -61,8 +68,30 @@ Weight judge_model(Object before, Object after) {
         case Kind::compute:
             return Weight::info;
         default:
-            return Weight::error;
+            return named_by_udev(before, after) ? Weight::info : Weight::error;
     }
+}
+
+Weight judge_firmware(Object before, Object after) {
+    return named_by_udev(before, after) ? Weight::info : Weight::warning;
+}
+
+Weight judge_size(Object before, Object after) {
+    // hwloc keeps sizes in KiB.
+    if (*before.get(attr::size) / 1024 == *after.get(attr::size) / 1024 && !same_source(before, after)) {
+        return Weight::none;
+    }
+    return Weight::error;
+}
+
+Weight judge_memory_kind(Object before, Object after) {
+    // A tool that knows nothing of CXL has only the vaguer word.
+    const auto vaguer = [](Object one, Object other) {
+        const auto kind = other.get(attr::memory_kind);
+        return (one.get(attr::memory_kind) == "spm" && kind != "dram") ||
+               (one.get(attr::memory_kind) == "nvm" && kind == "cxl_nvm");
+    };
+    return vaguer(before, after) || vaguer(after, before) ? Weight::info : Weight::error;
 }
 
 Weight judge_link_speed(Object before, Object after) {

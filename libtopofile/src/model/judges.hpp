@@ -6,6 +6,9 @@
 namespace topofile {
 
 [[nodiscard]] Weight judge_model(Object before, Object after);
+[[nodiscard]] Weight judge_firmware(Object before, Object after);
+[[nodiscard]] Weight judge_size(Object before, Object after);
+[[nodiscard]] Weight judge_memory_kind(Object before, Object after);
 [[nodiscard]] Weight judge_link_speed(Object before, Object after);
 [[nodiscard]] Weight judge_link_width(Object before, Object after);
 [[nodiscard]] Weight judge_link_bandwidth(Object before, Object after);

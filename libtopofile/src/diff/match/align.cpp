@@ -1,0 +1,173 @@
+#include "diff/match/align.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "diff/match/locality.hpp"
+#include "diff/pci_tree.hpp"
+
+namespace topofile::diffing {
+namespace {
+
+using Group = Candidates::Group;
+
+/// A trait of the values that an object and everything below it have, if they have any.
+std::optional<Trait> marks_in(Object object, std::initializer_list<Key<std::string>> keys) {
+    std::optional<Trait> marks;
+    const auto add = [&](Object each) {
+        for (const Key<std::string> key : keys) {
+            if (const auto text = each.get(key)) {
+                marks = marks.value_or(0) + trait_of(*text);
+            }
+        }
+    };
+    add(object);
+    std::ranges::for_each(object.descendants(), add);
+    return marks;
+}
+
+class Aligner : public Candidates {
+public:
+    Aligner(Match& match, BothSides<Group> objects, const Likeness& likeness)
+        : Candidates(match, objects), match_(match), objects_(objects), likeness_(likeness) {
+        // Locality that one side lacks altogether would only keep counterparts apart.
+        const auto known = [&](Object object) { return locality(object) != 0; };
+        located_ = std::ranges::any_of(objects.golden, known) && std::ranges::any_of(objects.other, known);
+    }
+
+    [[nodiscard]] bool addresses_agree() const {
+        return std::ranges::equal(objects_.golden, objects_.other, {}, address_number, address_number);
+    }
+
+    Trait locality(Object object) {
+        const auto [known, fresh] = localities_.try_emplace(match_.serial(object));
+        if (fresh) {
+            // A host bridge may know its place only through its functions.
+            const auto below = std::ranges::find(object.children(), Kind::pci, &Object::kind);
+            known->second = locality_of(match_, below == object.children().end() ? object : *below);
+        }
+        return located_ ? known->second : 0;
+    }
+
+    /// Where the object should be on the other side, if it shifted like its nearest neighbour that has a partner.
+    [[nodiscard]] std::int64_t expected(Object object) const {
+        const std::int64_t own = address_number(object);
+        if (match_.side_of(object) == Side::other || shifts_.empty()) {
+            return own;
+        }
+        auto nearest = std::ranges::lower_bound(shifts_, own, {}, &Shift::from);
+        if (nearest == shifts_.end() ||
+            (nearest != shifts_.begin() && own - (nearest - 1)->from <= nearest->from - own)) {
+            --nearest;
+        }
+        return own + nearest->by;
+    }
+
+    void learn_shifts() {
+        shifts_.clear();
+        for (const Object object : objects_.golden) {
+            if (const auto partner = match_.partner(object)) {
+                shifts_.push_back({address_number(object), address_number(*partner) - address_number(object)});
+            }
+        }
+    }
+
+    void pair_by_serials() {
+        pair_evenly_by([&](Object each) {
+            return trait_if_known(marks_in(each, {attr::serial, attr::guid, attr::uuid}), likeness_.sort(each));
+        });
+    }
+
+    /// Pairs the groups of one sort and locality that are complete and have shifted as a block, or not at all.
+    void pair_blocks() {
+        pair_within([&](Object each) { return trait_of(locality(each), likeness_.sort(each)); },
+                    [&](Group golden, Group other) {
+                        const std::int64_t shift = address_number(other.front()) - address_number(golden.front());
+                        const auto shifted = [&](Object each) { return address_number(each) + shift; };
+                        if (std::ranges::equal(golden, other, {}, shifted, address_number)) {
+                            pair_up(golden, other);
+                        }
+                    });
+    }
+
+    /// The passes that are sure enough for anything.
+    void pair_surely() {
+        if (addresses_agree()) {
+            pair_by_serials();
+        }
+        pair_blocks();
+        pair_by_serials();
+        pair_evenly_by([&](Object each) { return trait_if_known(marks_in(each, {attr::slot}), likeness_.sort(each)); });
+        learn_shifts();
+        pair_by([&](Object each) { return trait_of(locality(each), likeness_.shape(each), expected(each)); });
+    }
+
+    /// Keeps the order, and leaves out of the longer group those that lie furthest from any of the shorter.
+    void pair_nearest_by(const TraitOf& trait) {
+        learn_shifts();
+        pair_within(trait, [&](Group golden, Group other) {
+            const auto gap = [&](Object first, Object second) { return std::abs(expected(first) - expected(second)); };
+            while (!golden.empty() && !other.empty()) {
+                Group& longer = golden.size() > other.size() ? golden : other;
+                const Object wanted = (golden.size() > other.size() ? other : golden).front();
+                if (golden.size() != other.size() && gap(longer[1], wanted) < gap(longer[0], wanted)) {
+                    longer = longer.subspan(1);
+                    continue;
+                }
+                match_.pair(golden.front(), other.front());
+                golden = golden.subspan(1);
+                other = other.subspan(1);
+            }
+        });
+    }
+
+private:
+    struct Shift {
+        std::int64_t from;
+        std::int64_t by;
+    };
+
+    Match& match_;
+    BothSides<Group> objects_;
+    const Likeness& likeness_;
+    bool located_ = true;
+    std::vector<Shift> shifts_;
+    std::unordered_map<std::uint32_t, Trait> localities_;
+};
+
+}  // namespace
+
+void align_host_bridges(Match& match, BothSides<Group> bridges, const Likeness& likeness) {
+    Aligner left(match, bridges, likeness);
+    const auto locality = [&](Object bridge) { return left.locality(bridge); };
+    if (left.addresses_agree()) {
+        left.pair_by(
+            [&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge), left.expected(bridge)); });
+    }
+    left.pair_surely();
+    left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge)); });
+    left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
+    left.pair_by([&](Object bridge) { return trait_of(locality(bridge), left.expected(bridge)); });
+    left.pair_evenly_by(locality);
+    left.pair_by([&](Object bridge) { return trait_of(likeness.sort(bridge), left.expected(bridge)); });
+    left.pair_nearest_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
+    left.pair_by([&](Object bridge) { return trait_of(left.expected(bridge)); });
+    left.pair_evenly_by(likeness.shape);
+    left.pair_nearest_by(locality);
+    left.pair_nearest_by(likeness.sort);
+}
+
+void align_functions(Match& match, BothSides<Group> functions, const Likeness& likeness) {
+    Aligner left(match, functions, likeness);
+    const auto by_address = [&](Object function) { return trait_of(likeness.sort(function), left.expected(function)); };
+    if (left.addresses_agree()) {
+        left.pair_by(by_address);
+    }
+    left.pair_by_serials();
+    left.pair_surely();
+    left.pair_by(by_address);
+    left.pair_nearest_by([&](Object function) { return trait_of(left.locality(function), likeness.sort(function)); });
+    left.pair_nearest_by(likeness.sort);
+}
+
+}  // namespace topofile::diffing

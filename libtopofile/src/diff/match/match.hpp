@@ -1,0 +1,50 @@
+#pragma once
+#include <vector>
+
+#include "diff/facts.hpp"
+#include "diff/match/coverage.hpp"
+#include "diff/match/matching.hpp"
+
+/// The first half of a diff: pairing the objects of two topologies.
+namespace topofile::diffing {
+
+/// What matching found out.
+struct Match : Matching {
+    Match(const Topology& golden, const Topology& other)
+        : Matching(golden, other), coverage{Coverage(golden), Coverage(other)} {}
+
+    /// True if it has no partner although the other side would hold it.
+    [[nodiscard]] bool is_missed(Object object) const {
+        return !paired(object) && coverage[opposite(side_of(object))].would_hold(object);
+    }
+    [[nodiscard]] bool both_are(Source source) const {
+        return coverage.golden.source() == source && coverage.other.source() == source;
+    }
+    [[nodiscard]] bool either_is(Source source) const {
+        return coverage.golden.source() == source || coverage.other.source() == source;
+    }
+
+    BothSides<Coverage> coverage;
+    /// The cores or, where a side knows of none, the CPUs. Empty if the CPUs cannot be compared.
+    BothSides<std::vector<Object>> cores;
+    /// The NUMA nodes whose cores were dealt out anew. They have no partners.
+    BothSides<std::vector<Object>> redrawn_nodes;
+    /// Golden caches, dies and clusters that hold other cores than they did.
+    std::vector<Object> regrouped;
+    /// Caches over a core whose partner has none of that level.
+    BothSides<std::vector<Object>> unanswered_caches;
+    /// A side's bridges are invented or left out, so only NUMA nodes tell where a device hangs.
+    bool flat_pci = false;
+};
+
+/// Packages, NUMA nodes with CPUs, cores, CPUs and caches.
+void match_processors(Match& match);
+/// Host bridges and PCI functions.
+void match_pci(Match& match);
+/// OS devices, and whatever else is found through PCI functions or needs no context.
+void match_devices(Match& match);
+
+/// True if a golden PCI function with a partner has another parent now.
+[[nodiscard]] bool hangs_elsewhere(const Match& match, Object function);
+
+}  // namespace topofile::diffing

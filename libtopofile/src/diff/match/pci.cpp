@@ -1,0 +1,235 @@
+#include <algorithm>
+#include <map>
+
+#include "diff/match/align.hpp"
+#include "diff/match/match.hpp"
+#include "diff/pci_tree.hpp"
+
+// Host bridges are paired first. Below them, device and function numbers say where a thing hangs, and no renumbering
+// of buses changes those. What is left over has moved, been replaced, come or gone.
+namespace topofile::diffing {
+namespace {
+
+Trait device_and_function(Object function) { return address_number(function) & 0xff; }
+
+/// Also tells apart functions on several buses below one parent: virtual ones, or those whose bridges were left out.
+Trait place_of(Object function) {
+    const Object parent = *function.parent();
+    const auto first_bus = parent.get(parent.kind() == Kind::host_bridge ? attr::bus : attr::secondary_bus);
+    const std::uint64_t bus = function.get(attr::address)->bus;
+    return trait_of(bus - first_bus.value_or(bus), device_and_function(function));
+}
+
+class PciMatcher {
+public:
+    explicit PciMatcher(Match& match) : match_(match), shapes_(match.size()) {
+        const auto has_ids = [](Object function) { return is_bridge(function) || function.get(attr::pci_device); };
+        for (const Side side : sides) {
+            ids_known_ = ids_known_ && std::ranges::all_of(match.all(Kind::pci)[side], has_ids);
+        }
+        for (const Side side : sides) {
+            measure(match.topology(side).machine());
+        }
+    }
+
+    void match_trees() {
+        const auto bridges =
+            gather(Kind::host_bridge, [](Object each) { return each.parent()->kind() == Kind::machine; });
+        align_host_bridges(match_, {bridges.golden, bridges.other},
+                           {.sort = [&](Object bridge) { return ports_of(bridge); },
+                            .shape = [&](Object bridge) { return shape(bridge).value_or(0); }});
+        descend_from(bridges.golden);
+
+        // A switch that holds several cards moves as one thing.
+        const auto switches = gather(Kind::pci, [](Object each) {
+            return is_bridge(each) && port_side(each) == PortSide::upstream &&
+                   cards_among(endpoints_in(each)).size() > 1;
+        });
+        align_functions(match_, {switches.golden, switches.other},
+                        {.sort = [&](Object each) { return product(each); },
+                         .shape = [&](Object each) { return shape(each).value_or(0); }});
+        descend_from(switches.golden);
+    }
+
+    void match_endpoints_anywhere() {
+        const auto endpoints = gather(Kind::pci, [&](Object each) {
+            return is_endpoint(each) && (match_.flat_pci || !is_virtual_function(each));
+        });
+        const auto sort = [&](Object each) { return trait_of(product(each), each.get(attr::address)->function); };
+        align_functions(match_, {endpoints.golden, endpoints.other}, {.sort = sort, .shape = sort});
+        descend_from(endpoints.golden);
+
+        // Another product in the same place has replaced the old one.
+        Candidates(match_, {endpoints.golden, endpoints.other}).pair_by([&](Object each) {
+            return match_.flat_pci ? trait_of(address_number(each))
+                                   : trait_of(match_.identity(*each.parent()), device_and_function(each));
+        });
+    }
+
+private:
+    [[nodiscard]] Trait product(Object function) const {
+        if (ids_known_) {
+            return trait_of(function.get(attr::pci_vendor), function.get(attr::pci_device));
+        }
+        return static_cast<Trait>(role_of(function));
+    }
+
+    [[nodiscard]] std::optional<Trait> shape(Object object) const { return shapes_[match_.serial(object)]; }
+
+    /// Works out the shapes in and below an object, from what both sides would list.
+    void measure(Object object) {
+        std::optional<Trait> below;
+        for (const Object child : object.children()) {
+            if (child.kind() == Kind::pci || child.kind() == Kind::host_bridge) {
+                measure(child);
+                if (const auto own = shape(child)) {
+                    below = below.value_or(0) + trait_of(*own, device_and_function(child));
+                }
+            }
+        }
+        if (object.kind() != Kind::pci) {
+            shapes_[match_.serial(object)] = below;
+        } else if (below || counts_for_shape(object)) {
+            shapes_[match_.serial(object)] = trait_of(product(object), below);
+        }
+    }
+
+    [[nodiscard]] bool counts_for_shape(Object function) const {
+        const auto main_role = [](Role role) { return role == Role::gpu || role == Role::nic || role == Role::drive; };
+        return !is_virtual_function(function) && (match_.both_are(Source::capture) || main_role(role_of(function)));
+    }
+
+    [[nodiscard]] Trait ports_of(Object bridge) const {
+        Trait ports = 0;
+        for (const Object child : bridge.children()) {
+            if (child.kind() == Kind::pci && shape(child)) {
+                ports += trait_of(product(child), device_and_function(child));
+            }
+        }
+        return ports;
+    }
+
+    /// The objects of a kind that have no partner yet, in address order.
+    [[nodiscard]] BothSides<std::vector<Object>> gather(Kind kind, const std::function<bool(Object)>& keep) const {
+        const Candidates candidates(match_, match_.all(kind), keep);
+        BothSides<std::vector<Object>> objects{candidates.left(Side::golden), candidates.left(Side::other)};
+        for (const Side side : sides) {
+            std::ranges::stable_sort(objects[side], {}, address_number);
+        }
+        return objects;
+    }
+
+    void descend_from(std::span<const Object> golden) {
+        for (const Object object : golden) {
+            const auto partner = match_.partner(object);
+            if (partner && (object.kind() == Kind::pci || object.kind() == Kind::host_bridge)) {
+                match_children(object, *partner);
+                descend_from(object.children());
+            }
+        }
+    }
+
+    void match_children(Object before, Object after) {
+        const BothSides<Candidates::Group> children{before.children(), after.children()};
+        Candidates(match_, children, [](Object each) { return each.kind() == Kind::host_bridge; }).pair_in_order();
+
+        Candidates functions(match_, children, [](Object each) { return each.kind() == Kind::pci; });
+        functions.pair_by([&](Object each) { return trait_of(place_of(each), product(each)); });
+        functions.pair_evenly_by([&](Object each) { return trait_of(device_and_function(each), product(each)); });
+        // Hypervisors hand out device numbers anew. A port with another number, though, is another slot.
+        functions.pair_evenly_by(
+            [&](Object each) { return is_endpoint(each) ? std::optional(product(each)) : std::nullopt; });
+        functions.pair_by([](Object each) { return is_bridge(each) ? std::optional(place_of(each)) : std::nullopt; });
+    }
+
+    Match& match_;
+    bool ids_known_ = true;
+    /// By `Matching::serial`; nothing for what one side might not list.
+    std::vector<std::optional<Trait>> shapes_;
+};
+
+/// Invented switches have only their contents to go by, so each device votes for its two parents. Returns whether that
+/// paired any, which may then vote in turn.
+bool match_switches_by_vote(Match& match) {
+    std::map<std::pair<std::uint32_t, std::uint32_t>, unsigned> votes;
+    for (const Object function : match.all(Kind::pci).golden) {
+        const auto partner = match.partner(function);
+        const auto open = [&](Object each) { return each.kind() == Kind::pci && !match.paired(each); };
+        if (partner && open(*function.parent()) && open(*partner->parent())) {
+            const bool same_address = address_number(*function.parent()) == address_number(*partner->parent());
+            votes[{function.parent()->index(), partner->parent()->index()}] += same_address ? 3 : 2;
+        }
+    }
+    std::vector<std::pair<std::pair<std::uint32_t, std::uint32_t>, unsigned>> ranked(votes.begin(), votes.end());
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
+    for (const auto& [indexes, count] : ranked) {
+        const Object before = match.topology(Side::golden).objects()[indexes.first];
+        const Object after = match.topology(Side::other).objects()[indexes.second];
+        if (!match.paired(before) && !match.paired(after)) {
+            match.pair(before, after);
+        }
+    }
+    return !ranked.empty();
+}
+
+bool lacks_real_bridges(const Match& match, Side side) {
+    const auto has_bridges = [&](Side each) {
+        return std::ranges::any_of(match.all(Kind::pci)[each],
+                                   [](Object function) { return function.parent()->kind() == Kind::pci; });
+    };
+    return match.coverage[side].source() == Source::nccl ||
+           (!match.coverage[side].is_capture() && !has_bridges(side) && has_bridges(opposite(side)));
+}
+
+Object paired_ancestor(const Match& match, Object object) {
+    do {
+        object = *object.parent();
+    } while (!match.paired(object));
+    return object;
+}
+
+}  // namespace
+
+void match_pci(Match& match) {
+    match.flat_pci = lacks_real_bridges(match, Side::golden) || lacks_real_bridges(match, Side::other);
+    PciMatcher matcher(match);
+    if (!match.flat_pci) {
+        matcher.match_trees();
+    }
+
+    matcher.match_endpoints_anywhere();
+    while (match.both_are(Source::nccl) && match_switches_by_vote(match)) {
+    }
+}
+
+bool hangs_elsewhere(const Match& match, Object function) {
+    const Object partner = *match.partner(function);
+    const BothSides<Object> parents{*function.parent(), *partner.parent()};
+    if (match.partner(parents.golden) == parents.other) {
+        return false;
+    }
+    if (match.flat_pci) {
+        return match.both_are(Source::nccl) &&
+               (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);
+    }
+    // hwloc hangs a function from a host bridge of its own making when it cannot read the bridge above.
+    const auto adrift = [&](Side side) {
+        return !match.coverage[side].is_capture() && parents[side].kind() == Kind::host_bridge;
+    };
+    if (address_number(function) == address_number(partner) && std::ranges::any_of(sides, adrift)) {
+        return false;
+    }
+    if (match.both_are(Source::capture) ||
+        match.partner(paired_ancestor(match, function)) != paired_ancestor(match, partner)) {
+        return true;
+    }
+    // Only the bridges in between differ, and another tool may have left some out.
+    const auto skips_bridges = [&](Side side) {
+        return !match.coverage[side].is_capture() && match.paired(parents[side]);
+    };
+    return std::ranges::none_of(sides, skips_bridges) &&
+           (address_number(function) != address_number(partner) ||
+            match.partner(*parents.golden.parent()) == parents.other.parent());
+}
+
+}  // namespace topofile::diffing

@@ -1,0 +1,107 @@
+#include "diff/report/change_log.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+#include "diff/report/condense.hpp"
+#include "diff/report/wording.hpp"
+#include "model/describe.hpp"
+
+namespace topofile::diffing {
+namespace {
+
+/// Enough for everything below a switch or a socket.
+constexpr std::size_t most_listed = 32;
+
+Severity severity_of(Weight weight) {
+    return weight == Weight::error ? Severity::error : weight == Weight::warning ? Severity::warning : Severity::info;
+}
+
+Change change_from(Difference difference, const Matching& matching) {
+    const Object named = difference.named();
+    const auto partner = difference.kind == ChangeKind::added ? named : matching.partner(named);
+    std::string message = named.kind() == Kind::machine ? "" : describe(named) + ": ";
+    message += difference.what + difference.detail;
+    if (!difference.with.empty()) {
+        message += ", with " + list_of(difference.with, most_listed);
+    }
+    return {.kind = difference.kind,
+            .severity = severity_of(difference.weight),
+            .object = named.selector(),
+            .new_object = partner ? partner->selector() : "",
+            .attribute = difference.attribute ? std::string(spec_of(*difference.attribute).name) : "",
+            .old_value = std::move(difference.old_value),
+            .new_value = std::move(difference.new_value),
+            .message = std::move(message),
+            .brief = std::move(difference.what)};
+}
+
+}  // namespace
+
+bool ChangeLog::wants(Object object, AttributeId attribute, Weight weight) const {
+    return weight != Weight::none && rules_.shows(rules_.weigh(object, attribute, weight));
+}
+
+void ChangeLog::add(Difference difference) {
+    if (difference.weight == Weight::error) {
+        errors_.try_emplace(matching_.identity(difference.named()), differences_.size());
+    }
+    if (!difference.tolerated) {
+        difference.weight = rules_.weigh(difference.object, difference.attribute, difference.weight);
+    }
+    differences_.push_back(std::move(difference));
+}
+
+Difference ChangeLog::absence(Object object) const {
+    const bool removed = matching_.side_of(object) == Side::golden;
+    return {.object = object,
+            .kind = removed ? ChangeKind::removed : ChangeKind::added,
+            .what = removed ? "missing" : "added"};
+}
+
+std::optional<std::size_t> ChangeLog::error_of(Object object) const {
+    while (true) {
+        if (const auto found = errors_.find(matching_.identity(object)); found != errors_.end()) {
+            return found->second;
+        }
+        if (matching_.paired(object) || matching_.paired(*object.parent())) {
+            return std::nullopt;
+        }
+        object = *object.parent();
+    }
+}
+
+bool ChangeLog::blame(Object cause, Object effect) {
+    const auto place = error_of(cause);
+    if (!place) {
+        return false;
+    }
+    Difference& error = differences_[*place];
+    const Difference alone = absence(effect);
+    error.with.push_back(error.kind == alone.kind ? mention(effect) : mention(effect) + ' ' + alone.what);
+    errors_.try_emplace(matching_.identity(effect), *place);
+    return true;
+}
+
+Diff ChangeLog::finish() && {
+    std::vector<Difference> shown;
+    std::vector<Difference> ignored;
+    for (Difference& difference : differences_) {
+        if (rules_.shows(difference.weight)) {
+            (rules_.ignores(difference.object, difference.attribute) ? ignored : shown)
+                .push_back(std::move(difference));
+        }
+    }
+    Diff diff{.ignored = condense(std::move(ignored), matching_).size(), .unused_ignores = rules_.unused()};
+    shown = condense(std::move(shown), matching_);
+    std::ranges::stable_sort(shown, [&](const Difference& left, const Difference& right) {
+        return std::pair(right.weight, matching_.serial(left.named())) <
+               std::pair(left.weight, matching_.serial(right.named()));
+    });
+    for (Difference& difference : shown) {
+        diff.changes.push_back(change_from(std::move(difference), matching_));
+    }
+    return diff;
+}
+
+}  // namespace topofile::diffing

@@ -1,0 +1,174 @@
+#include "diff/report/condense.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/text.hpp"
+#include "diff/pci_tree.hpp"
+#include "diff/report/wording.hpp"
+
+namespace topofile::diffing {
+namespace {
+
+using Bundle = std::vector<Difference>;
+
+/// Replaces each group of equal traits with what `reduce` leaves of it. One without a trait stays as it is.
+std::vector<Difference> reduce_by(std::vector<Difference> differences,
+                                  const std::function<std::optional<Trait>(const Difference&)>& trait,
+                                  const std::function<void(Bundle&)>& reduce) {
+    std::vector<Bundle> groups;
+    std::unordered_map<Trait, std::size_t> places;
+    for (Difference& difference : differences) {
+        const auto own = trait(difference);
+        const std::size_t place = own ? places.try_emplace(*own, groups.size()).first->second : groups.size();
+        groups.resize(std::max(groups.size(), place + 1));
+        groups[place].push_back(std::move(difference));
+    }
+    differences.clear();
+    for (Bundle& group : groups) {
+        if (group.size() > 1) {
+            reduce(group);
+        }
+        std::ranges::move(group, std::back_inserter(differences));
+    }
+    return differences;
+}
+
+void keep_first(Bundle& group) { group.erase(group.begin() + 1, group.end()); }
+
+/// The gravest leads, and the others add their words.
+void join(Bundle& group) {
+    std::ranges::stable_sort(group, std::greater(), &Difference::weight);
+    Difference& lead = group.front();
+    std::unordered_set<std::string_view> said{lead.what};
+    for (const Difference& next : std::span(group).subspan(1)) {
+        if (said.insert(next.what).second) {
+            lead.detail += "; " + next.what + next.detail;
+        }
+        lead.with.insert(lead.with.end(), next.with.begin(), next.with.end());
+    }
+    keep_first(group);
+}
+
+/// Another product brings its own firmware and driver.
+void blame_new_products(std::vector<Difference>& differences, const Matching& matching) {
+    std::unordered_set<std::uint32_t> replaced;
+    for (const Difference& difference : differences) {
+        if (difference.cause == Cause::product && difference.weight == Weight::error) {
+            replaced.insert(matching.identity(difference.named()));
+        }
+    }
+    for (Difference& difference : differences) {
+        const bool software = difference.cause == Cause::firmware || difference.cause == Cause::driver;
+        if (software && replaced.contains(matching.identity(difference.named()))) {
+            difference.cause = Cause::product;
+        }
+    }
+}
+
+/// From how many equal changes on they are taken to have one cause. Hardware fails piece by piece, so never there.
+std::size_t fewest_to_fold(const Difference& difference) {
+    if (kinds::cpu_tree.contains(difference.named().kind()) || difference.cause == Cause::driver ||
+        difference.weight <= Weight::info) {
+        return 2;
+    }
+    return difference.weight == Weight::warning || difference.cause == Cause::setting ? 3 : SIZE_MAX;
+}
+
+void fold(Bundle& group) {
+    if (group.size() < fewest_to_fold(group.front())) {
+        return;
+    }
+    std::vector<std::string> others;
+    for (const Difference& next : std::span(group).subspan(1)) {
+        others.push_back(next.named().selector());
+    }
+    group.front().detail += "; likewise " + list_of(others, group.front().weight > Weight::info ? 7 : 3);
+    keep_first(group);
+}
+
+std::string_view noun_for(const Difference& difference) {
+    constexpr std::array<std::pair<Kind, std::string_view>, 7> nouns{{{Kind::cpu, "CPU"},
+                                                                      {Kind::core, "core"},
+                                                                      {Kind::cache, "cache"},
+                                                                      {Kind::package, "package"},
+                                                                      {Kind::numa, "NUMA node"},
+                                                                      {Kind::host_bridge, "host bridge"},
+                                                                      {Kind::pci, "PCI function"}}};
+    if (difference.attribute == AttributeId::iommu_group) {
+        return "IOMMU group";
+    }
+    const auto* found = std::ranges::find(nouns, difference.object.kind(), [](const auto& row) { return row.first; });
+    return found != nouns.end() ? found->second : difference.attribute == AttributeId::name ? "name" : "other id";
+}
+
+/// `renumbered: 8 host bridges (0x10 -> 0x13, ...), 72 PCI functions (0000:10:01.0 -> 0000:13:01.0, ...)`
+Difference renumbering_note(const Bundle& group, const Matching& matching) {
+    struct Tally {
+        const Difference* example = nullptr;
+        std::unordered_set<std::uint32_t> objects;
+    };
+    std::map<std::string_view, Tally> by_noun;
+    for (const Difference& difference : group) {
+        Tally& tally = by_noun.try_emplace(noun_for(difference), Tally{.example = &difference}).first->second;
+        tally.objects.insert(difference.object.index());
+    }
+    std::vector<std::string> parts;
+parts.reserve(by_noun.size());
+    for (const auto& [noun, tally] : by_noun) {
+        parts.push_back(fmt::format("{} ({} -> {}{})", count_of(tally.objects.size(), noun), *tally.example->old_value,
+                                    *tally.example->new_value, tally.objects.size() > 1 ? ", ..." : ""));
+    }
+    return {.object = matching.topology(Side::golden).machine(),
+            .weight = group.front().weight,
+            .what = "renumbered",
+            .detail = fmt::format(": {}", fmt::join(parts, ", "))};
+}
+
+}  // namespace
+
+std::vector<Difference> condense(std::vector<Difference> differences, const Matching& matching) {
+    if (differences.empty()) {
+        return differences;
+    }
+    // Numbers that the user gave a higher severity are reported like any other attribute.
+    const auto is_note = [](const Difference& each) {
+        return each.cause == Cause::numbering && each.weight <= Weight::info;
+    };
+    const auto notes = std::ranges::stable_partition(differences, std::not_fn(is_note));
+    const Bundle renumbered(std::make_move_iterator(notes.begin()), std::make_move_iterator(notes.end()));
+    differences.erase(notes.begin(), notes.end());
+
+    blame_new_products(differences, matching);
+    const auto by_cause = [&](const Difference& each) -> std::optional<Trait> {
+        if (each.cause == Cause::own) {
+            return std::nullopt;
+        }
+        return trait_of(matching.identity(each.named()), static_cast<Trait>(each.cause));
+    };
+    const auto by_card = [&](const Difference& each) -> std::optional<Trait> {
+        if (each.named().kind() != Kind::pci || each.kind != ChangeKind::changed || is_bridge(each.named())) {
+            return std::nullopt;
+        }
+        return trait_of(card_of(each.named()), each.what, each.detail);
+    };
+    const auto by_wording = [&](const Difference& each) -> std::optional<Trait> {
+        if (each.kind != ChangeKind::changed || !each.with.empty()) {
+            return std::nullopt;
+        }
+        return trait_of(static_cast<Trait>(each.named().kind()), static_cast<Trait>(each.weight), each.what,
+                        each.cause == Cause::setting ? "" : each.detail);
+    };
+    differences = reduce_by(std::move(differences), by_cause, join);
+    differences = reduce_by(std::move(differences), by_card, keep_first);
+    differences = reduce_by(std::move(differences), by_wording, fold);
+    if (!renumbered.empty()) {
+        differences.push_back(renumbering_note(renumbered, matching));
+    }
+    return differences;
+}
+
+}  // namespace topofile::diffing

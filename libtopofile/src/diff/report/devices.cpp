@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <fmt/format.h>
+
+#include "diff/report/comparison.hpp"
+
+namespace topofile::diffing {
+namespace {
+
+constexpr KindSet attached =
+    kinds::os_devices | KindSet{Kind::port, Kind::memory_cache, Kind::cxl_window, Kind::cxl_decoder};
+
+/// True if what happened to the holder also explains that its devices differ.
+bool is_rebuilt(Object before, Object after) {
+    return before.kind() == Kind::pci &&
+           (is_replaced(before, after) || differ_in(AttributeId::partition_mode, before, after));
+}
+
+Weight weight_of_absence(Object device, ChangeKind kind) {
+    // These are firmware's plans, not hardware.
+    if (device.kind() == Kind::cxl_window || device.kind() == Kind::cxl_decoder) {
+        return Weight::warning;
+    }
+    // Software makes interfaces and nodes for a card that was there before; it cannot make a disk.
+    constexpr KindSet hardware{Kind::block, Kind::cxl_memdev, Kind::memory_cache};
+    return kind == ChangeKind::removed || hardware.contains(device.kind()) ? Weight::error : Weight::warning;
+}
+
+/// The devices that one function lost, or gained, are one change, since a driver that fails takes them all.
+void report_devices_of(Comparison& comparison, Object holder, Object partner) {
+    const Match& match = comparison.match;
+    std::vector<Difference> found;
+    for (const Object device : holder.children()) {
+        // A decoder that serves a region tells nothing that the region does not.
+        if (attached.contains(device.kind()) && match.is_missed(device) && !device.get(attr::region)) {
+            found.push_back(comparison.log.absence(device));
+            found.back().weight = weight_of_absence(device, found.back().kind);
+        }
+    }
+    if (found.empty() || is_rebuilt(holder, partner) || is_virtual_function(holder)) {
+        return;
+    }
+    const Object golden = match.side_of(holder) == Side::golden ? holder : partner;
+    for (Difference& absence : found) {
+        if (holder.kind() == Kind::pci || holder.kind() == Kind::cxl_region) {
+            absence.what = absence.object.selector() + ' ' + absence.what;
+            absence.subject = golden;
+            absence.kind = ChangeKind::changed;
+            absence.cause = holder.kind() == Kind::pci ? Cause::driver : Cause::product;
+        }
+        comparison.log.add(std::move(absence));
+    }
+}
+
+/// A file without `partition_mode` shows the mode in how many devices a GPU's runtime sees.
+void report_partitions(Comparison& comparison, Object before, Object after) {
+    const auto count = [](Object gpu) {
+        return std::ranges::count_if(gpu.children(), [](Object each) { return each.get(attr::runtime) == "rsmi"; });
+    };
+    if (comparison.match.both_are(Source::hwloc) && count(before) > 0 && count(after) > 0 &&
+        count(before) != count(after)) {
+        comparison.log.add({.object = before,
+                            .weight = Weight::warning,
+                            .cause = Cause::setting,
+                            .attribute = AttributeId::partition_mode,
+                            .what = fmt::format("partitions {} -> {}", count(before), count(after))});
+    }
+}
+
+}  // namespace
+
+void report_devices(Comparison& comparison) {
+    const Match& match = comparison.match;
+    for (const Kind kind :
+         {Kind::machine, Kind::numa, Kind::host_bridge, Kind::pci, Kind::rdma, Kind::cxl_memdev, Kind::cxl_region}) {
+        for (const Object holder : match.all(kind).golden) {
+            if (const auto partner = match.partner(holder)) {
+                report_devices_of(comparison, holder, *partner);
+                report_devices_of(comparison, *partner, holder);
+                report_partitions(comparison, holder, *partner);
+            }
+        }
+    }
+}
+
+}  // namespace topofile::diffing

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+
+#include "diff/pci_tree.hpp"
+#include "diff/report/comparison.hpp"
+#include "diff/report/wording.hpp"
+
+namespace topofile::diffing {
+namespace {
+
+bool holds_any(const Topology& topology, KindSet wanted) {
+    return std::ranges::any_of(kind_table(), [&](const KindSpec& spec) {
+        return wanted.contains(spec.kind) && !topology.all(spec.kind).empty();
+    });
+}
+
+/// True if the other side knows what this `unread` object says was not read.
+bool known_opposite(const Matching& matching, Object unread, const Topic& topic) {
+    const auto partner = matching.partner(*unread.parent());
+    // An empty port sleeps whenever it likes, and has no link to compare.
+    if (!partner || is_unread(*partner, topic.name) || (is_bridge(*partner) && endpoints_in(*partner).empty())) {
+        return false;
+    }
+    return origin_of(*partner) == Source::capture ||
+           holds_any(matching.topology(matching.side_of(*partner)), topic.hides);
+}
+
+/// `memory modules, serial numbers (not root); PCIe links of pci:0000:33:00.0 (suspended)`
+std::string unread_on(const Matching& matching, Side side) {
+    const std::span<const Topic> topics = unread_topics();
+    std::map<std::string_view, std::map<const Topic*, std::vector<std::string>>> by_reason;
+    for (const Object unread : matching.topology(side).all(Kind::unread)) {
+        const auto topic = std::ranges::find(topics, *unread.get(attr::topic), &Topic::name);
+        if (topic != topics.end() && known_opposite(matching, unread, *topic)) {
+            auto& objects = by_reason[unread.get(attr::reason).value_or("no reason given")][&*topic];
+            if (const Object holder = *unread.parent(); holder.kind() != Kind::machine) {
+                objects.push_back(holder.selector());
+            }
+        }
+    }
+    std::vector<std::string> clauses;
+    for (const auto& [reason, found] : by_reason) {
+        std::vector<std::string> parts;
+        for (const auto& [topic, objects] : found) {
+            parts.push_back(std::string(topic->words) + (objects.empty() ? "" : " of " + list_of(objects, 3)));
+        }
+        clauses.push_back(fmt::format("{} ({})", fmt::join(parts, ", "), reason));
+    }
+    return fmt::to_string(fmt::join(clauses, "; "));
+}
+
+/// The large parts of a machine that another tool's file leaves out altogether.
+std::string left_out_of(const Matching& matching, Side side) {
+    constexpr std::array<std::pair<Kind, std::string_view>, 3> parts{
+        {{Kind::core, "cores"}, {Kind::cache, "caches"}, {Kind::pci, "PCI devices"}}};
+    std::vector<std::string_view> missing;
+    for (const auto& [kind, words] : parts) {
+        if (const auto all = matching.all(kind); all[side].empty() && !all[opposite(side)].empty()) {
+            missing.push_back(words);
+        }
+    }
+    return fmt::to_string(fmt::join(missing, ", "));
+}
+
+}  // namespace
+
+std::vector<Change> not_compared(const Matching& matching) {
+    std::vector<Change> notes;
+    for (const Side side : sides) {
+        const auto note = [&](Severity severity, std::string_view why, const std::string& what) {
+            if (!what.empty()) {
+                notes.push_back({.severity = severity,
+                                 .object = "machine",
+                                 .new_object = "machine",
+                                 .attribute = "unread",
+                                 .message = fmt::format("not compared, as {} {}: {}", why,
+                                                        side == Side::golden ? "the golden file" : "the input", what),
+                                 .brief = "not compared: " + what});
+            }
+        };
+        note(Severity::warning, "they were not read for", unread_on(matching, side));
+        if (origin_of(matching.topology(side).machine()) != Source::capture) {
+            note(Severity::info, "there are none in", left_out_of(matching, side));
+        }
+    }
+    return notes;
+}
+
+}  // namespace topofile::diffing

@@ -1,0 +1,154 @@
+#include <gmock/gmock.h>
+#include <topofile/io.hpp>
+
+#include "diff/edits.hpp"
+#include "model/devices.hpp"
+#include "support/support.hpp"
+
+// What one side does not know: captures without root, and the files of other tools.
+namespace topofile::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Topology as(Format format, const Topology& topology) {
+    Diagnostics dropped;
+    return parse(serialize(topology, {.format = format}, dropped), "converted", dropped);
+}
+
+/// With links as hwloc's own files give them.
+Topology in_gigabytes(const Topology& topology) {
+    Edit edit(topology);
+    for (const Object function : topology.all(Kind::pci)) {
+        edit.of(function).set(attr::link_bandwidth, *link_bytes_per_s(function) / 1e9);
+        for (const AttributeId id : {AttributeId::link_speed, AttributeId::link_width, AttributeId::max_link_speed,
+                                     AttributeId::max_link_width}) {
+            edit.of(function).unset(id);
+        }
+    }
+    return edit.set("machine", attr::source, "hwloc").done();
+}
+
+/// A copy of the node without the objects that `drop` picks, which says that `topic` was not read.
+Topology without(const std::function<bool(Object)>& drop, std::string_view topic = "") {
+    Edit edit = node();
+    for (const Object object : gpu_node().objects()) {
+        if (drop(object)) {
+            edit.of(object).remove();
+        }
+    }
+    if (!topic.empty()) {
+        const ObjectBuilder unread = edit.at("machine").add(Kind::unread);
+        unread.set(attr::topic, topic);
+        unread.set(attr::reason, "probe off");
+    }
+    return edit.done();
+}
+
+std::function<bool(Object)> all_of_kind(Kind kind) {
+    return [kind](Object object) { return object.kind() == kind; };
+}
+
+TEST(UnknownDiff, WhatACaptureDidNotReadIsOneWarningAndNoChange) {
+    const Diff result = diff(gpu_node(), without(all_of_kind(Kind::host_bridge), "pci"));
+    EXPECT_THAT(result.changes, IsEmpty());
+    ASSERT_EQ(result.not_compared.size(), 1U);
+    EXPECT_THAT(result.not_compared[0].message, AllOf(HasSubstr("the input"), HasSubstr("PCI devices (probe off)")));
+    EXPECT_TRUE(result.matches());
+    EXPECT_FALSE(result.matches(Severity::warning));
+}
+
+TEST(UnknownDiff, WhatNeitherSideReadIsNotWorthAWord) {
+    const Topology blind = without(all_of_kind(Kind::rdma), "rdma");
+    EXPECT_EQ(report(blind, blind), "match: no changes\n");
+}
+
+TEST(UnknownDiff, WhatACaptureLookedForAndDidNotFindIsLost) {
+    EXPECT_EQ(faults(gpu_node(), without(all_of_kind(Kind::host_bridge))).size(), 8U);
+    EXPECT_THAT(faults(gpu_node(),
+                       without([](Object each) { return each.kind() == Kind::cache && each.get(attr::level) == 2U; })),
+                ElementsAre("error removed l2:0"));
+}
+
+TEST(UnknownDiff, AnotherToolsFileMatchesTheCaptureThatItWasMadeFrom) {
+    for (const Format format : {Format::hwloc2, Format::hwloc3, Format::nccl}) {
+        const Topology converted = as(format, node().other_host().shift_buses(3).done());
+        EXPECT_THAT(faults(gpu_node(), converted), IsEmpty());
+        EXPECT_THAT(faults(converted, gpu_node()), IsEmpty());
+    }
+}
+
+TEST(UnknownDiff, AnotherToolsFileCanLoseAGpuOrANic) {
+    for (const Format format : {Format::hwloc2, Format::nccl}) {
+        const Topology other =
+            as(format, node().remove("33:00.0").remove("64:00.0").other_host().shift_buses(0x10).done());
+        for (const Topology& golden : {gpu_node(), as(format, gpu_node())}) {
+            EXPECT_THAT(faults(golden, other),
+                        ElementsAre("error removed pci:0000:33:00.0", "error removed pci:0000:64:00.0"));
+        }
+    }
+}
+
+TEST(UnknownDiff, AnotherToolsFileShowsAMove) {
+    for (const Format format : {Format::hwloc2, Format::nccl}) {
+        for (const char* port : {"42:03.0", "72:03.0"}) {
+            EXPECT_THAT(faults(as(format, gpu_node()), as(format, node().plug("34:00.0", port).other_host().done())),
+                        ElementsAre("error moved pci:0000:34:00.0"));
+        }
+    }
+}
+
+TEST(UnknownDiff, AnotherToolsFileLosesASwitchAsOneThing) {
+    for (const Format format : {Format::hwloc2, Format::nccl}) {
+        EXPECT_THAT(faults(as(format, gpu_node()), as(format, node().remove("31:00.0").done())),
+                    ElementsAre("error removed pci:0000:31:00.0"));
+    }
+}
+
+TEST(UnknownDiff, HwlocMayLeaveOutCachesPortsOsDevicesAndAllIo) {
+    const auto empty_port = [](Object each) { return each.get(attr::link_width) == 0U; };
+    const auto l2 = [](Object each) { return each.kind() == Kind::cache && each.get(attr::level) == 2U; };
+    for (const auto& drop : {all_of_kind(Kind::host_bridge), all_of_kind(Kind::rdma), {empty_port}, {l2}}) {
+        const Topology filtered = as(Format::hwloc2, without(drop));
+        EXPECT_THAT(faults(gpu_node(), filtered), IsEmpty());
+        EXPECT_THAT(faults(filtered, gpu_node()), IsEmpty());
+    }
+}
+
+TEST(UnknownDiff, AGpuLinkKnownOnlyAsBandwidthIsAWarningAndANicsAnError) {
+    const Topology other = in_gigabytes(node().train("33:00.0", 32, 8).train("34:00.0", 32, 8).done());
+    EXPECT_THAT(faults(gpu_node(), other),
+                ElementsAre("error changed pci:0000:34:00.0", "warning changed pci:0000:33:00.0"));
+}
+
+TEST(UnknownDiff, AGpuWithAllItsLanesIsOnlyIdle) {
+    EXPECT_THAT(faults(in_gigabytes(gpu_node()), node().train("33:00.0", 2.5, 16).done()), IsEmpty());
+}
+
+TEST(UnknownDiff, HwlocsOverstatedGen2LinkIsTheSameLink) {
+    // It applies Gen3's line coding: 5 GT/s x 16 x 128/130 / 8.
+    const Topology gen2 = node().train("34:00.0", 5, 16).done();
+    const Topology converted = in_gigabytes(gen2);
+    EXPECT_THAT(faults(gen2, Edit(converted).set("34:00.0", attr::link_bandwidth, 9.846154).done()), IsEmpty());
+}
+
+TEST(UnknownDiff, NcclNeedNotListANicOfAnotherModel) {
+    const Topology with_management_port = node().set("34:00.0", attr::pci_device, 0x1015).done();
+    EXPECT_THAT(faults(with_management_port, as(Format::nccl, node().remove("34:00.0").done())), IsEmpty());
+}
+
+TEST(UnknownDiff, CpusOutsideTheCgroupOfAnHwlocFileAreNotLost) {
+    const Topology whole = as(Format::hwloc2, gpu_node());
+    Edit edit(whole);
+    edit.drop_cpus({8, 383}).at("machine").add(Kind::unread).set(attr::topic, "disallowed");
+    edit.at("machine").add(Kind::cgroup).set(attr::allowed_cpus, CpuSet(0, 7));
+    const Diff result = diff(whole, edit.done());
+    EXPECT_THAT(faults(result), IsEmpty());
+    EXPECT_EQ(result.not_compared.size(), 1U);
+}
+
+}  // namespace
+}  // namespace topofile::test
