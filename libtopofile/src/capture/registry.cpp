@@ -8,18 +8,16 @@
 namespace topofile::sysfs {
 namespace {
 
-using Type = ProbeSetting::Type;
-
 // clang-format off
 constexpr std::array<Parameter, 1> cpu_kind_parameters{{
-    {.name = "tolerance", .type = Type::number, .fallback = "10", .help = "The percentage by which the clock or capacity of one kind's CPUs may differ"},
+    {.name = "tolerance", .type = ProbeSetting::Type::number, .fallback = "10", .help = "The percentage by which the clock or capacity of one kind's CPUs may differ"},
 }};
 constexpr std::array<Parameter, 2> pci_parameters{{
     {.name = "config", .fallback = "on", .help = "Read configuration space, for port types, ACS and CXL types (needs root)"},
     {.name = "wake", .fallback = "off", .help = "Wake suspended devices to read their links"},
 }};
 constexpr std::array<Parameter, 1> pci_names_parameters{{
-    {.name = "file", .type = Type::file, .help = "The pci.ids to use in place of this system's"},
+    {.name = "file", .type = ProbeSetting::Type::file, .help = "The pci.ids to use in place of this system's"},
 }};
 constexpr std::array<Parameter, 1> net_parameters{{
     {.name = "speed", .fallback = "on", .help = "Read link speeds, which takes the kernel's network lock"},

@@ -25,8 +25,6 @@ std::vector<ProbeSetting> probe_settings() {
 namespace sysfs {
 namespace {
 
-using Type = ProbeSetting::Type;
-
 struct Spelling {
     std::string_view word;
     bool on = false;
@@ -35,12 +33,12 @@ constexpr std::array<Spelling, 8> switch_spellings{
     {{"on", true}, {"true", true}, {"yes", true}, {"1", true}, {"off"}, {"false"}, {"no"}, {"0"}}};
 
 /// In its one spelling, or nullopt if it is not of that type.
-std::optional<std::string> normalized(Type type, std::string_view value) {
-    if (type == Type::file) {
+std::optional<std::string> normalized(ProbeSetting::Type type, std::string_view value) {
+    if (type == ProbeSetting::Type::file) {
         return std::string(value);
     }
     const std::string word = to_lower(trim(value));
-    if (type == Type::number) {
+    if (type == ProbeSetting::Type::number) {
         const auto number = parse_unsigned(word);
         return number ? std::optional(std::to_string(*number)) : std::nullopt;
     }
@@ -62,10 +60,10 @@ Settings::Settings(const Values& given) {
         const auto found = given.find(setting.name);
         const auto value = found != given.end() ? normalized(setting.type, found->second) : setting.fallback;
         if (!value) {
-            throw Error(
-                ErrorCode::bad_request,
-                fmt::format("probe setting {}: expected {}, found {}", setting.name,
-                            setting.type == Type::number ? "a whole number" : "on or off", in_quotes(found->second)));
+            throw Error(ErrorCode::bad_request,
+                        fmt::format("probe setting {}: expected {}, found {}", setting.name,
+                                    setting.type == ProbeSetting::Type::number ? "a whole number" : "on or off",
+                                    in_quotes(found->second)));
         }
         values_.emplace(setting.name, *value);
     }
@@ -85,7 +83,7 @@ Settings::Values Settings::from_replay(const Values& recorded) {
     Values usable;
     for (const ProbeSetting& setting : probe_settings()) {
         const auto found = recorded.find(setting.name);
-        if (found != recorded.end() && found->second != setting.fallback && setting.type != Type::file &&
+        if (found != recorded.end() && found->second != setting.fallback && setting.type != ProbeSetting::Type::file &&
             normalized(setting.type, found->second)) {
             usable.insert(*found);
         }

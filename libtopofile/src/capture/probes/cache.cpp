@@ -1,7 +1,8 @@
-#include <fmt/format.h>
+
 #include <set>
 #include <tuple>
 
+#include "base/cpu_mask.hpp"
 #include "base/units.hpp"
 #include "capture/probes/probes.hpp"
 
@@ -22,9 +23,19 @@ std::optional<std::string> parse_type(std::string_view text) {
     return type == "data" || type == "instruction" || type == "unified" ? std::optional(type) : std::nullopt;
 }
 
+/// Lists are cheaper to read than masks, but a tree that was scaled up from a smaller machine's may have kept its
+/// lists.
+bool lists_are_wrong(const Survey& survey) {
+    const std::uint32_t cpu = survey.online.last();
+    const Dir index = survey.cpu_dir(cpu) / "cache/index0";
+    const std::optional<CpuSet> list = index.read_list("shared_cpu_list");
+    return list && !list->contains(cpu) && index.read_siblings("shared_cpu_list", "shared_cpu_map", cpu).has_value();
+}
+
 class CacheReader {
 public:
-    explicit CacheReader(Survey& survey) : survey_(survey), coverage_(survey.online.last() + 1) {}
+    explicit CacheReader(Survey& survey)
+        : survey_(survey), coverage_(survey.online.last() + 1), masks_only_(lists_are_wrong(survey)) {}
 
     void read_caches_of(std::uint32_t cpu) {
         const Coverage known = coverage_[cpu];
@@ -52,16 +63,13 @@ public:
 
 private:
     [[nodiscard]] std::optional<CpuSet> sharers(const Dir& index, std::uint32_t cpu) const {
-        std::optional<CpuSet> cpus = index.read_cpus("shared_cpu_list", "shared_cpu_map");
+        std::optional<CpuSet> cpus = masks_only_ ? index.read_as("shared_cpu_map", "a hex mask", parse_mask)
+                                                 : index.read_siblings("shared_cpu_list", "shared_cpu_map", cpu);
         if (cpus && cpus->empty()) {
             // Old Itanium kernels leave it empty for a core's own cache.
-            cpus = (survey_.cpu_dir(cpu) / "topology").read_cpus("thread_siblings_list", "thread_siblings");
+            cpus = (survey_.cpu_dir(cpu) / "topology").read_siblings("thread_siblings_list", "thread_siblings", cpu);
         }
-        if (cpus && !cpus->contains(cpu)) {
-            index.warn("shared_cpu_list", fmt::format("does not hold CPU {} itself", cpu));
-            return std::nullopt;
-        }
-        return cpus ? std::optional(*cpus & survey_.online) : std::nullopt;
+        return cpus && cpus->contains(cpu) ? std::optional(*cpus & survey_.online) : std::nullopt;
     }
 
     /// Returns the CPUs that need not read it again.
@@ -92,6 +100,7 @@ private:
 
     Survey& survey_;
     std::vector<Coverage> coverage_;
+    bool masks_only_;
     std::set<std::tuple<std::uint64_t, std::string, CpuSet>> added_;
 };
 

@@ -30,12 +30,9 @@ struct Unit {
 
 std::optional<CpuSet> read_members(const Dir& topology, const Level& level, std::uint32_t cpu) {
     for (const std::string_view mask : {level.members, level.old_members}) {
-        const std::string list = std::string(mask) + "_list";
-        if (auto cpus = mask.empty() ? std::nullopt : topology.read_cpus(list, mask)) {
-            if (cpus->contains(cpu)) {
-                return cpus;
-            }
-            topology.warn(list, fmt::format("does not hold CPU {} itself", cpu));
+        auto cpus = mask.empty() ? std::nullopt : topology.read_siblings(std::string(mask) + "_list", mask, cpu);
+        if (cpus && !cpus->empty()) {
+            return cpus;
         }
     }
     return std::nullopt;

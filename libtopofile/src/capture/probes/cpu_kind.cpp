@@ -21,10 +21,6 @@ constexpr std::array<IntelType, 3> intel_types{{
     {"sys/devices/cpu_lowpower/cpus", "low_power"},
 }};
 
-constexpr std::string_view capacity_file = "cpu_capacity";
-constexpr std::string_view max_frequency_file = "cpufreq/cpuinfo_max_freq";
-constexpr std::string_view midr_file = "regs/identification/midr_el1";
-
 struct Traits {
     std::string type;
     Figure capacity;
@@ -38,33 +34,41 @@ struct Core {
     Traits traits;
 };
 
-/// Reads each core through its first thread, and only the files that the first core has.
-std::vector<Core> read_cores(const Survey& survey) {
-    const Dir first = survey.cpu_dir(survey.online.first());
-    const bool has_capacity = first.read_text(capacity_file).has_value();
-    const bool has_frequency = first.read_text(max_frequency_file).has_value();
-    const bool has_midr = first.read_text(midr_file).has_value();
-    std::vector<std::pair<CpuSet, std::string_view>> types;
-    for (const IntelType& type : intel_types) {
-        types.emplace_back(survey.root.read_list(type.cpus_file).value_or(CpuSet()), type.name);
-    }
-
-    std::vector<Core> cores;
-    for (const CpuSet& cpus : survey.cores) {
-        const Dir dir = survey.cpu_dir(cpus.first());
-        Traits traits{.capacity = has_capacity ? dir.read_unsigned(capacity_file) : std::nullopt,
-                      .max_khz = has_frequency ? dir.read_unsigned(max_frequency_file) : std::nullopt};
-        if (const Figure midr = has_midr ? dir.read_hex(midr_file) : std::nullopt) {
-            traits.type = arm_core_name(*midr >> 24 & 0xff, *midr >> 4 & 0xfff);
+/// A file of each core's first thread; nothing unless all have it, since unknown is no difference.
+std::vector<std::uint64_t> read_from_all(const Survey& survey, const std::vector<Core>& cores, std::string_view file,
+                                         Figure (Dir::*read)(std::string_view, std::uint64_t) const) {
+    std::vector<std::uint64_t> figures;
+    for (const Core& core : cores) {
+        const Figure figure = (survey.cpu_dir(core.cpus.first()).*read)(file, UINT64_MAX);
+        if (!figure) {
+            return {};
         }
-        for (const auto& [members, name] : types) {
-            if (members.contains(cpus.first())) {
-                traits.type = name;
+        figures.push_back(*figure);
+    }
+    return figures;
+}
+
+void read_figure(const Survey& survey, std::vector<Core>& cores, std::string_view file, Figure Traits::*figure) {
+    const std::vector<std::uint64_t> figures = read_from_all(survey, cores, file, &Dir::read_unsigned);
+    for (std::size_t index = 0; index < figures.size(); ++index) {
+        cores[index].traits.*figure = figures[index];
+    }
+}
+
+void read_types(const Survey& survey, std::vector<Core>& cores) {
+    const std::vector<std::uint64_t> midrs =
+        read_from_all(survey, cores, "regs/identification/midr_el1", &Dir::read_hex);
+    for (std::size_t index = 0; index < midrs.size(); ++index) {
+        cores[index].traits.type = arm_core_name(midrs[index] >> 24 & 0xff, midrs[index] >> 4 & 0xfff);
+    }
+    for (const IntelType& type : intel_types) {
+        const CpuSet members = survey.root.read_list(type.cpus_file).value_or(CpuSet());
+        for (Core& core : cores) {
+            if (members.contains(core.cpus.first())) {
+                core.traits.type = type.name;
             }
         }
-        cores.push_back({.cpus = cpus, .traits = std::move(traits)});
     }
-    return cores;
 }
 
 /// Favoured cores are a little faster than their peers. This gives them the figure of the slowest that is near.
@@ -97,7 +101,14 @@ Figure megahertz(Figure kilohertz) { return kilohertz ? Figure(*kilohertz / 1000
 }  // namespace
 
 void probe_cpu_kind(Survey& survey) {
-    std::vector<Core> cores = read_cores(survey);
+    std::vector<Core> cores;
+    cores.reserve(survey.cores.size());
+    for (const CpuSet& cpus : survey.cores) {
+        cores.push_back({.cpus = cpus});
+    }
+    read_types(survey, cores);
+    read_figure(survey, cores, "cpu_capacity", &Traits::capacity);
+    read_figure(survey, cores, "cpufreq/cpuinfo_max_freq", &Traits::max_khz);
     const std::uint64_t tolerance = survey.settings.number("cpu_kind.tolerance");
     level_out(cores, &Traits::max_khz, tolerance);
     level_out(cores, &Traits::capacity, tolerance);
@@ -105,9 +116,7 @@ void probe_cpu_kind(Survey& survey) {
         return;
     }
     // Each read of this interrupts its CPU, so only hybrid machines pay for it.
-    for (Core& core : cores) {
-        core.traits.base_khz = survey.cpu_dir(core.cpus.first()).read_unsigned("cpufreq/base_frequency");
-    }
+    read_figure(survey, cores, "cpufreq/base_frequency", &Traits::base_khz);
     const std::map<Traits, CpuSet> found = by_traits(cores);
     std::vector<std::pair<Traits, CpuSet>> kinds(found.begin(), found.end());
     const auto speed = [](const std::pair<Traits, CpuSet>& kind) {

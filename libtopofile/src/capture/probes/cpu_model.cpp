@@ -49,7 +49,7 @@ std::string name_or_code(std::span<const ArmName> names, std::uint64_t code) {
     return fmt::format("{:#x}", code);
 }
 
-std::optional<std::string> without_serials(std::string_view text) { return only_fields(text, used_fields); }
+std::optional<std::string> anonymous_cpuinfo(std::string_view text) { return only_fields(text, used_fields); }
 
 std::optional<std::uint64_t> hex_field(std::string_view record, std::string_view name) {
     return parse_hex(field(record, name).value_or(""));
@@ -61,7 +61,7 @@ std::string arm_core_name(std::uint64_t implementer, std::uint64_t part) {
     return name_or_code(arm_cores, implementer << 12 | part);
 }
 
-CpuInfo::CpuInfo(const Dir& root) : text_(root.read_bytes("proc/cpuinfo", without_serials).value_or("")) {
+CpuInfo::CpuInfo(const Dir& root) : text_(root.read_bytes("proc/cpuinfo", anonymous_cpuinfo).value_or("")) {
     for (std::string_view rest = text_; !rest.empty();) {
         const std::string_view record = rest.substr(0, rest.find("\n\n"));
         rest.remove_prefix(std::min(rest.size(), record.size() + 2));

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t memory_device_class = 0x0502;
 constexpr std::uint64_t most_ways = 16;
-constexpr std::uint64_t bandwidth_unit = 1'000'000;
+constexpr std::uint64_t cxl_bandwidth_unit = 1'000'000;
 
 std::optional<std::string> parse_mode(std::string_view text) {
     const bool known = text == "ram" || text == "pmem" || text == "mixed" || text == "none";
@@ -178,7 +178,7 @@ private:
         }
         region.object.set(attr::mode, mode);
         const Dir from_cpus = dir / "access1";
-        add_access(region.object, from_cpus ? from_cpus : dir / "access0", bandwidth_unit);
+        add_access(region.object, from_cpus ? from_cpus : dir / "access0", cxl_bandwidth_unit);
         survey_.cxl_regions.emplace(name, std::move(region));
     }
 

@@ -7,7 +7,7 @@ namespace topofile::sysfs {
 namespace {
 
 constexpr std::uint64_t memory_device_type = 17;
-constexpr std::size_t header_bytes = 4;
+constexpr std::size_t smbios_header_bytes = 4;
 
 /// Offsets in an SMBIOS memory device.
 namespace at {
@@ -64,7 +64,7 @@ std::vector<Structure> take_memory_devices(std::string_view& table) {
         const auto type = little_endian(table, 0, 1);
         // One structure by itself may end with a single NUL, or none.
         const std::size_t end = std::min(table.find(end_mark, *length), table.size());
-        if (*length < header_bytes || *length > table.size()) {
+        if (*length < smbios_header_bytes || *length > table.size()) {
             break;
         }
         if (type == memory_device_type) {
@@ -76,7 +76,7 @@ std::vector<Structure> take_memory_devices(std::string_view& table) {
 }
 
 /// Only the memory devices, each with only the strings that are used and do not identify it.
-std::optional<std::string> without_serials(std::string_view table) {
+std::optional<std::string> anonymous_smbios(std::string_view table) {
     std::string kept;
     for (const Structure& device : take_memory_devices(table)) {
         std::string fixed(device.fixed);
@@ -140,7 +140,7 @@ void add_module(ObjectBuilder machine, const Structure& device) {
 
 /// False if the file cannot be read.
 bool add_modules(ObjectBuilder machine, const Dir& dir, std::string_view file) {
-    const std::optional<std::string> bytes = dir.read_bytes(file, without_serials);
+    const std::optional<std::string> bytes = dir.read_bytes(file, anonymous_smbios);
     if (!bytes) {
         return false;
     }

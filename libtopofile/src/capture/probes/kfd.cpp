@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::uint64_t xgmi_link_type = 11;
 
-constexpr std::uint64_t bandwidth_unit = 1'000'000;
+constexpr std::uint64_t kfd_bandwidth_unit = 1'000'000;
 
 /// A `properties` file: lines of a name and a decimal number.
 class Properties {
@@ -113,7 +113,7 @@ void add_links(const Survey& survey, const std::vector<GpuNode>& nodes) {
             const auto peer = gpu_of_node.find(link["node_to"]);
             if (link["type"] == xgmi_link_type && is_direct(link["weight"]) && peer != gpu_of_node.end() &&
                 peer->second != node.gpu) {
-                bandwidths.emplace(peer->second->address, link["max_bandwidth"] * bandwidth_unit);
+                bandwidths.emplace(peer->second->address, link["max_bandwidth"] * kfd_bandwidth_unit);
             }
         }
         for (const auto& [peer, bandwidth] : bandwidths) {

@@ -9,7 +9,7 @@
 namespace topofile::sysfs {
 namespace {
 
-constexpr std::size_t header_bytes = 0x40;
+constexpr std::size_t config_header_bytes = 0x40;
 constexpr std::size_t first_extended = 0x100;
 
 constexpr std::uint64_t express_capability = 0x10;
@@ -56,7 +56,7 @@ public:
             return;
         }
         for (std::size_t at = *little_endian(header, 0x34, 1) & 0xfc;
-             at >= header_bytes && visited_.insert(at).second;) {
+             at >= config_header_bytes && visited_.insert(at).second;) {
             const std::uint64_t entry = number(at, 4);
             if ((entry & 0xff) == express_capability) {
                 port_type_ = port_types.at(entry >> 20 & 0xf);
@@ -150,10 +150,10 @@ private:
 ConfigAccess read_config_space(const Dir& dir, ObjectBuilder function) {
     const std::optional<SparseFile> file = dir.open_sparse("config");
     // One byte past the header shows whether the rest may be read.
-    const std::string header = file ? file->read(0, header_bytes + 1) : std::string();
-    if (header.size() < header_bytes) {
+    const std::string header = file ? file->read(0, config_header_bytes + 1) : std::string();
+    if (header.size() < config_header_bytes) {
         if (!header.empty()) {
-            dir.warn("config", fmt::format("expected {} bytes or more, found {}", header_bytes, header.size()));
+            dir.warn("config", fmt::format("expected {} bytes or more, found {}", config_header_bytes, header.size()));
         }
         return ConfigAccess::none;
     }
@@ -164,7 +164,7 @@ ConfigAccess read_config_space(const Dir& dir, ObjectBuilder function) {
     }
     ConfigReader reader(*file, function);
     reader.read_header(header);
-    if (header.size() == header_bytes) {
+    if (header.size() == config_header_bytes) {
         return ConfigAccess::header_only;
     }
     reader.read_capabilities(header);

@@ -155,6 +155,22 @@ std::optional<CpuSet> Dir::read_cpus(std::string_view list_file, std::string_vie
     return cpus ? std::move(cpus) : read_as(mask_file, "a hex mask", parse_mask);
 }
 
+std::optional<CpuSet> Dir::read_siblings(std::string_view list_file, std::string_view mask_file,
+                                         std::uint32_t cpu) const {
+    const auto sound = [cpu](const std::optional<CpuSet>& cpus) {
+        return cpus && (cpus->empty() || cpus->contains(cpu));
+    };
+    std::optional<CpuSet> list = read_list(list_file);
+    if (sound(list)) {
+        return list;
+    }
+    std::optional<CpuSet> mask = read_as(mask_file, "a hex mask", parse_mask);
+    if (list || (mask && !sound(mask))) {
+        warn(list ? list_file : mask_file, fmt::format("does not hold CPU {} itself", cpu));
+    }
+    return sound(mask) ? std::move(mask) : std::nullopt;
+}
+
 void Dir::copy_text(std::string_view file, ObjectBuilder object, Key<std::string> key) const {
     object.set(key, read_text(file, spec_of(key.id).identifying ? leave_out : nullptr));
 }

@@ -76,6 +76,10 @@ public:
     /// The list, or where that fails, the mask.
     [[nodiscard]] std::optional<CpuSet> read_cpus(std::string_view list_file, std::string_view mask_file) const;
 
+    /// The same, for the CPUs that share something with `cpu`. A set that lacks it is garbled, unless it is empty.
+    [[nodiscard]] std::optional<CpuSet> read_siblings(std::string_view list_file, std::string_view mask_file,
+                                                      std::uint32_t cpu) const;
+
     /// `parse` gives an optional; `expected` completes the warning "expected ...".
     template <class Parse>
     [[nodiscard]] auto read_as(std::string_view file, std::string_view expected, Parse parse) const {

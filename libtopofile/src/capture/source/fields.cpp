@@ -7,7 +7,9 @@
 namespace topofile::sysfs {
 namespace {
 
-std::string_view name_of(std::string_view line, char separator) { return trim(line.substr(0, line.find(separator))); }
+std::string_view field_name(std::string_view line, char separator) {
+    return trim(line.substr(0, line.find(separator)));
+}
 
 }  // namespace
 
@@ -20,7 +22,7 @@ std::string_view take_line(std::string_view& text) {
 std::optional<std::string_view> field(std::string_view text, std::string_view name, char separator) {
     while (!text.empty()) {
         const std::string_view line = take_line(text);
-        if (const std::size_t at = line.find(separator); at != line.npos && name_of(line, separator) == name) {
+        if (const std::size_t at = line.find(separator); at != line.npos && field_name(line, separator) == name) {
             const std::string_view value = trim(line.substr(at + 1));
             return value.empty() ? std::nullopt : std::optional(value);
         }
@@ -36,7 +38,7 @@ std::string only_fields(std::string_view text, std::span<const std::string_view>
     std::string kept;
     while (!text.empty()) {
         const std::string_view line = take_line(text);
-        if (trim(line).empty() || std::find(names.begin(), names.end(), name_of(line, separator)) != names.end()) {
+        if (trim(line).empty() || std::find(names.begin(), names.end(), field_name(line, separator)) != names.end()) {
             kept.append(line).push_back('\n');
         }
     }

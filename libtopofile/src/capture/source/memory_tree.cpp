@@ -11,7 +11,6 @@ namespace topofile::sysfs {
 namespace {
 
 using Node = MemoryTree::Node;
-using Type = TarMember::Type;
 
 class MemoryFile final : public File {
 public:
@@ -30,15 +29,15 @@ public:
     explicit MemoryFolder(const Node& node) : node_(&node) {}
 
     [[nodiscard]] Opened<Folder> folder(const std::string& name) const override {
-        return open<Folder, MemoryFolder>(name, Type::folder);
+        return open<Folder, MemoryFolder>(name, TarMember::Type::folder);
     }
 
     [[nodiscard]] Opened<File> file(const std::string& name) const override {
-        return open<File, MemoryFile>(name, Type::file);
+        return open<File, MemoryFile>(name, TarMember::Type::file);
     }
 
     [[nodiscard]] std::optional<std::string> link_target(const std::string& name) const override {
-        const Node* const link = find(name, Type::symlink);
+        const Node* const link = find(name, TarMember::Type::symlink);
         return link != nullptr ? std::optional(link->content) : std::nullopt;
     }
 
@@ -52,13 +51,13 @@ public:
     }
 
 private:
-    [[nodiscard]] const Node* find(const std::string& name, Type type) const {
+    [[nodiscard]] const Node* find(const std::string& name, TarMember::Type type) const {
         const auto found = node_->children.find(name);
         return found != node_->children.end() && found->second->type == type ? found->second : nullptr;
     }
 
     template <class Interface, class Memory>
-    [[nodiscard]] Opened<Interface> open(const std::string& name, Type type) const {
+    [[nodiscard]] Opened<Interface> open(const std::string& name, TarMember::Type type) const {
         if (const Node* const node = find(name, type)) {
             return {.handle = std::make_unique<Memory>(*node)};
         }
@@ -102,10 +101,11 @@ void MemoryTree::add(TarMember&& member) {
     if (slot == nullptr) {
         return;
     }
-    if (member.type != Type::hardlink) {
+    if (member.type != TarMember::Type::hardlink) {
         (*slot)->type = member.type;
         (*slot)->content = std::move(member.content);
-    } else if (Node** const original = entry(member.content); original && (*original)->type != Type::folder) {
+    } else if (Node** const original = entry(member.content);
+               original && (*original)->type != TarMember::Type::folder) {
         *slot = *original;
     }
 }

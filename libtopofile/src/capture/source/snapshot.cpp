@@ -9,8 +9,6 @@
 namespace topofile::sysfs {
 namespace {
 
-using Type = TarMember::Type;
-
 constexpr std::size_t block_bytes = 512;
 constexpr std::size_t name_bytes = 100;
 
@@ -77,16 +75,16 @@ std::string SnapshotNotes::to_string() const {
 void Snapshot::add_folder(const std::string& path) { entries_.try_emplace(path); }
 
 void Snapshot::add_link(const std::string& path, std::string target) {
-    entries_[path] = {.type = Type::symlink, .content = std::move(target)};
+    entries_[path] = {.type = TarMember::Type::symlink, .content = std::move(target)};
 }
 
 void Snapshot::add_file(const std::string& path, std::string content) {
-    entries_[path] = {.type = Type::file, .content = std::move(content)};
+    entries_[path] = {.type = TarMember::Type::file, .content = std::move(content)};
 }
 
 void Snapshot::add_part(const std::string& path, std::size_t offset, std::string_view bytes) {
     Entry& entry = entries_[path];
-    entry.type = Type::file;
+    entry.type = TarMember::Type::file;
     entry.content.resize(std::max(entry.content.size(), offset + bytes.size()));
     entry.content.replace(offset, bytes.size(), bytes);
 }
@@ -95,12 +93,12 @@ std::string Snapshot::to_tar(const std::function<std::string(std::string_view)>&
     std::string tar;
     append_member(tar, TypeFlag::file, SnapshotNotes::file_name, "", rename(notes_.to_string()));
     for (const auto& [path, entry] : entries_) {
-        if (notes_.denied.contains(path) && entry.type == Type::folder) {
+        if (notes_.denied.contains(path) && entry.type == TarMember::Type::folder) {
             continue;
         }
-        if (entry.type == Type::folder) {
+        if (entry.type == TarMember::Type::folder) {
             append_member(tar, TypeFlag::folder, rename(path) + '/', "", "");
-        } else if (entry.type == Type::symlink) {
+        } else if (entry.type == TarMember::Type::symlink) {
             append_member(tar, TypeFlag::symlink, rename(path), rename(entry.content), "");
         } else {
             append_member(tar, TypeFlag::file, rename(path), "", entry.content);
