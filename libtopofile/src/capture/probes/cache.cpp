@@ -35,11 +35,14 @@ bool lists_are_wrong(const Survey& survey) {
 class CacheReader {
 public:
     explicit CacheReader(Survey& survey)
-        : survey_(survey), coverage_(survey.online.last() + 1), masks_only_(lists_are_wrong(survey)) {}
+        : survey_(survey),
+          coverage_(survey.online.last() + 1),
+          shares_l1_(coverage_.size()),
+          masks_only_(lists_are_wrong(survey)) {}
 
     void read_caches_of(std::uint32_t cpu) {
         const Coverage known = coverage_[cpu];
-        if (known.indexes != 0 && known.read == known.indexes) {
+        if (shares_l1_[cpu] && known.read == known.indexes) {
             return;
         }
         const Dir caches = survey_.cpu_dir(cpu) / "cache";
@@ -79,6 +82,11 @@ private:
         if (!cpus || level.value_or(0) == 0) {
             return {};
         }
+        if (level == 1U) {
+            for (const std::uint32_t thread : *cpus) {
+                shares_l1_[thread] = true;
+            }
+        }
         const auto type = index.read_as("type", "Data, Instruction or Unified", parse_type);
         if (!added_.emplace(*level, type.value_or(""), *cpus).second) {
             return *cpus;
@@ -100,6 +108,8 @@ private:
 
     Survey& survey_;
     std::vector<Coverage> coverage_;
+    /// A thread whose L1 was read through its sibling has no caches but the sibling's.
+    std::vector<bool> shares_l1_;
     bool masks_only_;
     std::set<std::tuple<std::uint64_t, std::string, CpuSet>> added_;
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "capture/probes/probes.hpp"
 #include "capture/source/fields.hpp"
@@ -72,7 +73,8 @@ std::optional<Allowed> read_allowed(const Dir& root) {
         return std::nullopt;
     }
     // The files exist only where the controller is enabled, and a container sees only the end of its path.
-    for (std::string path = own_path(root, *mount);; path.erase(path.rfind('/') == path.npos ? 0 : path.rfind('/'))) {
+    for (std::string path = own_path(root, *mount).substr(0, PATH_MAX);;
+         path.erase(path.rfind('/') == path.npos ? 0 : path.rfind('/'))) {
         const Dir group = root / (mount->point + '/' + path);
         for (const CpusetFiles& files : cpuset_files) {
             if (const auto cpus = group.read_list(files.cpus); cpus && !cpus->empty()) {

@@ -75,23 +75,19 @@ private:
     /// Reads each unit once, from the first of its CPUs that tells.
     [[nodiscard]] std::vector<Unit> units(const Level& level) const {
         std::vector<Unit> found;
-        std::vector<bool> placed(survey_.online.last() + 1);
+        CpuSet unplaced = survey_.online;
         for (const std::uint32_t cpu : survey_.online) {
-            const Dir dir = placed[cpu] ? Dir() : topology_of(cpu);
+            const Dir dir = unplaced.contains(cpu) ? topology_of(cpu) : Dir();
             const std::optional<CpuSet> members = dir ? read_members(dir, level, cpu) : std::nullopt;
             if (!members) {
                 continue;
             }
-            Unit& unit = found.emplace_back(Unit{.dir = dir});
-            for (const std::uint32_t member : *members& survey_.online) {
-                if (placed[member]) {
-                    dir.warn(std::string(level.members) + "_list",
-                             fmt::format("holds CPU {}, whose own file does not hold CPU {}", member, cpu));
-                } else {
-                    placed[member] = true;
-                    unit.cpus.add(member);
-                }
+            if (const CpuSet taken = (*members & survey_.online) - unplaced; !taken.empty()) {
+                dir.warn(std::string(level.members) + "_list",
+                         fmt::format("holds CPU {}, whose own file does not hold CPU {}", taken.first(), cpu));
             }
+            found.push_back({.cpus = *members & unplaced, .dir = dir});
+            unplaced = unplaced - *members;
         }
         return found;
     }

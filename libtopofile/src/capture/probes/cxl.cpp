@@ -36,12 +36,16 @@ void mark_device(ObjectBuilder function) {
     }
 }
 
-/// The ports above a CXL device carry CXL, whether or not a driver has claimed them.
+/// Marks the ports between a device and a CXL host bridge or root port, which no driver does for an unclaimed card.
+/// A CXL 1.1 device has none. A card in a plain PCIe slot runs as PCIe, and marks nothing.
 void mark_path(ObjectBuilder device) {
     std::vector<ObjectBuilder> ports;
     std::optional<ObjectBuilder> above = device.parent();
     for (; above && above->kind() == Kind::pci; above = above->parent()) {
         ports.push_back(*above);
+    }
+    if (!ports.empty() && ports.back().find(attr::cxl_role) == nullptr && above->find(attr::cxl_role) == nullptr) {
+        return;
     }
     above->set(attr::cxl_role, "host_bridge");
     for (std::size_t depth = 0; depth < ports.size(); ++depth) {
@@ -69,6 +73,8 @@ public:
             const std::uint64_t* const pci_class = function.object.find(attr::pci_class);
             if (pci_class != nullptr && *pci_class == memory_device_class) {
                 mark_device(function.object);
+            }
+            if (const std::string* const role = function.object.find(attr::cxl_role); role && *role == "device") {
                 mark_path(function.object);
             }
         }

@@ -72,7 +72,8 @@ void describe_node(const NumaNode& node, const NodeBacking& backing) {
         card_cpus |= card->locality.cpus;
     }
     // Memory that is added to a node with DRAM of its own does not change what the node is.
-    if (node.cpus.empty() || *node.object.find(attr::memory) <= backing.bytes) {
+    const std::uint64_t* const memory = node.object.find(attr::memory);
+    if (node.cpus.empty() || (memory != nullptr && *memory <= backing.bytes)) {
         node.object.set(attr::memory_kind, backing.memory_kind);
     }
     const CpuSet* const claimed = node.object.find(attr::local_cpus);
@@ -82,13 +83,13 @@ void describe_node(const NumaNode& node, const NodeBacking& backing) {
     }
 }
 
-/// Bound to kmem, its memory is system RAM once it has been brought online, and then its node has memory.
-std::optional<bool> is_online(const Survey& survey, const ClassDevice& device, const NumaNode* target) {
-    const bool bound = device.dir.link_name("driver") == "kmem" ||
-                       (survey.root / "sys/bus/dax/drivers/kmem").link_name(device.name).has_value();
-    if (!bound) {
-        return false;
-    }
+bool is_bound_to_kmem(const Survey& survey, const ClassDevice& device) {
+    return device.dir.link_name("driver") == "kmem" ||
+           (survey.root / "sys/bus/dax/drivers/kmem").link_name(device.name).has_value();
+}
+
+/// Memory that kmem holds is system RAM once it has been brought online, and then its node has memory.
+std::optional<bool> is_online(const Survey& survey, const NumaNode* target) {
     if (target == nullptr) {
         return survey.nodes.empty() ? std::nullopt : std::optional(false);
     }
@@ -109,7 +110,8 @@ void probe_dax(Survey& survey) {
         }
         const auto [memory_kind, region] = find_backing(survey, device.dir);
         const std::optional<std::uint64_t> target = device.dir.read_id("target_node");
-        const std::optional<bool> online = is_online(survey, device, survey.node(target));
+        const bool bound = is_bound_to_kmem(survey, device);
+        const std::optional<bool> online = bound ? is_online(survey, survey.node(target)) : false;
         const ObjectBuilder holder = device.function != nullptr ? device.function->object : survey.machine;
         const ObjectBuilder dax = (region != nullptr ? region->object : holder).add(Kind::dax);
         dax.set(attr::name, device.name);
@@ -125,7 +127,7 @@ void probe_dax(Survey& survey) {
                 region->object.set(attr::online, online);
             }
         }
-        if (online == true) {
+        if (bound && survey.node(target) != nullptr) {
             NodeBacking& backing = by_node[*target];
             backing.memory_kind = backing.memory_kind ? backing.memory_kind : memory_kind;
             backing.bytes += size.value_or(0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
+#include "base/units.hpp"
 
 namespace topofile::sysfs {
 namespace {
@@ -138,6 +139,11 @@ std::optional<std::size_t> Reader::read(const OpenFile& file, std::size_t offset
     if (result.failure) {
         note_failure(*file.place, file.name, *result.failure);
         return std::nullopt;
+    }
+    // Links can make a small archive yield one large file over and over.
+    bytes_read_ += result.bytes;
+    if (bytes_read_ > limits::archive_bytes) {
+        throw Error(ErrorCode::limit, "read more than the limit of " + format_bytes(limits::archive_bytes));
     }
     return result.bytes;
 }

@@ -83,6 +83,7 @@ private:
     std::set<std::string> replayed_denials_;
     std::set<std::string> warned_paths_;
     std::size_t files_opened_ = 0;
+    std::size_t bytes_read_ = 0;
     std::size_t denials_ = 0;
 };
 
