@@ -187,8 +187,9 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
 
 CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warnings) {
     const std::string name = options.root.string();
-    std::error_code ignored;
-    if (name.empty() || std::filesystem::is_directory(options.root, ignored)) {
+    // Opening a missing root as a folder says best what is wrong.
+    std::error_code missing;
+    if (name.empty() || std::filesystem::is_directory(options.root, missing) || missing) {
         return sysfs::capture_folder(sysfs::open_disk_folder(name.empty() ? "/" : name), name, options, warnings);
     }
     sysfs::MemoryTree tree(name);

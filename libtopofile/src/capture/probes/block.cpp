@@ -27,7 +27,9 @@ void describe_disk(const Dir& device, ObjectBuilder block) {
     describe_drive(device, block);
     // Only a SCSI disk has `rev`. For others, `vendor` is a bus's id.
     if (const auto revision = device.read_text("rev")) {
-        block.set(attr::firmware, revision);
+        if (revision != "n/a") {
+            block.set(attr::firmware, revision);
+        }
         block.set(attr::serial, scsi_serial(device));
         device.copy_text("vendor", block, attr::vendor);
     }
