@@ -24,7 +24,7 @@ Assignment split_assignment(const std::string& option, std::string_view given) {
     throw Error(ErrorCode::bad_request, option + " takes SELECTOR=TEXT, such as gpu:0=left, but there is no =");
 }
 
-int run(const Arguments& arguments) {
+int run_annotate(const Arguments& arguments) {
     if (!arguments.flag("--name") && !arguments.flag("--label")) {
         throw Error(ErrorCode::bad_request, "there is nothing to do: give --name or --label");
     }
@@ -43,7 +43,7 @@ int run(const Arguments& arguments) {
     return exit_fine;
 }
 
-Command define() {
+Command define_annotate() {
     return {
         .description =
             "Writes a copy of a topology in which devices have names and objects have labels.\n\n"
@@ -62,11 +62,11 @@ Command define() {
         .examples = {{"topofile annotate node.xml -o node.xml --name 3b:00.0=rail0", "Name a device by its address"},
                      {"topofile annotate node.xml -o node.xml --label 'core:0-1=for the OS'", "Label two cores"},
                      {"topofile annotate node.xml -o node.xml --name rail0=", "Remove a name"}},
-        .run = run,
+        .run = run_annotate,
     };
 }
 
-const Registration registration(75, "annotate", "Name devices and label objects", define);
+const Registration annotate_command(75, "annotate", "Name devices and label objects", define_annotate);
 
 }  // namespace
 }  // namespace topofile::cli

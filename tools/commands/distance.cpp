@@ -10,16 +10,16 @@ namespace topofile::cli {
 namespace {
 
 constexpr std::array<std::string_view, 4> neighbors{"nic", "gpu", "numa", "drive"};
-constexpr std::array<std::string_view, 4> cells{"path", "bandwidth", "latency", "hops"};
+constexpr std::array<std::string_view, 4> matrix_cells{"path", "bandwidth", "latency", "hops"};
 
-[[noreturn]] void refuse(const std::string& why) { throw Error(ErrorCode::bad_request, why); }
+[[noreturn]] void refuse_question(const std::string& why) { throw Error(ErrorCode::bad_request, why); }
 
-std::string report(const Topology& topology, const Arguments& arguments, const DistanceOptions& options) {
+std::string distance_report(const Topology& topology, const Arguments& arguments, const DistanceOptions& options) {
     const auto from = arguments.value("A");
     const auto to = arguments.value("B");
     if (const auto sort = arguments.value("--nearest")) {
         if (!from || to) {
-            refuse("--nearest takes one object to start from, as in: distance INPUT gpu:0 --nearest nic");
+            refuse_question("--nearest takes one object to start from, as in: distance INPUT gpu:0 --nearest nic");
         }
         const std::vector<Distance> ranking =
             nearest(topology, select_one(topology, *from), chosen(neighbors, sort, Neighbor::nic));
@@ -34,29 +34,29 @@ std::string report(const Topology& topology, const Arguments& arguments, const D
     }
     const std::vector<Object> objects = from ? select(topology, *from) : std::vector<Object>{};
     if (from && objects.size() < 2) {
-        refuse("give a second object, --nearest, or a selector of several objects for their matrix");
+        refuse_question("give a second object, --nearest, or a selector of several objects for their matrix");
     }
     if (options.explain) {
-        refuse("--explain takes a pair of objects, or --nearest");
+        refuse_question("--explain takes a pair of objects, or --nearest");
     }
     return format_matrix(topology, objects, options);
 }
 
-int run(const Arguments& arguments) {
+int run_distance(const Arguments& arguments) {
     if (arguments.flag("--csv") && arguments.flag("--json")) {
-        refuse("give --csv or --json, not both");
+        refuse_question("give --csv or --json, not both");
     }
     const DistanceFormat format = arguments.flag("--json")  ? DistanceFormat::json
                                   : arguments.flag("--csv") ? DistanceFormat::csv
                                                             : DistanceFormat::text;
-    print(report(open_input(arguments.at("INPUT")), arguments,
-                 {.format = format,
-                  .explain = arguments.flag("--explain"),
-                  .cell = chosen(cells, arguments.value("--show"), MatrixCell::path)}));
+    print(distance_report(open_input(arguments.at("INPUT")), arguments,
+                          {.format = format,
+                           .explain = arguments.flag("--explain"),
+                           .cell = chosen(matrix_cells, arguments.value("--show"), MatrixCell::path)}));
     return exit_fine;
 }
 
-Command define() {
+Command define_distance() {
     return {
         .description =
             "Prints the path between two devices, CPUs or NUMA nodes: its class (X, NV, PIX, PXB, PHB, NODE or SYS), "
@@ -74,7 +74,7 @@ Command define() {
                     {.name = "--show",
                      .value = "FIGURE",
                      .help = "What the matrix shows",
-                     .choices = {cells.begin(), cells.end()},
+                     .choices = {matrix_cells.begin(), matrix_cells.end()},
                      .fallback = "path"},
                     {.name = "--csv", .help = "Print CSV"},
                     json_option()},
@@ -82,11 +82,11 @@ Command define() {
                      {"topofile distance node.xml gpu:2 mlx5_2 --explain", "One path, hop by hop"},
                      {"topofile distance live gpu:0 --nearest nic", "Which NIC a GPU should use"},
                      {"topofile distance node.xml numa:all --show latency", "A matrix of the NUMA nodes"}},
-        .run = run,
+        .run = run_distance,
     };
 }
 
-const Registration registration(85, "distance", "Tell how far apart devices, CPUs and memory are", define);
+const Registration distance_command(85, "distance", "Tell how far apart devices, CPUs and memory are", define_distance);
 
 }  // namespace
 }  // namespace topofile::cli

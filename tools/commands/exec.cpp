@@ -44,7 +44,7 @@ LocalRank own_rank(const Arguments& arguments) {
     throw Error(ErrorCode::io, fmt::format("cannot run {}: {}", words.front(), why));
 }
 
-int run(const Arguments& arguments) {
+int run_exec(const Arguments& arguments) {
     const LocalRank own = own_rank(arguments);
     const Topology topology = open_input(arguments.at("--input"));
     const Rank rank = place(topology, place_options(arguments, *own.ranks)).at(own.rank);
@@ -72,7 +72,7 @@ int run(const Arguments& arguments) {
     become(arguments.values("PROGRAM"));
 }
 
-Command define() {
+Command define_exec() {
     return {
         .description =
             "Runs a program as one rank of the plan that `topofile place` would print. It finds its local rank in the "
@@ -94,14 +94,14 @@ Command define() {
             {.name = "--no-mem-bind", .help = "Let the program take memory from any NUMA node"},
             {.name = "--verbose", .letter = "-v", .help = "Print the binding on standard error"},
         }),
-        .examples = {{"srun --exclusive --ntasks-per-node 8 --cpu-bind=none topofile exec -- ./app", "Under Slurm"},
+        .examples = {{"srun --ntasks-per-node 8 --cpu-bind=none topofile exec -- ./app", "In an exclusive Slurm job"},
                      {"mpirun -n 8 --bind-to none topofile exec --threads 4 -- ./app", "Under Open MPI"},
                      {"topofile exec --rank 0 -n 2 -- env", "See what a rank gets"}},
-        .run = run,
+        .run = run_exec,
     };
 }
 
-const Registration registration(95, "exec", "Bind this process as its MPI rank, and run a program", define);
+const Registration exec_command(95, "exec", "Bind this process as its MPI rank, and run a program", define_exec);
 
 }  // namespace
 }  // namespace topofile::cli

@@ -8,9 +8,9 @@
 namespace topofile::cli {
 namespace {
 
-constexpr std::array<std::string_view, 6> formats{"table", "json", "srun", "rankfile", "hydra", "env"};
+constexpr std::array<std::string_view, 6> plan_formats{"table", "json", "srun", "rankfile", "hydra", "env"};
 
-std::string plan(const Topology& topology, const Arguments& arguments, Diagnostics& notes) {
+std::string plan_report(const Topology& topology, const Arguments& arguments, Diagnostics& notes) {
     const auto count = count_option(arguments, "--ranks");
     if (!count) {
         throw Error(ErrorCode::bad_request, "give the number of ranks on this machine with -n");
@@ -20,22 +20,23 @@ std::string plan(const Topology& topology, const Arguments& arguments, Diagnosti
         require_rank(*only, *count);
         ranks = {ranks[*only]};
     }
-    const PlanFormat format =
-        arguments.flag("--json") ? PlanFormat::json : chosen(formats, arguments.value("--format"), PlanFormat::table);
+    const PlanFormat format = arguments.flag("--json")
+                                  ? PlanFormat::json
+                                  : chosen(plan_formats, arguments.value("--format"), PlanFormat::table);
     return format_plan(topology, ranks, {.format = format, .host = arguments.value("--host").value_or("")}, notes);
 }
 
-int run(const Arguments& arguments) {
+int run_place(const Arguments& arguments) {
     const Topology topology = open_input(arguments.at("INPUT"));
     Diagnostics notes;
     const bool gres = arguments.at("--format") == "gres" && !arguments.flag("--json");
-    print(gres ? format_gres(topology, notes) : plan(topology, arguments, notes));
+    print(gres ? format_gres(topology, notes) : plan_report(topology, arguments, notes));
     print_warnings(notes);
     return exit_fine;
 }
 
-Command define() {
-    std::vector<std::string> all_formats(formats.begin(), formats.end());
+Command define_place() {
+    std::vector<std::string> all_formats(plan_formats.begin(), plan_formats.end());
     all_formats.emplace_back("gres");
     return {
         .description =
@@ -59,13 +60,13 @@ Command define() {
         }),
         .examples = {{"topofile place node.xml -n 8", "The plan, as a table"},
                      {"topofile place node.xml -n 16 --threads 4 --reserve core:0", "Leave a core to the OS"},
-                     {"srun --exclusive --ntasks-per-node 8 $(topofile place node.xml -n 8 --format srun) ./app",
-                      "Launch with Slurm"}},
-        .run = run,
+                     {"srun --ntasks-per-node 8 $(topofile place node.xml -n 8 --format srun) ./app",
+                      "In an exclusive Slurm job"}},
+        .run = run_place,
     };
 }
 
-const Registration registration(90, "place", "Give MPI ranks their cores, memory, GPUs and NICs", define);
+const Registration place_command(90, "place", "Give MPI ranks their cores, memory, GPUs and NICs", define_place);
 
 }  // namespace
 }  // namespace topofile::cli

@@ -8,15 +8,15 @@
 namespace topofile::cli {
 namespace {
 
-constexpr std::array<std::string_view, 8> formats{"table", "json",    "count",   "selectors",
-                                                  "list",  "taskset", "numactl", "hwloc"};
+constexpr std::array<std::string_view, 8> query_formats{"table", "json",    "count",   "selectors",
+                                                        "list",  "taskset", "numactl", "hwloc"};
 
-QueryFormat format_of(const Arguments& arguments) {
+QueryFormat query_format_of(const Arguments& arguments) {
     const bool count = arguments.flag("--count");
     const bool cpus = arguments.flag("--cpus");
     const QueryFormat implied = count ? QueryFormat::count : cpus ? QueryFormat::list : QueryFormat::table;
     const QueryFormat format =
-        arguments.flag("--json") ? QueryFormat::json : chosen(formats, arguments.value("--format"), implied);
+        arguments.flag("--json") ? QueryFormat::json : chosen(query_formats, arguments.value("--format"), implied);
     const bool clash = (count && format != QueryFormat::count) || (cpus && format < QueryFormat::list) ||
                        (arguments.flag("--get") && format != QueryFormat::table);
     // JSON holds all three.
@@ -26,13 +26,13 @@ QueryFormat format_of(const Arguments& arguments) {
     return format;
 }
 
-int run(const Arguments& arguments) {
-    const QueryOptions options{.format = format_of(arguments), .attributes = arguments.values("--get")};
+int run_query(const Arguments& arguments) {
+    const QueryOptions options{.format = query_format_of(arguments), .attributes = arguments.values("--get")};
     print(query(open_input(arguments.at("INPUT")), arguments.values("SELECTOR"), options));
     return exit_fine;
 }
 
-Command define() {
+Command define_query() {
     return {
         .description =
             "Prints the objects that selectors name, their attributes, their number or their CPUs.\n\n"
@@ -51,17 +51,17 @@ Command define() {
                     {.name = "--format",
                      .value = "FORMAT",
                      .help = "What to print; list, taskset, numactl and hwloc are forms of the CPUs",
-                     .choices = {formats.begin(), formats.end()}},
+                     .choices = {query_formats.begin(), query_formats.end()}},
                     json_option()},
         .examples = {{"topofile query node.xml gpu:all --get address,numa_node,link", "Each GPU's node and link"},
                      {"topofile query node.xml 'nic[state=down]' --count", "How many NICs are down"},
                      {"topofile query node.xml core:all.cpu:0 and numa:1 --cpus", "One thread of each core of node 1"},
                      {"numactl $(topofile query live gpu:0 --format numactl) ./app", "Run beside a GPU"}},
-        .run = run,
+        .run = run_query,
     };
 }
 
-const Registration registration(80, "query", "Select objects, and print their attributes or CPUs", define);
+const Registration query_command(80, "query", "Select objects, and print their attributes or CPUs", define_query);
 
 }  // namespace
 }  // namespace topofile::cli

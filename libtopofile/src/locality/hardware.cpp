@@ -25,6 +25,16 @@ CpuSet allowed_cpus(const Topology& topology) {
     return allowed ? *allowed & topology.machine().cpus() : topology.machine().cpus();
 }
 
+const CpuSet& local_cpus_of(Object object) {
+    if (kinds::cpu_tree.contains(object.kind())) {
+        return object.cpus();
+    }
+    const CpuSet& near = near_cpus(object);
+    const auto home =
+        !cpu_holders.contains(object.kind()) && near == machine_of(object).cpus() ? home_node(object) : std::nullopt;
+    return home && near_cpus(*home).empty() ? near_cpus(*home) : near;
+}
+
 std::uint64_t node_distance(Object from, Object to) {
     return numa_distance(from, to).value_or(from == to ? local_distance : remote_distance);
 }

@@ -14,6 +14,10 @@ inline constexpr KindSet cpu_holders = kinds::cpu_tree | KindSet{Kind::machine, 
 /// The CPUs that the captured process could run on.
 [[nodiscard]] CpuSet allowed_cpus(const Topology& topology);
 
+/// `near_cpus`, but empty for a package without CPUs and for a device on a node that is near none, as in a file that
+/// was restricted to a part of the machine.
+[[nodiscard]] const CpuSet& local_cpus_of(Object object);
+
 /// Firmware's distance between two NUMA nodes or, where it gives none, the kernel's default: 10 or 20.
 [[nodiscard]] std::uint64_t node_distance(Object from, Object to);
 

@@ -51,10 +51,8 @@ std::vector<Neighborhood::Candidate> Neighborhood::rank(Object from, std::span<c
                                     : path.path;
         const std::tuple cost(grades_[member], reach, by_latency ? path.latency_ns : 0,
                               -narrower(path.bytes_per_s, wire).value_or(0), path.latency_ns);
-        if (grades_[member] == NicGrade::down) {
-            path.notes.insert(path.notes.begin(), "its ports are down");
-        } else if (grades_[member] == NicGrade::slow) {
-            path.notes.insert(path.notes.begin(), "it is slow beside the machine's other NICs");
+        if (const std::string_view flaw = flaw_of(grades_[member]); !flaw.empty()) {
+            path.notes.emplace(path.notes.begin(), flaw);
         }
         ranked.push_back({.member = member, .cost = cost, .path = std::move(path)});
     }

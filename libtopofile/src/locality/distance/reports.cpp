@@ -10,7 +10,6 @@
 #include "locality/columns.hpp"
 #include "locality/distance/router.hpp"
 #include "locality/hardware.hpp"
-#include "model/affinity.hpp"
 #include "model/describe.hpp"
 
 namespace topofile {
@@ -96,7 +95,7 @@ std::string matrix_as_json(const Router& router, std::span<const Object> objects
     json.begin_object().key("objects").begin_array();
     for (const Object object : objects) {
         json.begin_object().field("object", object.selector()).field("name", name_of(object));
-        json.field("description", describe(object)).field("cpus", near_cpus(object).to_string());
+        json.field("description", describe(object)).field("cpus", local_cpus_of(object).to_string());
         json.array_field("numa_nodes", node_numbers(home_nodes(object))).end_object();
     }
     json.end_array().key("matrix").begin_array();
@@ -205,7 +204,7 @@ std::string format_matrix(const Topology& topology, std::span<const Object> obje
         for (const Object to : objects) {
             row.push_back(cell_text(router.between(from, to), options.cell));
         }
-        row.push_back(near_cpus(from).empty() ? "-" : near_cpus(from).to_string());
+        row.push_back(local_cpus_of(from).empty() ? "-" : local_cpus_of(from).to_string());
         row.push_back(home_nodes(from).empty() ? "-" : node_numbers(home_nodes(from)).to_string());
         rows.push_back(std::move(row));
     }

@@ -127,7 +127,9 @@ Crossing cross_nodes(Object one, Object other) {
 /// CPUs that span several nodes reach the other end from the nearest; a device of unclear locality from the farthest.
 Crossing cross(const End& from, const End& to, Distance& result) {
     const auto nodes_of = [&](const End& end) {
-        std::vector<Object> nodes = home_nodes(end.object);
+        // The way to a card's memory leads to the card's node, and on from there by PCIe.
+        const auto card_node = end.cards.empty() ? std::nullopt : home_node(end.cards.front());
+        std::vector<Object> nodes = home_nodes(card_node.value_or(end.object));
         if (nodes.size() > 1 && end.is_device()) {
             result.notes.push_back(fmt::format(
                 "the file does not say which NUMA node {} is on; the farthest is assumed", short_name(end.object)));
@@ -268,7 +270,7 @@ Distance Router::between(Object from, Object to) const {
     }
     const auto one = start.in_pci_tree();
     const auto other = goal.in_pci_tree();
-    if (one && one == other) {
+    if (std::ranges::count(start.cards, other) + std::ranges::count(goal.cards, one) > 0) {
         result.latency_ns = ns::card_memory;
         return result;
     }

@@ -74,11 +74,13 @@ void add_gpu(const GpuNames::Name& name, Variables& variables, Diagnostics& note
 void add_nic(Object nic, Variables& variables) {
     // To NCCL, a leading = asks for exact names: mlx5_1 would else match mlx5_10 too.
     for (const Object port : working_ports(nic)) {
-        if (port.kind() == Kind::port && port.parent()->get(attr::name)) {
-            const std::string name = fmt::format("{}:{}", *port.parent()->get(attr::name), *port.get(attr::id));
-            variables.append("UCX_NET_DEVICES", name);
-            variables.append("NCCL_IB_HCA", name, "=");
-        } else if (const auto name = port.get(attr::name)) {
+        const Object device = port.kind() == Kind::port ? *port.parent() : port;
+        const auto name = device.get(attr::name);
+        if (name && device.kind() == Kind::rdma) {
+            const std::string with_port = fmt::format("{}:{}", *name, port.get(attr::id).value_or(1));
+            variables.append("UCX_NET_DEVICES", with_port);
+            variables.append("NCCL_IB_HCA", with_port, "=");
+        } else if (name) {
             variables.append("UCX_NET_DEVICES", *name);
             variables.append("NCCL_SOCKET_IFNAME", *name, "=");
         }

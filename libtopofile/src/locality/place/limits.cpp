@@ -84,7 +84,11 @@ CpuSet cpus_of_kind(const Topology& topology, const std::string& kind) {
                                                    : std::ranges::min(cpu_kinds, {}, rank_of);
         // Cores of one design may be split into kinds by their highest clock.
         const CpuSet alike = of_type(to_lower(end.get(attr::core_type).value_or("")));
-        return alike.empty() || alike == topology.machine().cpus() ? end.cpus() : alike;
+        if (!alike.empty() && alike != topology.machine().cpus()) {
+            return alike;
+        }
+        const CpuSet& slowest = std::ranges::min(cpu_kinds, {}, rank_of).cpus();
+        return wanted == "efficiency" ? slowest : topology.machine().cpus() - slowest;
     }
     refuse(fmt::format("there are no cores of the kind {}; {}", in_quotes(kind), describe_kinds(cpu_kinds)));
 }

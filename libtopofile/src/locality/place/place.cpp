@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <fmt/format.h>
+#include <functional>
+#include <numeric>
 #include <topofile/placement.hpp>
 
 #include "base/text.hpp"
@@ -138,18 +140,6 @@ private:
     CpuSet usable_;
 };
 
-std::vector<Indexes> domains_of_shares(const Resources& resources, const std::vector<Indexes>& shares) {
-    std::vector<Indexes> domains(shares.size());
-    for (std::size_t rank = 0; rank < shares.size(); ++rank) {
-        for (const std::size_t core : shares[rank]) {
-            domains[rank].push_back(resources.cores[core].domain);
-        }
-        std::ranges::sort(domains[rank]);
-        domains[rank].erase(std::unique(domains[rank].begin(), domains[rank].end()), domains[rank].end());
-    }
-    return domains;
-}
-
 /// The nearest NIC of each of the rank's GPUs or, if it has none, of each of its NUMA nodes.
 std::vector<Object> choose_nics(const Resources& resources, const Rank& rank, const Indexes& domains,
                                 Neighborhood& nics) {
@@ -185,13 +175,14 @@ std::vector<Rank> place(const Topology& topology, const PlaceOptions& options) {
     check_supply(resources, demand, options);
 
     const std::vector<Indexes> shares = share_cores(resources, demand);
-    const std::vector<Indexes> domains = domains_of_shares(resources, shares);
-    const std::vector<Indexes> gpus = share_gpus(resources, demand, domains);
+    const std::vector<Indexes> gpus = share_gpus(resources, demand, shares);
     std::vector<CpuSet> memory;
     for (std::size_t domain = 0; domain < resources.domains.size(); ++domain) {
         const auto node = resources.first_core(domain).node;
         memory.push_back(node ? node_numbers(memory_near(topology, *node)) : CpuSet());
     }
+    // Cores whose node is offline take memory wherever the others do.
+    std::ranges::replace(memory, CpuSet(), std::accumulate(memory.begin(), memory.end(), CpuSet(), std::bit_or()));
     Binder binder(resources, options, smt, shares);
     Neighborhood nics(topology, Neighbor::nic, resources.nics);
     std::vector<Rank> ranks(options.ranks);
@@ -199,13 +190,14 @@ std::vector<Rank> place(const Topology& topology, const PlaceOptions& options) {
         Rank& rank = ranks[number];
         rank.rank = number;
         binder.bind(shares[number], rank);
-        for (const std::size_t domain : domains[number]) {
+        const Indexes domains = resources.domains_holding(shares[number]);
+        for (const std::size_t domain : domains) {
             rank.numa_nodes |= memory[domain];
         }
         for (const std::size_t gpu : gpus[number]) {
             rank.gpus.push_back(resources.gpus[gpu].object);
         }
-        rank.nics = choose_nics(resources, rank, domains[number], nics);
+        rank.nics = choose_nics(resources, rank, domains, nics);
     }
     return ranks;
 }

@@ -138,6 +138,20 @@ std::uint64_t Resources::distance(std::size_t domain, std::size_t other) const {
                                 : UINT64_MAX;
 }
 
+Indexes Resources::domains_holding(const Indexes& some_cores) const {
+    Indexes found;
+    for (const std::size_t core : some_cores) {
+        found.push_back(cores[core].domain);
+    }
+    return sorted_once(std::move(found));
+}
+
+Indexes sorted_once(Indexes indexes) {
+    std::ranges::sort(indexes);
+    indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
+    return indexes;
+}
+
 Indexes first_indexes(std::size_t count) {
     Indexes indexes(count);
     std::iota(indexes.begin(), indexes.end(), 0);

@@ -47,6 +47,7 @@ struct Resources {
     std::vector<Object> nics;
 
     [[nodiscard]] const Core& first_core(std::size_t domain) const { return cores[domains[domain].cores.front()]; }
+    [[nodiscard]] Indexes domains_holding(const Indexes& some_cores) const;
     /// Lower is nearer.
     [[nodiscard]] std::uint64_t distance(std::size_t domain, std::size_t other) const;
 };
@@ -63,6 +64,9 @@ struct Resources {
 
 /// 0, 1, ... `count` - 1.
 [[nodiscard]] Indexes first_indexes(std::size_t count);
+
+/// In rising order, and each only once.
+[[nodiscard]] Indexes sorted_once(Indexes indexes);
 
 /// Those of `items` for which `cost` is lowest.
 template <class Cost>

@@ -20,9 +20,9 @@ struct Demand {
 /// The cores of each rank. They overlap only if there are too few, or if ranks are mapped by thread to oversubscribe.
 [[nodiscard]] std::vector<Indexes> share_cores(const Resources& resources, const Demand& demand);
 
-/// The GPUs of each rank, for ranks whose cores lie in these domains.
+/// The GPUs of each rank, for ranks with these cores.
 [[nodiscard]] std::vector<Indexes> share_gpus(const Resources& resources, const Demand& demand,
-                                              const std::vector<Indexes>& domains_of_ranks);
+                                              const std::vector<Indexes>& cores_of_ranks);
 
 /// How many ranks each domain gets, if it has room for `room` of them: near the GPUs, so that those are shared evenly.
 /// The room must suffice.

@@ -2,19 +2,24 @@
 #include <map>
 
 #include "locality/place/share.hpp"
+#include "model/affinity.hpp"
 
 namespace topofile::locality {
 namespace {
 
 class GpuSharing {
 public:
-    GpuSharing(const Resources& resources, const Demand& demand, const std::vector<Indexes>& domains_of_ranks)
+    GpuSharing(const Resources& resources, const Demand& demand, const std::vector<Indexes>& cores_of_ranks)
         : resources_(resources),
           demand_(demand),
-          domains_(domains_of_ranks),
+          cores_(cores_of_ranks),
           exclusive_(demand.gpus_each && demand.ranks * *demand.gpus_each <= resources.gpus.size()),
           shares_(demand.ranks),
-          users_(resources.gpus.size()) {}
+          users_(resources.gpus.size()) {
+        for (const Indexes& cores : cores_) {
+            domains_.push_back(resources.domains_holding(cores));
+        }
+    }
 
     std::vector<Indexes> run() && {
         std::vector<Indexes> choices;
@@ -37,7 +42,7 @@ public:
             hand_out_the_rest();
         }
         if (resources_.domains.size() > 1) {
-            keep_neighbors_together();
+            arrange_within_domains();
         }
         for (Indexes& share : shares_) {
             std::ranges::sort(share);
@@ -52,9 +57,7 @@ private:
             const Indexes& more = resources_.domains[domain].*which;
             gpus.insert(gpus.end(), more.begin(), more.end());
         }
-        std::ranges::sort(gpus);
-        gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
-        return gpus;
+        return sorted_once(std::move(gpus));
     }
 
     [[nodiscard]] std::uint64_t distance(std::size_t rank, std::size_t gpu) const {
@@ -100,38 +103,61 @@ private:
         }
     }
 
-    /// GPUs with neighbouring addresses tend to share a switch, or to be parts of one chip. So where the ranks of a
-    /// domain split GPUs that are equally near, each takes a block of them.
-    void keep_neighbors_together() {
-        std::map<Indexes, Indexes> ranks_by_domains;
+    /// A rank's claim to one of several GPUs that are equally near.
+    struct Slot {
+        std::size_t rank = 0;
+        std::size_t* gpu = nullptr;
+    };
+
+    /// Deals the GPUs again among the ranks that lie in the same domains, without changing how many each has.
+    void arrange_within_domains() {
+        std::map<std::pair<Indexes, std::uint64_t>, std::vector<Slot>> groups;
         for (std::size_t rank = 0; rank < demand_.ranks; ++rank) {
-            ranks_by_domains[domains_[rank]].push_back(rank);
+            for (std::size_t& gpu : shares_[rank]) {
+                if (users_[gpu] == 1 || demand_.gpus_each.value_or(1) == 1) {
+                    groups[{domains_[rank], distance(rank, gpu)}].push_back({.rank = rank, .gpu = &gpu});
+                }
+            }
         }
-        for (const auto& entry : ranks_by_domains) {
-            const Indexes& ranks = entry.second;
-            std::map<std::uint64_t, std::pair<Indexes, std::vector<std::size_t*>>> by_distance;
-            for (const std::size_t rank : ranks) {
-                for (std::size_t& gpu : shares_[rank]) {
-                    if (users_[gpu] == 1) {
-                        auto& [gpus, slots] = by_distance[distance(rank, gpu)];
-                        gpus.push_back(gpu);
-                        slots.push_back(&gpu);
-                    }
-                }
+        for (const auto& group : groups) {
+            deal_again(group.second);
+        }
+    }
+
+    /// Firmware may tie a GPU to one L3, whose ranks then come first. The rest go in blocks, since GPUs with
+    /// neighbouring addresses tend to share a switch or to be parts of one chip.
+    void deal_again(const std::vector<Slot>& slots) {
+        std::map<std::size_t, std::size_t> stock;
+        for (const Slot& slot : slots) {
+            ++stock[*slot.gpu];
+        }
+        const auto hand = [&](const Slot& slot, auto entry) {
+            *slot.gpu = entry->first;
+            if (--entry->second == 0) {
+                stock.erase(entry);
             }
-            for (auto& group : by_distance) {
-                auto& [gpus, slots] = group.second;
-                std::ranges::sort(gpus);
-                for (std::size_t index = 0; index < gpus.size(); ++index) {
-                    *slots[index] = gpus[index];
-                }
+        };
+        std::vector<Slot> waiting;
+        for (const Slot& slot : slots) {
+            const CpuSet& cpus = resources_.cores[cores_[slot.rank].front()].cpus;
+            const auto beside = std::ranges::find_if(stock, [&](const auto& entry) {
+                return near_cpus(resources_.gpus[entry.first].object).intersects(cpus);
+            });
+            if (beside == stock.end()) {
+                waiting.push_back(slot);
+            } else {
+                hand(slot, beside);
             }
+        }
+        for (const Slot& slot : waiting) {
+            hand(slot, stock.begin());
         }
     }
 
     const Resources& resources_;
     const Demand& demand_;
-    const std::vector<Indexes>& domains_;
+    const std::vector<Indexes>& cores_;
+    std::vector<Indexes> domains_;
     /// A number of GPUs was asked for, and there are enough that none need be shared.
     bool exclusive_;
     std::vector<Indexes> shares_;
@@ -141,8 +167,8 @@ private:
 }  // namespace
 
 std::vector<Indexes> share_gpus(const Resources& resources, const Demand& demand,
-                                const std::vector<Indexes>& domains_of_ranks) {
-    return GpuSharing(resources, demand, domains_of_ranks).run();
+                                const std::vector<Indexes>& cores_of_ranks) {
+    return GpuSharing(resources, demand, cores_of_ranks).run();
 }
 
 }  // namespace topofile::locality

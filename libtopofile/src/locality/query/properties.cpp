@@ -9,7 +9,6 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "locality/hardware.hpp"
-#include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/values.hpp"
@@ -48,7 +47,7 @@ constexpr std::array<Derived, 9> derived{{
     {.name = "role", .derive = [](Object object) { return unless_empty(role_selector(object).value_or("")); }},
     {.name = "product", .derive = [](Object object) { return Found(product_name(object)); }},
     {.name = "link", .derive = [](Object object) { return unless_empty(link_label(function_of(object))); }},
-    {.name = "cpus", .type = ValueType::set, .derive = [](Object object) { return Found(near_cpus(object)); }},
+    {.name = "cpus", .type = ValueType::set, .derive = [](Object object) { return Found(local_cpus_of(object)); }},
     {.name = "numa_node", .type = ValueType::number, .derive = node_of},
 }};
 

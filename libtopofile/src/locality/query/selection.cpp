@@ -11,7 +11,6 @@
 #include "base/text.hpp"
 #include "locality/hardware.hpp"
 #include "locality/query/term.hpp"
-#include "model/affinity.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
@@ -97,7 +96,7 @@ private:
         switch (sign_of(token)) {
             case Sign::term:
                 for (const Object object : resolve_term(topology_, token)) {
-                    result.add(object, near_cpus(object));
+                    result.add(object, local_cpus_of(object));
                 }
                 return result;
             case Sign::all:

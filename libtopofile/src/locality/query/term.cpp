@@ -127,7 +127,7 @@ public:
             family_ = in_tree_order_;
         }
         for (std::uint32_t position = 0; position < family_.size(); ++position) {
-            for (const std::uint32_t cpu : near_cpus(family_[position])) {
+            for (const std::uint32_t cpu : local_cpus_of(family_[position])) {
                 by_cpu_.resize(std::max<std::size_t>(by_cpu_.size(), cpu + 1));
                 by_cpu_[cpu].push_back(position);
             }
@@ -139,13 +139,16 @@ public:
             return {family_.begin(), family_.end()};
         }
         const bool by_cpus = cpu_holders.contains(outer.kind()) || cpu_holders.contains(family_.front().kind());
+        if (by_cpus && local_cpus_of(outer).empty()) {
+            return on_node_without_cpus(outer);
+        }
         return by_cpus ? near(outer) : related(outer);
     }
 
 private:
     [[nodiscard]] Objects near(Object outer) const {
         std::vector<std::uint32_t> positions;
-        for (const std::uint32_t cpu : near_cpus(outer)) {
+        for (const std::uint32_t cpu : local_cpus_of(outer)) {
             if (cpu < by_cpu_.size()) {
                 positions.insert(positions.end(), by_cpu_[cpu].begin(), by_cpu_[cpu].end());
             }
@@ -156,6 +159,15 @@ private:
         for (const std::uint32_t position : positions) {
             found.push_back(family_[position]);
         }
+        return found;
+    }
+
+    /// The devices of a NUMA node that is near no CPUs, or that node for one of its devices.
+    [[nodiscard]] Objects on_node_without_cpus(Object outer) const {
+        Objects found;
+        std::ranges::copy_if(family_, std::back_inserter(found), [&](Object member) {
+            return outer.kind() == Kind::numa ? home_node(member) == outer : home_node(outer) == member;
+        });
         return found;
     }
 
