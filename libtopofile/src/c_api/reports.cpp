@@ -1,0 +1,37 @@
+#include <topofile/diff.hpp>
+#include <topofile/render.hpp>
+
+#include "c_api/boundary.hpp"
+
+using namespace topofile;
+using namespace topofile::c_api;
+
+int topofile_diff(const topofile_topology* golden, const topofile_topology* other, const char* format, char** report,
+                  topofile_error** error) {
+    return guarded(error, [&] {
+        const Diff found = diff(topology_of(golden), topology_of(other));
+        if (report) {
+            const std::size_t chosen = choice_of(format, "the format", {"text", "json", "junit", "markdown", "github"});
+            *report = hand_over(format_diff(found, {.format = static_cast<ReportFormat>(chosen)}));
+        }
+        return found.matches() ? 0 : 1;
+    });
+}
+
+char* topofile_render(const topofile_topology* topology, const topofile_topology* golden, const char* format,
+                      size_t* size, topofile_error** error) {
+    return guarded(error, [&] {
+        const std::size_t chosen = choice_of(format, "the format", {"svg", "png", "pdf", "html", "text"});
+        RenderOptions options{.format = static_cast<PictureFormat>(chosen)};
+        if (golden) {
+            options.golden = golden->topology;
+            options.changes = diff(golden->topology, topology_of(topology)).changes;
+        }
+        Diagnostics warnings;
+        const std::string bytes = render(topology_of(topology), options, warnings);
+        if (size) {
+            *size = bytes.size();
+        }
+        return hand_over(bytes);
+    });
+}
