@@ -52,6 +52,7 @@ NODES='node[01-04]' bash recipe.sh >report.txt || status=$?
 expect_equal "a node that does not answer fails the run" 1 "$status"
 expect_equal "and is named" "nodes/node04: the file is empty" "$(grep node04 report.txt)"
 
+rm nodes/node04
 hosts=(a1-ib gpu9 gpu10 login n007 n008 n099 n100 r1n1 r1n2)
 folded=$(topofile fleet nodes --expect "${hosts[*]}" --list-odd || true)
 expect_equal "ClusterShell reads $folded" "${hosts[*]}" "$(nodeset --expand "$folded")"

@@ -20,7 +20,7 @@ std::vector<std::string> rules_to_skip(const Arguments& arguments) {
     return rules;
 }
 
-int run(const Arguments& arguments) {
+int run_check(const Arguments& arguments) {
     const auto input = arguments.value("INPUT");
     const ReportOptions report = report_options(arguments, input.value_or(""));
     if (arguments.flag("--list-rules")) {
@@ -37,7 +37,7 @@ int run(const Arguments& arguments) {
     return health.fails(report.fail_on) ? exit_differs : exit_fine;
 }
 
-Command define() {
+Command define_check() {
     Option input = input_option();
     input.required = false;
     return {
@@ -58,11 +58,11 @@ Command define() {
                      {"topofile check live --fail-on warning --skip acs-redirect",
                       "Fail on warnings too, on a host of virtual machines"},
                      {"topofile check node.xml --format junit", "A report for a CI system"}},
-        .run = run,
+        .run = run_check,
     };
 }
 
-const Registration registration(50, "check", "Judge the health of one machine, without a golden file", define);
+const Registration check_command(50, "check", "Judge the health of one machine, without a golden file", define_check);
 
 }  // namespace
 }  // namespace topofile::cli

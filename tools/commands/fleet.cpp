@@ -49,7 +49,7 @@ Fleet read_fleet(const Arguments& arguments) {
     return group_fleet(arguments.values("PATH"), options);
 }
 
-int run(const Arguments& arguments) {
+int run_fleet(const Arguments& arguments) {
     const ReportOptions report = report_options(arguments, arguments.values("PATH").front());
     const Fleet fleet = read_fleet(arguments);
     if (!arguments.flag("--list-odd")) {
@@ -65,7 +65,7 @@ int run(const Arguments& arguments) {
     return fleet.fails(report.fail_on) ? exit_differs : exit_fine;
 }
 
-Command define() {
+Command define_fleet() {
     return {
         .description =
             "Groups nodes that match under the rules of diff, and says how each group differs from its reference: a "
@@ -107,11 +107,11 @@ Command define() {
                 const auto& goldens = arguments.values("--golden");
                 return goldens.empty() ? std::string() : config_beside(goldens.front());
             },
-        .run = run,
+        .run = run_fleet,
     };
 }
 
-const Registration registration(55, "fleet", "Group many nodes, and explain the odd ones", define);
+const Registration fleet_command(55, "fleet", "Group many nodes, and explain the odd ones", define_fleet);
 
 }  // namespace
 }  // namespace topofile::cli

@@ -6,7 +6,7 @@
 namespace topofile::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_show(const Arguments& arguments) {
     if (arguments.flag("--summary") && arguments.flag("--cxl")) {
         throw Error(ErrorCode::bad_request, "give --summary or --cxl, not both");
     }
@@ -21,7 +21,7 @@ int run(const Arguments& arguments) {
     return exit_fine;
 }
 
-Command define() {
+Command define_show() {
     return {
         .description =
             "Prints a machine as a tree: packages, NUMA nodes, caches and cores, and under each NUMA node its GPUs, "
@@ -37,11 +37,11 @@ Command define() {
         .examples = {{"topofile show live", "This machine"},
                      {"topofile show node.xml --summary --json | jq .gpus", "How many GPUs a node has"},
                      {"topofile show live --cxl", "Which cards back which NUMA nodes"}},
-        .run = run,
+        .run = run_show,
     };
 }
 
-const Registration registration(20, "show", "Print a machine as a tree, or its counts", define);
+const Registration show_command(20, "show", "Print a machine as a tree, or its counts", define_show);
 
 }  // namespace
 }  // namespace topofile::cli
