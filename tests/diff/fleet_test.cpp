@@ -135,6 +135,7 @@ TEST_F(FleetTest, TheToleranceIsMeasuredFromTheGoldenFile) {
 
 TEST_F(FleetTest, NamesOrderAndThreadsDoNotChangeTheGroups) {
     std::vector<Node> nodes;
+    nodes.reserve(12);
     for (unsigned index = 0; index < 12; ++index) {
         nodes.push_back({.gibibytes = 100 - 0.6 * (index % 6),
                          .firmware = index % 4 == 0 ? ""

@@ -81,6 +81,7 @@ void report(Inspection& inspection, const Link& link, std::string brief, double 
     }
     if (role_of(link.device) == Role::bridge && !link.served.empty()) {
         std::vector<std::string> names;
+        names.reserve(link.served.size());
         for (const Object function : link.served) {
             names.push_back(role_selector(function).value_or(function.selector()));
         }

@@ -152,6 +152,7 @@ void unequal_cores(Inspection& inspection) {
         return;
     }
     std::vector<Measured> nodes;
+    nodes.reserve(separate.size());
     for (const Object node : separate) {
         nodes.push_back({node, cores_in(node)});
     }

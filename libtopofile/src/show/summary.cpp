@@ -72,6 +72,7 @@ std::vector<CacheSort> cache_sorts(const Topology& topology) {
         sort.sharers.insert(std::max<std::uint64_t>(1, std::ranges::count(cache.descendants(), unit, &Object::kind)));
     }
     std::vector<CacheSort> sorts;
+    sorts.reserve(by_name_and_size.size());
     for (auto& entry : by_name_and_size) {
         sorts.push_back(std::move(entry.second));
     }
