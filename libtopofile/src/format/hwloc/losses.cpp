@@ -31,8 +31,9 @@ constexpr auto nouns = std::to_array<Noun>({
 });
 
 /// hwloc has these in its own way, and the infos only make them exact.
-constexpr std::array restated{AttributeId::cpus,       AttributeId::local_cpus, AttributeId::numa_node,
-                              AttributeId::page_sizes, AttributeId::backed_by,  AttributeId::locality_inferred};
+constexpr std::array restated{
+    AttributeId::cpus,      AttributeId::local_cpus, AttributeId::numa_node,        AttributeId::page_sizes,
+    AttributeId::distances, AttributeId::backed_by,  AttributeId::locality_inferred};
 
 std::vector<std::string> lost_things(const Writing& writing) {
     std::map<Kind, std::uint64_t> counts;

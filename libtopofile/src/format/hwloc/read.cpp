@@ -147,10 +147,12 @@ void read_root(Reading& reading, pugi::xml_node topology) {
     give_rest(reading, *root, machine);
 }
 
+/// hwloc's efficiencies are in order, but may be any numbers, such as the kernel's capacities.
 void read_cpu_kinds(Reading& reading, pugi::xml_node topology) {
+    std::map<std::uint64_t, std::vector<ObjectBuilder>> by_efficiency;
     for (const pugi::xml_node xml : topology.children("cpukind")) {
         const Element element(xml, reading.problems);
-        const auto rank =
+        const auto efficiency =
             element.text("forced_efficiency") == "-1" ? std::nullopt : element.number("forced_efficiency");
         const auto cpus = element.set("cpuset");
         if (!element.require("cpuset") || !cpus) {
@@ -158,10 +160,19 @@ void read_cpu_kinds(Reading& reading, pugi::xml_node topology) {
         }
         const ObjectBuilder kind = reading.builder.machine().add(Kind::cpu_kind, element.at());
         kind.set(attr::cpus, cpus);
-        kind.set(attr::performance_rank, rank);
+        if (efficiency) {
+            by_efficiency[*efficiency].push_back(kind);
+        }
         Infos infos;
         infos.read(xml, reading.problems);
         infos.give_to(kind, reading.problems);
+    }
+    std::uint64_t rank = 0;
+    for (const auto& equals : by_efficiency) {
+        for (const ObjectBuilder kind : equals.second) {
+            kind.set(attr::performance_rank, rank);
+        }
+        ++rank;
     }
 }
 

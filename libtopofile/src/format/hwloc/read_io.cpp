@@ -67,7 +67,8 @@ void read_ids(const Element& element, ObjectBuilder function) {
     // No vendor has the id 0, so zeros are what hwloc could not read.
     const bool has_ids = ids[1] != 0;
     const bool has_subsystem = ids[3] != 0 || ids[4] != 0;
-    const std::array known{has_ids || ids[0] != 0, has_ids, has_ids, has_subsystem, has_subsystem, has_ids, has_ids};
+    const std::array known{has_ids || ids[0] != 0,    has_ids, has_ids, has_subsystem, has_subsystem,
+                           ids[5] != unread_revision, true};
     for (std::size_t index = 0; index < ids.size(); ++index) {
         if (known[index]) {
             function.set(keys[index], ids[index]);

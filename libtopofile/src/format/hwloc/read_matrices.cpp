@@ -262,15 +262,23 @@ bool has_matrix_of_groups(pugi::xml_node topology) {
 void read_matrices(Reading& reading, pugi::xml_node topology) {
     Relations relations(reading.builder.machine());
     const std::span<const Entry> entries = reading.entries;
+    std::size_t count = 0;
     for (std::size_t index = 0; reading.version == 1 && index < entries.size(); ++index) {
         for (const pugi::xml_node xml : entries[index].xml.children("distances")) {
-            if (const auto matrix = read_v1_matrix(reading, Element(xml, reading.problems), entries.subspan(index))) {
+            const Element element(xml, reading.problems);
+            reading.limit_repeats(++count, "distance matrices", element.at());
+            if (const auto matrix = read_v1_matrix(reading, element, entries.subspan(index))) {
                 relations.add(*matrix);
             }
         }
     }
     for (const pugi::xml_node xml : topology.children()) {
-        if (const auto matrix = is_matrix(xml) ? read_matrix(reading, Element(xml, reading.problems)) : std::nullopt) {
+        if (!is_matrix(xml)) {
+            continue;
+        }
+        const Element element(xml, reading.problems);
+        reading.limit_repeats(++count, "distance matrices", element.at());
+        if (const auto matrix = read_matrix(reading, element)) {
             relations.add(*matrix);
         }
     }

@@ -45,6 +45,7 @@ void read_page_size_list(Reading& reading, pugi::xml_node topology) {
             sizes.push_back(*size);
         }
     }
+    reading.limit_repeats(sizes.size(), "page sizes", no_offset);
     for (const PendingMemory& node : reading.nodes) {
         set_huge_page_sizes(node.object, sizes);
     }
@@ -146,7 +147,9 @@ void finish_node(Reading& reading, Regions& regions, PendingMemory& pending) {
         std::to_array<std::string_view>({"DAXDevice", "DAXType", "DAXParent", "CXLDevice", "CXLDeviceInterleaveWays"});
     const ObjectBuilder node = pending.object;
     Infos& infos = pending.source.infos;
-    for (Infos& record : infos.take_records(dax_infos)) {
+    std::vector<Infos> records = infos.take_records(dax_infos);
+    reading.limit_repeats(records.size(), "DAX devices in one node", pending.source.element.at());
+    for (Infos& record : records) {
         const ObjectBuilder dax = reading.builder.machine().add(Kind::dax, record.all().front().at);
         const auto name = record.take("DAXDevice");
         dax.set(attr::name, name);
@@ -179,7 +182,7 @@ void read_tiers(Reading& reading, pugi::xml_node topology) {
                 node.set(attr::memory_kind, kind->kind);
             }
         }
-        ++rank;
+        reading.limit_repeats(++rank, "memory tiers", tier.at());
     }
 }
 

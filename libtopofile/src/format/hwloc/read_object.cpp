@@ -20,6 +20,8 @@ constexpr auto known_attributes = std::to_array<std::string_view>({
     "pci_type", "pci_link_speed", "bridge_type", "bridge_pci", "osdev_type"});
 // clang-format on
 
+constexpr std::size_t most_repeats = 256;
+
 /// What hwloc writes for an unknown `os_index` where it does not leave it out.
 constexpr std::uint64_t unknown_index = UINT32_MAX;
 
@@ -74,6 +76,12 @@ void read_userdata(const Element& element, ObjectBuilder object) {
 
 }  // namespace
 
+void Reading::limit_repeats(std::size_t count, std::string_view what, Offset at) {
+    if (count > most_repeats) {
+        problems.fail(ErrorCode::limit, at, fmt::format("more than the limit of {} {}", most_repeats, what));
+    }
+}
+
 const Entry* Reading::entry_with(std::uint64_t gp_index) {
     if (entry_by_gp_index.empty()) {
         for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -105,6 +113,10 @@ std::optional<Source> read_source(Reading& reading, pugi::xml_node xml) {
                   .nodes = element.set("nodeset")};
     if (source.os_index == unknown_index) {
         source.os_index.reset();
+    }
+    if (source.cpus && element.text("cpuset")->find('.') != std::string_view::npos) {
+        element.reject("cpuset", "a finite set of CPUs");
+        source.cpus.reset();
     }
     check_other_sets(reading, source);
     source.infos.read(xml, reading.problems);

@@ -87,6 +87,8 @@ struct Reading {
     /// By the index of their PCI function.
     std::map<std::uint32_t, ObjectBuilder> memdevs;
 
+    /// For what costs a pass over many objects each time, and comes a few times in a real file. Throws past the limit.
+    void limit_repeats(std::size_t count, std::string_view what, Offset at);
     /// Null if the file has no such object.
     [[nodiscard]] const Entry* entry_with(std::uint64_t gp_index);
 };

@@ -175,6 +175,9 @@ inline constexpr std::uint64_t io = 1000;
 inline constexpr std::uint64_t memory = 1001;
 }  // namespace group_kind
 
+/// What hwloc gives as the revision of a function whose configuration space it could not read.
+inline constexpr std::uint64_t unread_revision = 0xff;
+
 /// By hwloc's number.
 inline constexpr std::array<std::string_view, 3> cache_types{"unified", "data", "instruction"};
 /// By the kernel's number, which hwloc copies.

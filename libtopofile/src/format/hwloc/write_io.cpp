@@ -43,9 +43,13 @@ void write_bus_range(Writing& writing, Facts& bridge, std::uint64_t domain, std:
 
 void write_ids(Writing& writing, Facts& function) {
     const auto id = [&](Key<std::uint64_t> key) { return function.take(key).value_or(0); };
+    const std::uint64_t revision = function.object().get(attr::pci_revision).value_or(unread_revision);
+    if (revision != unread_revision) {
+        function.take(attr::pci_revision);
+    }
     std::string text =
         fmt::format("{:04x} [{:04x}:{:04x}] [{:04x}:{:04x}] {:02x}", id(attr::pci_class), id(attr::pci_vendor),
-                    id(attr::pci_device), id(attr::pci_subvendor), id(attr::pci_subdevice), id(attr::pci_revision));
+                    id(attr::pci_device), id(attr::pci_subvendor), id(attr::pci_subdevice), revision);
     // hwloc 2 ignores this field, and 3 does without it.
     if (const auto interface = function.take(attr::pci_interface)) {
         text += fmt::format(" {:02x}", *interface);
@@ -69,13 +73,21 @@ void add_port_infos(Writing& writing, Object rdma, InfoList& infos) {
     }
 }
 
+std::string_view usual_subtype(Object device, const DeviceSpec& spec) {
+    if (device.kind() == Kind::net && device.parent()->kind() == Kind::pci &&
+        !children_of_kind(*device.parent(), Kind::cxi).empty()) {
+        return "Slingshot";
+    }
+    return device.kind() == Kind::dax ? dax_type_of(device) : spec.subtype;
+}
+
 void write_os_device(Writing& writing, Facts facts, const DeviceSpec& spec) {
     constexpr std::uint64_t storage_bit = 1;
     const Object device = facts.object();
     const bool is_dax = device.kind() == Kind::dax;
     const bool stores = is_dax ? dax_type_of(device) == "NVM" : device.get(attr::pmem_size).value_or(0) > 0;
     open_object(writing, "OSDev", device);
-    write_names(writing, facts, is_dax ? dax_type_of(device) : spec.subtype);
+    write_names(writing, facts, usual_subtype(device, spec));
     writing.out.attribute("osdev_type",
                           writing.version >= 3 ? spec.type.mask | (stores ? storage_bit : 0) : spec.type.number);
     facts.take_if_equal(attr::runtime, spec.runtime);

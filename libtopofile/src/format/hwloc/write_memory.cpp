@@ -140,7 +140,10 @@ void write_node_itself(Writing& writing, Object node, const Level& level, const 
     write_sets(writing, sets);
     write_names(writing, facts, subtype_of(facts));
     writing.out.attribute("local_memory", facts.take(attr::memory));
-    facts.take(attr::distances);
+    // hwloc has no matrix of one node.
+    if (const auto* const row = node.get(attr::distances); row && row->size() > 1) {
+        facts.take(attr::distances);
+    }
     if (!writing.states_node_cpus) {
         facts.take(attr::cpus);
     }
