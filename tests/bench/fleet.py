@@ -69,9 +69,9 @@ def output_of(*command: object, env: dict[str, str] | None = None) -> str:
                           check=True).stdout
 
 
-def capture(fault: str, topofile: Path, hwloc: Path, scratch: Path) -> Variant:
+def capture(fault: str, cores: int, topofile: Path, hwloc: Path, scratch: Path) -> Variant:
     root = scratch / "root"
-    output_of(sys.executable, MAKE_NODE, root, *(["--fault", fault] if fault else []))
+    output_of(sys.executable, MAKE_NODE, root, "--cores", cores, *(["--fault", fault] if fault else []))
     ours = output_of(topofile, "capture", "--root", root)
     theirs = output_of(hwloc / "lstopo-no-graphics", "--of", "xml",
                        env={"HWLOC_FSROOT": str(root), "HWLOC_COMPONENTS": "linux,stop"})
@@ -114,6 +114,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("topofile", type=Path)
     parser.add_argument("--nodes", type=int, default=FULL_SIZE)
+    parser.add_argument("--cores", type=int, default=96, help="for each socket; 16 makes a quick trial")
     parser.add_argument("--hwloc", type=Path, default=Path(shutil.which("hwloc-diff") or "/usr/bin/hwloc-diff").parent,
                         help="the folder of hwloc's programs")
     args = parser.parse_args()
@@ -124,7 +125,8 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        variants = {fault: capture(fault, topofile, args.hwloc, scratch) for fault in ["", *FAULTS, *HARMLESS]}
+        variants = {fault: capture(fault, args.cores, topofile, args.hwloc, scratch)
+                    for fault in ["", *FAULTS, *HARMLESS]}
 
         def write_nodes(tool: str) -> Path:
             (scratch / tool).mkdir()

@@ -167,7 +167,8 @@ void split_by_memory(const Family& family, const MemoryTolerance& tolerance, std
         // The first pick may lie at the edge of its crowd, so the crowd's own median has its say too.
         Members nodes = take_near(most_typical(pool)->memory);
         std::ranges::copy(take_near(median_of(nodes)), std::back_inserter(nodes));
-        cohorts.push_back({.spokesman = most_typical(nodes), .nodes = std::move(nodes)});
+        const Member* const spokesman = most_typical(nodes);
+        cohorts.push_back({.spokesman = spokesman, .nodes = std::move(nodes)});
     }
 }
 
