@@ -26,7 +26,7 @@ std::string expand(std::string_view pattern, const std::string& host) {
     return path;
 }
 
-int run(const Arguments& arguments) {
+int run_capture(const Arguments& arguments) {
     const std::optional<std::string> root = arguments.value("--root");
     const std::optional<std::string> snapshot = arguments.value("--snapshot");
     if (root && root->empty()) {
@@ -55,7 +55,7 @@ int run(const Arguments& arguments) {
     return exit_fine;
 }
 
-Command define() {
+Command define_capture() {
     return {
         .description =
             "Records a machine's CPUs, memory, PCI and CXL devices from /sys and /proc. It only reads. As root it also "
@@ -79,11 +79,11 @@ Command define() {
                      {"srun topofile-capture -o 'nodes/%h.xml'", "Capture every node of a job."},
                      {"topofile capture --anonymize --snapshot bug.tar.gz -o bug.xml", "Make files for a bug report."},
                      {"topofile capture --root bug.tar.gz", "Replay a snapshot."}},
-        .run = run,
+        .run = run_capture,
     };
 }
 
-const Registration registration(10, "capture", "Record a machine in a topology file", define);
+const Registration capture_command(10, "capture", "Record a machine in a topology file", define_capture);
 
 }  // namespace
 }  // namespace topofile::cli

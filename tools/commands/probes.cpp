@@ -41,7 +41,7 @@ void refuse_unknown_variables(const std::set<std::string, std::less<>>& known) {
     }
 }
 
-Command define() {
+Command define_probes() {
     return {
         .description =
             "Lists the probes that `capture` runs, in order, with their parameters and the values now in force.\n\n"
@@ -59,7 +59,7 @@ Command define() {
     };
 }
 
-const Registration registration(15, "probes", "List the probes of capture, and their settings", define);
+const Registration probes_command(15, "probes", "List the probes of capture, and their settings", define_probes);
 
 }  // namespace
 
