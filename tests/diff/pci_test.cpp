@@ -20,10 +20,12 @@ TEST(PciDiff, TheMissingOneOfEightIdenticalGpusIsNamedDespiteRenumbering) {
 }
 
 TEST(PciDiff, TheLostOneOfTwinHostBridgesIsToldByHowTheOthersShifted) {
-    for (const std::string bridge : {"host_bridge:0000:30", "host_bridge:0000:40", "host_bridge:0000:10"}) {
+    for (const int bus : {0x10, 0x30, 0x40}) {
         for (const std::uint64_t shift : {0, 3, 0x10}) {
-            EXPECT_THAT(faults(gpu_node(), node().remove(bridge).other_host().shift_buses(shift).done()),
-                        ElementsAre("error removed " + bridge));
+            const Topology other =
+                node().remove(fmt::format("host_bridge:0000:{:x}", bus)).other_host().shift_buses(shift).done();
+            EXPECT_THAT(faults(gpu_node(), other),
+                        ElementsAre(fmt::format("error removed pci:0000:{:x}:00.0", bus + 1)));
         }
     }
 }
@@ -31,7 +33,7 @@ TEST(PciDiff, TheLostOneOfTwinHostBridgesIsToldByHowTheOthersShifted) {
 TEST(PciDiff, SerialNumbersTellTheLostHostBridgeWhenTheRestCloseTheGap) {
     const auto close_gap = [](std::uint64_t bus) { return bus >= 0x40 ? bus - 0x10 : bus; };
     EXPECT_THAT(faults(gpu_node(), node().remove("host_bridge:0000:30").renumber_buses(close_gap).done()),
-                ElementsAre("error removed host_bridge:0000:30"));
+                ElementsAre("error removed pci:0000:31:00.0"));
 }
 
 TEST(PciDiff, HostBridgesNumberedBackwardsAreOnlyRenumbered) {
@@ -51,7 +53,9 @@ TEST(PciDiff, ALostSwitchIsOneChangeThatListsItsCards) {
 }
 
 TEST(PciDiff, APortHiddenWithItsCardNamesTheCard) {
-    EXPECT_THAT(faults(gpu_node(), node().remove("32:01.0").done()), ElementsAre("error removed pci:0000:34:00.0"));
+    const Topology other = node().remove("32:01.0").done();
+    EXPECT_THAT(faults(gpu_node(), other), ElementsAre("error removed pci:0000:34:00.0"));
+    EXPECT_THAT(report(gpu_node(), other), HasSubstr("missing, with pci:0000:32:01.0 above it"));
 }
 
 TEST(PciDiff, ALostEmptyPortIsNamedItself) {
@@ -211,6 +215,41 @@ TEST(PciDiff, UnknownLocalityIsNoDifference) {
     }
     EXPECT_THAT(faults(gpu_node(), edit.remove("33:00.0").other_host().shift_buses(3).done()),
                 ElementsAre("error removed pci:0000:33:00.0"));
+}
+
+TEST(PciDiff, ASwitchThatMovedIsOneChange) {
+    const Topology golden = node().remove("71:00.0").done();
+    Edit edit(golden);
+    edit.at("31:00.0").move_under(edit.at("70:01.0"));
+    const Object moved = golden.at("31:00.0");
+    for (const Object function : golden.objects().subspan(moved.index(), moved.descendants().size() + 1)) {
+        if (auto address = function.get(attr::address)) {
+            address->bus += 0x40;
+            edit.of(function).set(attr::address, *address);
+        }
+        for (const auto key : {attr::secondary_bus, attr::subordinate_bus}) {
+            if (const auto bus = function.get(key)) {
+                edit.of(function).set(key, *bus + 0x40);
+            }
+        }
+    }
+    EXPECT_THAT(faults(golden, edit.other_host().done()), ElementsAre("error moved pci:0000:31:00.0"));
+}
+
+TEST(PciDiff, AGpuLinkIsOneChangeForBothDirections) {
+    Edit edit = node();
+    for (const auto& [from, to] : {std::pair("gpu:0", "gpu:1"), {"gpu:1", "gpu:0"}}) {
+        const ObjectBuilder link = edit.at("machine").add(Kind::link);
+        link.set(attr::link_type, "nvlink");
+        link.set(attr::link_count, 4);
+        link.refer(attr::from, edit.at(from));
+        link.refer(attr::to, edit.at(to));
+    }
+    const Topology golden = edit.done();
+    const Topology narrower = Edit(golden).set("link:0", attr::link_count, 2).set("link:1", attr::link_count, 2).done();
+    EXPECT_THAT(faults(golden, narrower), ElementsAre("error changed pci:0000:13:00.0"));
+    EXPECT_THAT(report(golden, narrower), HasSubstr("nvlink to pci:0000:23:00.0 (gpu:1): link count 4 -> 2\n"));
+    EXPECT_THAT(faults(golden, gpu_node()), ElementsAre("error changed pci:0000:13:00.0"));
 }
 
 TEST(PciDiff, FewerVirtualFunctionsAreOneWarning) {

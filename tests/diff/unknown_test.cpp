@@ -135,6 +135,11 @@ TEST(UnknownDiff, HwlocsOverstatedGen2LinkIsTheSameLink) {
     EXPECT_THAT(faults(gen2, Edit(converted).set("34:00.0", attr::link_bandwidth, 9.846154).done()), IsEmpty());
 }
 
+TEST(UnknownDiff, FewerCpusInAllTheNodesOfAnNcclFileAreOneChange) {
+    EXPECT_THAT(faults(gpu_node(), as(Format::nccl, node().take_offline({192, 383}).done())),
+                ElementsAre("error changed numa:0"));
+}
+
 TEST(UnknownDiff, NcclNeedNotListANicOfAnotherModel) {
     const Topology with_management_port = node().set("34:00.0", attr::pci_device, 0x1015).done();
     EXPECT_THAT(faults(with_management_port, as(Format::nccl, node().remove("34:00.0").done())), IsEmpty());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "diff/match/locality.hpp"
 #include "diff/pci_tree.hpp"
@@ -99,8 +100,21 @@ public:
         pair_by_serials();
         pair_evenly_by([&](Object each) { return trait_if_known(marks_in(each, {attr::slot}), likeness_.sort(each)); });
         learn_shifts();
-        pair_by([&](Object each) { return trait_of(locality(each), likeness_.shape(each), expected(each)); });
     }
+
+    /// False if the buses were renumbered so unevenly that an address that fits would do so by chance.
+    [[nodiscard]] bool shifts_hold() const {
+        std::unordered_set<Trait> places;
+        for (const Object each : left(Side::other)) {
+            places.insert(place(each));
+        }
+        const auto fitting =
+            std::ranges::count_if(left(Side::golden), [&](Object each) { return places.contains(place(each)); });
+        return 3 * static_cast<std::size_t>(fitting) >=
+               2 * std::min(left(Side::golden).size(), left(Side::other).size());
+    }
+
+    [[nodiscard]] Trait place(Object object) const { return trait_of(likeness_.sort(object), expected(object)); }
 
     /// Keeps the order, and leaves out of the longer group those that lie furthest from any of the shorter.
     void pair_nearest_by(const TraitOf& trait) {
@@ -145,11 +159,13 @@ void align_host_bridges(Match& match, BothSides<Group> bridges, const Likeness& 
             [&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge), left.expected(bridge)); });
     }
     left.pair_surely();
+    left.pair_by(
+        [&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge), left.expected(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
     left.pair_by([&](Object bridge) { return trait_of(locality(bridge), left.expected(bridge)); });
     left.pair_evenly_by(locality);
-    left.pair_by([&](Object bridge) { return trait_of(likeness.sort(bridge), left.expected(bridge)); });
+    left.pair_by([&](Object bridge) { return left.place(bridge); });
     left.pair_nearest_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
     left.pair_by([&](Object bridge) { return trait_of(left.expected(bridge)); });
     left.pair_evenly_by(likeness.shape);
@@ -159,14 +175,20 @@ void align_host_bridges(Match& match, BothSides<Group> bridges, const Likeness& 
 
 void align_functions(Match& match, BothSides<Group> functions, const Likeness& likeness) {
     Aligner left(match, functions, likeness);
-    const auto by_address = [&](Object function) { return trait_of(likeness.sort(function), left.expected(function)); };
+    const auto place = [&](Object function) { return left.place(function); };
+    const auto local_sort = [&](Object function) { return trait_of(left.locality(function), likeness.sort(function)); };
     if (left.addresses_agree()) {
-        left.pair_by(by_address);
+        left.pair_by(place);
     }
     left.pair_by_serials();
     left.pair_surely();
-    left.pair_by(by_address);
-    left.pair_nearest_by([&](Object function) { return trait_of(left.locality(function), likeness.sort(function)); });
+    if (left.shifts_hold()) {
+        left.pair_by([&](Object function) { return trait_of(left.locality(function), place(function)); });
+        left.pair_by(place);
+    }
+    left.pair_evenly_by([&](Object function) { return trait_of(left.locality(function), likeness.shape(function)); });
+    left.pair_evenly_by(local_sort);
+    left.pair_nearest_by(local_sort);
     left.pair_nearest_by(likeness.sort);
 }
 

@@ -32,11 +32,8 @@ class Homes {
 public:
     explicit Homes(const Match& match) : match_(match) {
         for (const Side side : sides) {
-            CpuSet in_packages;
-            for (const Object package : match.all(Kind::package)[side]) {
-                in_packages |= package.cpus();
-            }
-            packages_known_ = packages_known_ && in_packages == match.topology(side).machine().cpus();
+            const auto in_package = [](Object cpu) { return enclosing(cpu, Kind::package).has_value(); };
+            packages_known_ = packages_known_ && std::ranges::all_of(match.all(Kind::cpu)[side], in_package);
             for (const Object node : match.all(Kind::numa)[side]) {
                 std::vector<std::optional<Object>>& nodes = node_of_cpu_[side];
                 for (const std::uint32_t cpu : node.cpus()) {

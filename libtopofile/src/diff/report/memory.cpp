@@ -80,17 +80,28 @@ void report_missed_node(Comparison& comparison, Object node) {
     comparison.log.add(std::move(absence));
 }
 
-/// Without cores to go by, only the number of a node's CPUs can be compared.
-void report_cpu_count(Comparison& comparison, Object before, Object after) {
-    if (before.cpus().empty() || after.cpus().empty() || before.cpus() == after.cpus()) {
-        return;
+/// Without cores to go by, only the number of each node's CPUs can be compared. All the nodes are one change.
+void report_cpu_counts(Comparison& comparison) {
+    std::optional<Difference> first;
+    for (const Object node : comparison.match.all(Kind::numa).golden) {
+        const auto partner = comparison.match.partner(node);
+        if (!partner || node.cpus().empty() || partner->cpus().empty() || node.cpus() == partner->cpus()) {
+            continue;
+        }
+        Difference difference = difference_in(AttributeId::cpus, node, *partner);
+        if (node.cpus().size() == partner->cpus().size()) {
+            difference.weight = Weight::info;
+            difference.cause = Cause::numbering;
+            comparison.log.add(std::move(difference));
+        } else if (first) {
+            first->detail += fmt::format("; {} {}", node.selector(), difference.what);
+        } else {
+            first = std::move(difference);
+        }
     }
-    Difference difference = difference_in(AttributeId::cpus, before, after);
-    if (before.cpus().size() == after.cpus().size()) {
-        difference.weight = Weight::info;
-        difference.cause = Cause::numbering;
+    if (first) {
+        comparison.log.add(std::move(*first));
     }
-    comparison.log.add(std::move(difference));
 }
 
 /// The CXL regions, DAX devices and cards that the nodes' memory comes from, by `Matching::identity` of the node.
@@ -190,10 +201,11 @@ void report_cpu_nodes(Comparison& comparison) {
                 if (!package || match.paired(*package) || !comparison.log.blame(*package, node)) {
                     report_missed_node(comparison, node);
                 }
-            } else if (side == Side::golden && match.paired(node) && match.cores.golden.empty()) {
-                report_cpu_count(comparison, node, *match.partner(node));
             }
         }
+    }
+    if (match.cores.golden.empty()) {
+        report_cpu_counts(comparison);
     }
 }
 

@@ -74,14 +74,14 @@ std::vector<Change> not_compared(const Matching& matching) {
                                  .object = "machine",
                                  .new_object = "machine",
                                  .attribute = "unread",
-                                 .message = fmt::format("not compared, as {} {}: {}", why,
-                                                        side == Side::golden ? "the golden file" : "the input", what),
+                                 .message = fmt::format("not compared: {}, {} {}", what, why,
+                                                        side == Side::golden ? "the golden file" : "the input"),
                                  .brief = "not compared: " + what});
             }
         };
-        note(Severity::warning, "they were not read for", unread_on(matching, side));
+        note(Severity::warning, "unread in", unread_on(matching, side));
         if (origin_of(matching.topology(side).machine()) != Source::capture) {
-            note(Severity::info, "there are none in", left_out_of(matching, side));
+            note(Severity::info, "absent from", left_out_of(matching, side));
         }
     }
     return notes;

@@ -91,7 +91,8 @@ private:
             }
             return;
         }
-        const Object lead = certain && cards.size() > 1 ? top : common_ancestor(cards.front(), cards.back());
+        // That is the card or the switch, and not the ports and the host bridge that firmware hid along with it.
+        const Object lead = common_ancestor(cards.front(), cards.back());
         if (lead.kind() == Kind::host_bridge && origin_of(lead) == Source::nccl) {
             look_below(lead);
         } else {
@@ -138,6 +139,10 @@ private:
         }
         Difference absence = log_.absence(lead);
         absence.with = mentions_of(functions, lead);
+        for (Object above = *lead.parent(); !match_.flat_pci && match_.is_missed(above) && !match_.paired_below(above);
+             above = *above.parent()) {
+            absence.with.push_back(above.selector() + " above it");
+        }
         log_.add(std::move(absence));
     }
 

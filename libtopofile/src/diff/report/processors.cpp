@@ -114,12 +114,16 @@ void report_missed_cores(Comparison& comparison, Side side) {
     }
 }
 
+std::size_t threads_of(Object core) {
+    return std::max<std::size_t>(1, std::ranges::count(core.children(), Kind::cpu, &Object::kind));
+}
+
 void report_threads(Comparison& comparison) {
     const Match& match = comparison.match;
     BothSides<std::size_t> threads{};
     for (const Side side : sides) {
         for (const Object core : match.cores[side]) {
-            threads[side] = std::max(threads[side], core.cpus().size());
+            threads[side] = std::max(threads[side], threads_of(core));
         }
     }
     const Side fewer = threads.golden < threads.other ? Side::golden : Side::other;
@@ -141,7 +145,7 @@ void report_threads(Comparison& comparison) {
             const auto other_core =
                 match.paired(cpu) || cpu.parent()->kind() != Kind::core ? std::nullopt : match.partner(*cpu.parent());
             // A core that has all the threads that its side's SMT setting allows lost none of its own.
-            if (other_core && other_core->cpus().size() < threads[opposite(side)] && match.is_missed(cpu)) {
+            if (other_core && threads_of(*other_core) < threads[opposite(side)] && match.is_missed(cpu)) {
                 missed.push_back(cpu);
             }
         }
