@@ -122,15 +122,12 @@ TEST(HwlocWrite, AMachineWithoutCpusIsGivenSomeAndSaysSo) {
     EXPECT_THAT(listed(parsed(through_hwloc(topology)), Kind::numa, {"cpus"}), ElementsAre("cpus=0", "cpus=1"));
 }
 
-TEST(HwlocRead, LstoposV1AndV2OfAGuestMatchOurCapture) {
-    const TempDir folder;
-    const Topology captured = open(fixture("guests/pcie-node.tar.xz"));
-    ASSERT_EQ(shell("tar -xf $FIXTURES/guests/pcie-node.tar.xz", folder.path()).status, 0);
+TEST(HwlocRead, LstoposV1AndV2OfAMachineMatchOurCapture) {
+    const Topology captured = open(made_node());
     for (const char* const flags : {"0", "v1"}) {
-        const Outcome made = shell(fmt::format("HWLOC_FSROOT=$(dirname $(find . -maxdepth 2 -name sys)) "
-                                               "HWLOC_COMPONENTS=linux,stop {} --export-xml-flags {}",
-                                               strict_lstopo, flags),
-                                   folder.path());
+        const Outcome made = shell(
+            fmt::format("HWLOC_FSROOT=$PWD HWLOC_COMPONENTS=linux,stop {} --export-xml-flags {}", strict_lstopo, flags),
+            made_node());
         const Topology read = parsed(made.out);
         EXPECT_EQ(listed(read, Kind::pci, {"address"}), listed(captured, Kind::pci, {"address"}));
         EXPECT_THAT(faults_between(captured, read), IsEmpty()) << flags;
