@@ -41,6 +41,7 @@ Topology shaped(const std::vector<NodeShape>& nodes, std::string_view more) {
     for (unsigned node = 0; node < nodes.size(); ++node) {
         const NodeShape& shape = nodes[node];
         std::vector<int> distances;
+        distances.reserve(nodes.size());
         for (const NodeShape& other : nodes) {
             distances.push_back(&other == &shape ? 10 : other.package == shape.package ? 12 : 32);
         }
