@@ -82,7 +82,9 @@ TEST(Source, WhatIsNoMachineIsRefusedByName) {
     const TempDir dir;
     EXPECT_EQ(error_of([&] { std::ignore = open(dir.path()); }),
               dir.path().string() + ": not a copy of sysfs: found no folder called sys in it");
-    dir.write("sys/kernel/notes", "");
+    dir.write("sys/class/net/version", "");
+    dir.write("sys/devices/system/version", "");
+    EXPECT_THAT(error_of([&] { std::ignore = open(dir / "sys"); }), HasSubstr("this is sysfs itself"));
     EXPECT_THAT(error_of([&] { std::ignore = open(dir.path()); }),
                 EndsWith(": found no online CPU in sys/devices/system/cpu"));
 }

@@ -129,6 +129,9 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
     const bool live = name.empty();
     const Location where{.file = live ? "live" : name};
     std::string label = name;
+    if (top->folder("devices").handle && top->folder("class").handle) {
+        throw Error(ErrorCode::bad_request, where, "this is sysfs itself: give the folder that holds it as sys");
+    }
     const std::unique_ptr<Folder> root = find_root(std::move(top), label, live ? 0 : most_top_folders);
     if (!root) {
         throw Error(ErrorCode::bad_syntax, where, "not a copy of sysfs: found no folder called sys in it");

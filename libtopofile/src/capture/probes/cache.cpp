@@ -99,7 +99,7 @@ private:
         cache.set(attr::line_size, index.read_unsigned("coherency_line_size"));
         cache.set(attr::associativity, index.read_unsigned("ways_of_associativity"));
 
-        // On x86, a cluster is only another name for the cores that share an L2.
+        // A cluster that is just the cores of one L2 says nothing more than the cache does.
         if (const auto cluster = survey_.clusters.find(*cpus); level == 2U && cluster != survey_.clusters.end()) {
             cluster->second.remove();
         }

@@ -50,7 +50,8 @@ public:
         for (const Unit& unit : extra_units(die_level)) {
             add(Kind::die, unit, die_level);
         }
-        for (const Unit& unit : extra_units(cluster_level)) {
+        // On x86, a cluster is only another name for the cores that share an L2.
+        for (const Unit& unit : info_.is_x86() ? std::vector<Unit>() : extra_units(cluster_level)) {
             survey_.clusters.emplace(unit.cpus, add(Kind::cluster, unit, cluster_level));
         }
         for (const Unit& unit : extra_units(book_level)) {

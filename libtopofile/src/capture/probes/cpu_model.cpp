@@ -108,8 +108,14 @@ void CpuInfo::describe(ObjectBuilder package, const CpuSet& cpus) const {
     package.set(attr::microcode, field(record, "microcode"));
 }
 
+std::string_view CpuInfo::first_record() const {
+    return records_.empty() ? std::string_view() : records_.begin()->second;
+}
+
+bool CpuInfo::is_x86() const { return number_field(first_record(), "cpu family").has_value(); }
+
 bool CpuInfo::has_compute_units() const {
-    const std::string_view record = records_.empty() ? std::string_view() : records_.begin()->second;
+    const std::string_view record = first_record();
     const auto family = number_field(record, "cpu family");
     return field(record, "vendor_id") == "AuthenticAMD" && (family == 0x15U || family == 0x16U);
 }

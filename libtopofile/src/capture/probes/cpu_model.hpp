@@ -21,8 +21,11 @@ public:
     /// True for AMD's Bulldozer to Jaguar, where the kernel lists the cores of a compute unit as threads.
     [[nodiscard]] bool has_compute_units() const;
 
+    [[nodiscard]] bool is_x86() const;
+
 private:
     [[nodiscard]] std::string_view record_of(std::uint32_t cpu) const;
+    [[nodiscard]] std::string_view first_record() const;
 
     std::string text_;
     std::map<std::uint64_t, std::string_view> records_;

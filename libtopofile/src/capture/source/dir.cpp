@@ -120,8 +120,12 @@ std::optional<std::string> Dir::read_text(std::string_view file, Scrub scrub) co
 }
 
 std::optional<std::uint64_t> Dir::read_unsigned(std::string_view file, std::uint64_t most) const {
-    return read_as(file, most == UINT64_MAX ? "a whole number" : fmt::format("a whole number up to {}", most),
-                   [most](std::string_view text) { return at_most(parse_unsigned(text), most); });
+    const std::optional<std::string> text = read_text(file);
+    const std::optional<std::uint64_t> number = text ? at_most(parse_unsigned(*text), most) : std::nullopt;
+    if (text && !number) {
+        warn_garbled(file, most == UINT64_MAX ? "a whole number" : fmt::format("a whole number up to {}", most), *text);
+    }
+    return number;
 }
 
 std::optional<std::int64_t> Dir::read_signed(std::string_view file) const {

@@ -70,21 +70,20 @@ public:
 
     [[nodiscard]] std::optional<std::vector<std::string>> names() const override {
         std::vector<std::string> found;
-        const int listing = ::openat(descriptor_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (listing < 0) {
+        const FileDescriptor listing(::openat(descriptor_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        if (!listing) {
             return last_failure() == Failure::denied ? std::nullopt : std::optional(found);
         }
-        DIR* const stream = ::fdopendir(listing);
-        if (stream == nullptr) {
-            ::close(listing);
-            return found;
-        }
-        while (const dirent* const entry = ::readdir(stream)) {
-            if (const std::string_view name = entry->d_name; name != "." && name != "..") {
-                found.emplace_back(name);
+        // readdir would add three system calls to the four that a folder takes.
+        std::array<dirent64, 32> buffer;
+        for (ssize_t bytes = 0; (bytes = ::getdents64(listing.get(), buffer.data(), sizeof buffer)) > 0;) {
+            const char* const start = reinterpret_cast<const char*>(buffer.data());
+            for (const char* at = start; at < start + bytes; at += reinterpret_cast<const dirent64*>(at)->d_reclen) {
+                if (const std::string_view name = at + offsetof(dirent64, d_name); name != "." && name != "..") {
+                    found.emplace_back(name);
+                }
             }
         }
-        ::closedir(stream);
         return found;
     }
 

@@ -22,6 +22,10 @@ std::string Place::path(std::string_view entry) const {
     return text.append(entry);
 }
 
+bool Place::lies_below(const Place& other) const {
+    return depth > other.depth && (parent == &other || parent->lies_below(other));
+}
+
 Reader::Reader(const Folder& root, std::string label, Diagnostics& warnings)
     : root_folder_(&root), label_(std::move(label)), warnings_(&warnings), places_(1) {}
 
@@ -38,11 +42,14 @@ const Folder* Reader::folder_of(Place& place) {
 }
 
 void Reader::keep_open(Place& place, std::unique_ptr<Folder> folder) {
-    if (open_places_.size() == most_open_folders) {
-        for (Place* const open : open_places_) {
-            open->folder.reset();
-        }
-        open_places_.clear();
+    if (open_places_.size() >= most_open_folders) {
+        // The folders above this one are those that the next reads will pass through.
+        std::erase_if(open_places_, [&place](Place* open) {
+            if (!place.lies_below(*open)) {
+                open->folder.reset();
+            }
+            return !open->folder;
+        });
     }
     place.folder = std::move(folder);
     open_places_.push_back(&place);

@@ -27,6 +27,7 @@ struct Place {
 
     /// Relative to the root, with `entry` at its end if that is given.
     [[nodiscard]] std::string path(std::string_view entry = {}) const;
+    [[nodiscard]] bool lies_below(const Place& other) const;
 };
 
 struct OpenFile {
