@@ -43,6 +43,10 @@ TEST(Json, AWholeNumberMayBeSpelledAsAReal) {
     EXPECT_THAT(*topology.at("numa:2").get(attr::distances), ElementsAre(10));
 }
 
+TEST(Json, AKindMayBeTypedInCapitals) {
+    EXPECT_TRUE(parsed(with_children(R"({"kind": "NUMA", "id": 4})")).find("numa:4"));
+}
+
 TEST(Json, NullIsUnknown) {
     EXPECT_EQ(parsed(with_children(R"({"kind": "numa", "id": 0, "memory": null})")).at("numa:0").get(attr::memory),
               std::nullopt);

@@ -16,10 +16,10 @@ constexpr std::string_view dump = R"(<system version="1">
   <cpu numaid="-1" arch="x86_64">
     <pci busid="0000:00:15.0"/>
   </cpu>
-  <cpu numaid="1" affinity="00000003,00000030" arch="x86_64" host_hash="0x1f" vendor="AuthenticAMD" familyid="175" modelid="17">
+  <cpu numaid="1" affinity="00000003,00000030" arch="x86_64" familyid="175" host_hash="0x1f" modelid="17" vendor="AuthenticAMD">
     <pci busid="0000:41:00.0" class="0x060400" vendor="0x1000" device="0xc030" link_speed="32.0 GT/s PCIe" link_width="16">
       <pci busid="0000:43:00.0" class="0x030200" vendor="0x10de" device="0x2330" link_speed="16.0 GT/s PCIe" link_width="8">
-        <gpu dev="3" sm="90" rank="0" gdr="1">
+        <gpu dev="3" sm="90" gdr="1" rank="0">
           <nvlink target="0000:c5:00.0" count="4" tclass="0x068000"/>
           <nvlink target="fffffff:ffff:ff" count="14" tclass="0x068000"/>
           <c2c bw="44712" count="10"/>
@@ -148,7 +148,7 @@ Topology host() {
 TEST(NcclWriter, CollapsesSwitchesAndNamesWhatIsLost) {
     Diagnostics losses;
     EXPECT_EQ(serialize(host(), {.format = Format::nccl}, losses), R"(<system version="1">
-  <cpu numaid="0" affinity="00000001" arch="x86_64" vendor="AuthenticAMD" familyid="175" modelid="17">
+  <cpu numaid="0" affinity="00000001" arch="x86_64" familyid="175" modelid="17" vendor="AuthenticAMD">
     <pci busid="0000:01:00.0" class="0x060400" link_speed="16.0 GT/s PCIe" link_width="16">
       <pci busid="0000:03:00.0" class="0x030200" vendor="0x10de" link_speed="16.0 GT/s PCIe" link_width="8">
         <gpu>
@@ -165,6 +165,14 @@ TEST(NcclWriter, CollapsesSwitchesAndNamesWhatIsLost) {
 </system>
 )");
     EXPECT_THAT(messages(losses), ElementsAre("NCCL XML cannot hold: packages, memory sizes, 2 other PCI functions"));
+}
+
+TEST(NcclWriter, ATargetOfUnknownClassIsAnNvSwitch) {
+    const Topology topology = machine_with(R"(<host_bridge domain="0" bus="0">
+        <pci address="00:01.0" pci_class="0x0302"/><pci address="00:02.0"/></host_bridge>
+        <link link_type="nvlink" from="00:01.0" to="00:02.0" bandwidth="40000000000"/>)");
+    EXPECT_THAT(written(topology, Format::nccl),
+                HasSubstr(R"(<nvlink target="0000:00:02.0" count="2" tclass="0x068000"/>)"));
 }
 
 std::string mapped(const Topology& topology, const std::map<std::string, std::string>& pairs) {

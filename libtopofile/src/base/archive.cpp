@@ -133,7 +133,8 @@ private:
     [[noreturn]] void fail() const {
         const char* const cause = lib().archive_error_string(get());
         throw Error(ErrorCode::bad_syntax, {name_},
-                    fmt::format("cannot unpack: {}", cause != nullptr ? cause : "the data is damaged or cut off"));
+                    fmt::format("cannot unpack, as it is damaged or cut off{}{}", cause != nullptr ? ": " : "",
+                                cause != nullptr ? cause : ""));
     }
 
     std::string name_;

@@ -17,7 +17,9 @@ using Type = JsonNode::Type;
 /// Each object of a topology takes two levels: itself and its `children`.
 constexpr std::size_t deepest = 2 * limits::nesting + 4;
 /// Keeps the nodes within 256 MB.
-constexpr std::size_t most_values = 4'000'000;
+constexpr std::size_t most_values = 8 * limits::objects;
+/// As many as an XML element may have attributes.
+constexpr std::size_t most_members = 512;
 
 /// Turns RapidJSON's events into nodes. It parses in place, so a string's address tells its offset.
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
@@ -43,7 +45,7 @@ public:
     bool StartObject() { return open(Type::object); }
     bool StartArray() { return open(Type::array); }
     bool EndObject(rapidjson::SizeType /*members*/) {
-        refuse_repeated_keys(*open_.back().node);
+        check_keys(*open_.back().node);
         open_.pop_back();
         return true;
     }
@@ -85,16 +87,20 @@ private:
         JsonNode& node = add(type, stream_.Tell());
         if (open_.size() == deepest) {
             problems_.fail(ErrorCode::limit, node.at,
-                           fmt::format("nested deeper than the limit of {}", limits::nesting));
+                           fmt::format("nested deeper than the limit of {} levels", limits::nesting));
         }
         open_.push_back({.node = &node});
         return true;
     }
 
-    void refuse_repeated_keys(const JsonNode& object) {
+    void check_keys(const JsonNode& object) {
         members_.clear();
         for (const JsonNode* member = object.first_child; member != nullptr; member = member->next) {
             members_.push_back(member);
+        }
+        if (members_.size() > most_members) {
+            problems_.fail(ErrorCode::limit, object.at,
+                           fmt::format("more than the limit of {} keys in one object", most_members));
         }
         std::ranges::sort(members_, {}, &JsonNode::key);
         if (const auto twice = std::ranges::adjacent_find(members_, {}, &JsonNode::key); twice != members_.end()) {

@@ -51,7 +51,10 @@ OwnFormatReader::OwnFormatReader(std::string_view version, Offset at, Problems& 
 }
 
 ObjectBuilder OwnFormatReader::add(ObjectBuilder parent, std::string_view name, Offset at) {
-    const auto kind = kind_named(name);
+    auto kind = kind_named(name);
+    if (!kind) {
+        kind = kind_named(to_lower(trim(name)));
+    }
     return kind ? parent.add(*kind, at) : add_unknown(parent, name, Side::in_machine, at);
 }
 

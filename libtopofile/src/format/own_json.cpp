@@ -41,7 +41,7 @@ std::string whole_number(const JsonNode& node) {
             return std::to_string(static_cast<std::uint64_t>(*real));
         }
     }
-    return json_text(node);
+    return node.type == Type::string && parse_unsigned(node.text) ? std::string(node.text) : json_text(node);
 }
 
 class Reader {

@@ -61,6 +61,9 @@ void check_bytes(std::string_view text, bool is_utf8, Problems& problems) {
 
 [[noreturn]] void report_syntax(const pugi::xml_parse_result& result, std::string_view text, Problems& problems) {
     const auto at = std::min(static_cast<std::size_t>(result.offset), text.size());
+    if (const std::size_t marker = text.find("\n<<<<<<< "); marker != std::string_view::npos) {
+        problems.fail(ErrorCode::bad_syntax, static_cast<Offset>(marker + 1), "a merge conflict is left in the file");
+    }
     const bool ran_out = text.find('<', at + 1) == std::string_view::npos &&
                          (!trim(text).ends_with('>') || trim(text.substr(at)).size() <= 1);
     problems.fail(ErrorCode::bad_syntax, static_cast<Offset>(at),

@@ -60,13 +60,16 @@ Syntax recognize_syntax(std::string_view text, Problems& problems) {
             ErrorCode::bad_syntax, no_offset,
             text.find('\0') == std::string_view::npos ? "the file is empty" : "the file is empty but for NUL bytes");
     }
-    const std::string start = to_lower(content.substr(0, 32));
+    // XHTML has a declaration, but is seldom well-formed.
+    const std::size_t declared = content.starts_with("<?xml") ? content.find("?>") : std::string_view::npos;
+    const std::string start =
+        to_lower(trim(content.substr(declared != std::string_view::npos ? declared + 2 : 0)).substr(0, 32));
     for (const Lookalike& lookalike : lookalikes) {
         if (start.starts_with(lookalike.start)) {
             problems.fail(ErrorCode::bad_syntax, no_offset, fmt::format("this is {}", lookalike.what));
         }
     }
-    if (start.starts_with('<')) {
+    if (content.starts_with('<')) {
         return Syntax::xml;
     }
     if (start.starts_with('{') || start.starts_with("//") || start.starts_with("/*")) {

@@ -98,9 +98,9 @@ Element cpu_element(const Topology& topology, std::optional<Object> node) {
         cpu.set("arch", std::string(architecture->nccl));
     }
     if (const auto packages = topology.all(Kind::package); !packages.empty() && packages[0].get(attr::cpu_family)) {
-        cpu.set("vendor", packages[0].get(attr::vendor));
         cpu.set("familyid", std::to_string(family_id(*packages[0].get(attr::cpu_family))));
         cpu.set("modelid", packages[0].get(attr::cpu_model_number));
+        cpu.set("vendor", packages[0].get(attr::vendor));
     }
     if (node) {
         cpu.restore(*node);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/cpu_mask.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "format/nccl/conventions.hpp"
 #include "format/nccl/nccl_xml.hpp"
@@ -64,13 +65,18 @@ public:
         return !peek(name).empty();
     }
 
+    /// By name, so that their order in the file makes no difference.
     void keep_rest(ObjectBuilder owner) const {
+        std::map<std::string_view, std::string_view> rest;
         for (const pugi::xml_attribute attribute : element_.attributes()) {
             if (std::ranges::find(taken_, attribute) == taken_.end()) {
-                const ObjectBuilder info = owner.add(Kind::info, at());
-                info.set(attr::name, fmt::format("{}{}", info_prefix, attribute.name()));
-                info.set(attr::value, attribute.value());
+                rest.emplace(attribute.name(), attribute.value());
             }
+        }
+        for (const auto& [name, value] : rest) {
+            const ObjectBuilder info = owner.add(Kind::info, at());
+            info.set(attr::name, fmt::format("{}{}", info_prefix, name));
+            info.set(attr::value, value);
         }
     }
 
@@ -119,8 +125,10 @@ public:
                 read_cpu(child);
             }
         }
-        for (const std::uint32_t cpu : cpus_) {
-            machine().add(Kind::cpu).set(attr::id, cpu);
+        for (std::size_t cpu = 0; cpu < listed_cpus_.size(); ++cpu) {
+            if (listed_cpus_[cpu]) {
+                machine().add(Kind::cpu).set(attr::id, cpu);
+            }
         }
         for (const Link& link : links_) {
             read_link(link);
@@ -166,7 +174,17 @@ private:
 
     Place read_place(Attributes& attributes) {
         Place place{.cpus = attributes.take("affinity", "a CPU mask such as 000000ff,ffff0000", parse_mask)};
-        cpus_ |= place.cpus.value_or(CpuSet());
+        if (place.cpus) {
+            members_ += place.cpus->size();
+            for (const CpuSet::Range range : place.cpus->ranges()) {
+                std::fill(listed_cpus_.begin() + range.first, listed_cpus_.begin() + range.last + 1, true);
+            }
+        }
+        if (members_ > limits::cpu_set_members) {
+            problems_.fail(
+                ErrorCode::limit, attributes.at(),
+                fmt::format("the CPU sets together hold more than the limit of {} members", limits::cpu_set_members));
+        }
         const auto architecture = std::ranges::find(architectures, attributes.peek("arch"), &Architecture::nccl);
         if (architecture != architectures.end()) {
             attributes.take("arch");
@@ -381,7 +399,7 @@ private:
             attributes.keep_rest(object);
             return;
         }
-        // The class stays an info as well: the target's own may be missing.
+        // It is taken only below, if the target's own class says the same.
         const auto code = Attributes(link.element, problems_).hex("tclass", 0xffffff);
         if (code == cpu_class) {
             attributes.keep_rest(add_link(link, link.from, link.memory, count));
@@ -395,7 +413,7 @@ private:
         const auto listed = functions_.find(*target);
         const ObjectBuilder to =
             listed != functions_.end() ? listed->second : unlisted_function(*target, code, attributes.at());
-        if (const auto* const own = to.find(attr::pci_class); own != nullptr && code && *own << 8 == *code) {
+        if (const auto* const own = to.find(attr::pci_class); own != nullptr && *own << 8 == code) {
             attributes.take("tclass");
         }
         attributes.keep_rest(add_link(link, link.from, to, count));
@@ -408,7 +426,8 @@ private:
     Builder builder_;
     bool rccl_ = false;
     std::string_view host_;
-    CpuSet cpus_;
+    std::vector<bool> listed_cpus_ = std::vector<bool>(CpuSet::highest + 1);
+    std::size_t members_ = 0;
     std::map<std::pair<std::uint64_t, std::uint64_t>, ObjectBuilder> host_bridges_;
     std::map<PciAddress, ObjectBuilder> functions_;
     std::map<PciAddress, ObjectBuilder> unlisted_;

@@ -54,6 +54,16 @@ std::uint64_t link_count(Object link, Object gpu) {
     return std::max<std::uint64_t>(1, std::llround(static_cast<double>(bandwidth) / one_link));
 }
 
+/// NCCL needs it, and takes what is neither a GPU nor the CPU for an NVSwitch. POWER's links end in a PCI function.
+std::uint64_t target_class(Object target) {
+    constexpr std::uint64_t ibm_vendor = 0x1014;
+    constexpr std::uint64_t gpu_class = 0x0302;
+    if (target.kind() != Kind::pci || target.get(attr::pci_vendor) == ibm_vendor) {
+        return cpu_class;
+    }
+    return role_of(target) == Role::gpu ? target.get(attr::pci_class).value_or(gpu_class) << 8 : nvswitch_class;
+}
+
 /// Beside NVIDIA's GPUs, one of AMD's is most likely a processor's graphics.
 bool is_for_rccl(const Topology& topology) {
     const auto has = [&](std::uint64_t vendor, std::string_view runtime) {
@@ -246,8 +256,7 @@ private:
         if (type == "nvlink" || type == "xgmi") {
             // For a link to the CPU, NCCL takes the nearest one and does not look at the target.
             element.set("target", bus_id(from));
-            element.set("tclass", to.kind() == Kind::pci ? to.get(attr::pci_class) : std::nullopt, "0x{:04x}00");
-            element.set("tclass", to.kind() == Kind::pci ? std::nullopt : std::optional(cpu_class), "0x{:06x}");
+            element.set("tclass", fmt::format("0x{:06x}", target_class(to)));
         }
         return element;
     }
