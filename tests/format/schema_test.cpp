@@ -74,7 +74,9 @@ TEST(Schemas, AcceptRandomMachinesFromEveryFormat) {
 TEST(Schemas, AcceptEveryFixtureAndSoDoesValidate) {
     std::map<std::string, Topology> topologies;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(fixture(""))) {
-        if (const auto extension = entry.path().extension(); extension == ".xml" || extension == ".json") {
+        const auto extension = entry.path().extension();
+        const bool by_other_tools = entry.path().parent_path().extension() == ".truth";
+        if ((extension == ".xml" || extension == ".json") && !by_other_tools) {
             EXPECT_THAT(messages(validate(entry.path())), testing::IsEmpty()) << entry.path();
             topologies.emplace(entry.path().stem(), open(entry.path()));
         }

@@ -84,7 +84,7 @@ private:
     }
 
     bool open(Type type) {
-        JsonNode& node = add(type, stream_.Tell());
+        JsonNode& node = add(type, stream_.Tell() - 1);
         if (open_.size() == deepest) {
             problems_.fail(ErrorCode::limit, node.at,
                            fmt::format("nested deeper than the limit of {} levels", limits::nesting));
@@ -162,9 +162,10 @@ JsonDocument::JsonDocument(std::string_view text, Problems& problems) : buffer_(
     if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
         problems.fail(ErrorCode::bad_syntax, static_cast<Offset>(nul), "malformed JSON: a NUL byte");
     }
-    constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseIterativeFlag |
-                               rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseCommentsFlag |
-                               rapidjson::kParseTrailingCommasFlag;
+    // The builder limits the depth of the recursion. In place and recursive, RapidJSON never uses its own stack,
+    // whose first push is undefined behaviour.
+    constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
+                               rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
     rapidjson::InsituStringStream stream(buffer_.data());
     TreeBuilder builder(buffer_.data(), stream, nodes_, problems);
     const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, builder);

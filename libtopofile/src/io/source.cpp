@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 #include <topofile/io.hpp>
 #include <unistd.h>
 
@@ -14,6 +13,13 @@
 namespace topofile {
 namespace {
 
+/// An output stream for RapidJSON.
+struct StringSink {
+    using Ch = char;
+    void Put(char byte) { bytes += byte; }
+    std::string bytes;
+};
+
 /// RapidJSON tells UTF-8, UTF-16 and UTF-32 apart, with or without a byte-order mark.
 std::string to_utf8(std::string bytes, const std::string& name) {
     rapidjson::MemoryStream memory(bytes.data(), bytes.size());
@@ -21,13 +27,13 @@ std::string to_utf8(std::string bytes, const std::string& name) {
     if (input.GetType() == rapidjson::kUTF8) {
         return std::move(bytes.erase(0, input.HasBOM() ? 3 : 0));
     }
-    rapidjson::StringBuffer text;
+    StringSink text;
     while (input.Peek() != 0) {
         if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, text)) {
             throw Error(ErrorCode::bad_syntax, {name}, "this is binary data, or text that is damaged");
         }
     }
-    return {text.GetString(), text.GetSize()};
+    return std::move(text.bytes);
 }
 
 std::string display_name(const std::string& input) { return input == "-" ? "standard input" : input; }
