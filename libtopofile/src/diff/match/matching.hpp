@@ -20,8 +20,10 @@ template <class T>
 struct BothSides {
     T golden;
     T other;
-    T& operator[](Side side) { return side == Side::golden ? golden : other; }
-    const T& operator[](Side side) const { return side == Side::golden ? golden : other; }
+    T& operator[](Side side) & { return side == Side::golden ? golden : other; }
+    const T& operator[](Side side) const& { return side == Side::golden ? golden : other; }
+    /// By value, since a reference into a temporary would dangle in a range-for.
+    T operator[](Side side) && { return std::move((*this)[side]); }
 };
 
 /// One-to-one pairs between two topologies, which must not be copies of one `Topology`.
