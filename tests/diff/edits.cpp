@@ -1,5 +1,6 @@
 #include "diff/edits.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "model/selector.hpp"

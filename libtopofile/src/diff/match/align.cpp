@@ -188,6 +188,11 @@ void align_functions(Match& match, BothSides<Group> functions, const Likeness& l
     }
     left.pair_evenly_by([&](Object function) { return trait_of(left.locality(function), likeness.shape(function)); });
     left.pair_evenly_by(local_sort);
+    if (!left.shifts_hold()) {
+        // OS names may have closed the gap too, but nothing better is left.
+        left.pair_evenly_by(
+            [&](Object function) { return trait_if_known(marks_in(function, {attr::name}), local_sort(function)); });
+    }
     left.pair_nearest_by(local_sort);
     left.pair_nearest_by(likeness.sort);
 }

@@ -153,6 +153,16 @@ void match_cores(Match& match, const Homes& homes) {
 }
 
 void match_threads(Match& match, Object before, Object after) {
+    // Most cores are unchanged, and there are many.
+    if (before.cpus() == after.cpus() &&
+        std::ranges::equal(before.children(), after.children(), {}, &Object::kind, &Object::kind)) {
+        for (std::size_t index = 0; index < before.children().size(); ++index) {
+            if (const Object child = before.children()[index]; child.kind() == Kind::cpu) {
+                match.pair(child, after.children()[index]);
+            }
+        }
+        return;
+    }
     Candidates threads(match, {before.children(), after.children()},
                        [](Object child) { return child.kind() == Kind::cpu; });
     threads.pair_by(by_id);

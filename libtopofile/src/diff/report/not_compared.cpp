@@ -60,6 +60,11 @@ std::string left_out_of(const Matching& matching, Side side) {
             missing.push_back(words);
         }
     }
+    const Topology& own = matching.topology(side);
+    if (origin_of(own.machine()) == Source::nccl && own.nics().empty() &&
+        !matching.topology(opposite(side)).nics().empty()) {
+        missing.emplace_back("NICs");
+    }
     return fmt::to_string(fmt::join(missing, ", "));
 }
 
