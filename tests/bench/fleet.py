@@ -104,7 +104,8 @@ def time_fleet(topofile: Path, folder: Path) -> tuple[float, float, float, list[
 
 def time_hwloc(hwloc: Path, folder: Path) -> float:
     loop = 'for file in "$1"/*.xml; do "$0" "$1/node00001.xml" "$file"; done >/dev/null 2>&1'
-    output_of(hwloc / "hwloc-diff", folder / "node00001.xml", folder / "node00001.xml")
+    # The loop hides failures, so see first that hwloc-diff runs and can read the files.
+    subprocess.run([hwloc / "hwloc-diff", *[folder / "node00001.xml"] * 2], capture_output=True, check=True)
     start = time.perf_counter()
     subprocess.run(["sh", "-c", loop, hwloc / "hwloc-diff", folder])
     return time.perf_counter() - start

@@ -288,6 +288,13 @@ TEST_F(FleetTest, ACutArchiveKeepsTheNodesBeforeTheCut) {
     EXPECT_THAT(fleet.unreadable, ElementsAre(Field(&UnreadableFile::message, HasSubstr("cut.tar"))));
 }
 
+TEST_F(FleetTest, AnArchiveOfSeveralSysfsTreesIsNotTakenForOneNode) {
+    folder.write("a/sys/devices/system/cpu/online", "0\n");
+    folder.write("b/sys/devices/system/cpu/online", "0\n");
+    ASSERT_EQ(shell("tar cf trees.tar a b", folder.path()).status, 0);
+    EXPECT_THAT(error_of([&] { std::ignore = group_fleet({folder / "trees.tar"}); }), HasSubstr("several sysfs trees"));
+}
+
 TEST_F(FleetTest, ANodeGivenTwiceOrReachedThroughALoopCountsOnce) {
     add({}, 2);
     std::filesystem::create_directory_symlink(folder / "nodes", folder / "nodes/again");

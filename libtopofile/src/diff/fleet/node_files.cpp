@@ -135,28 +135,34 @@ void NodeFiles::scan_input(const std::string& path, const NodeVisitor& visitor) 
     }
 }
 
-/// False for a sysfs archive, which is one node, and for what is no archive. Its first files tell.
+/// False for a sysfs archive, which is one node, and for what is no archive. Throws Error for several sysfs trees in
+/// one archive, of which `load` would see only one.
 bool NodeFiles::holds_nodes(const std::string& path) const {
     struct SeenEnough {};
     constexpr std::size_t enough_files = 32;
     std::size_t files = 0;
     bool sysfs = false;
+    std::set<fs::path> roots;
     try {
         read_archive(path, [&](TarMember&& member) {
             const std::string rooted = '/' + member.path;
-            sysfs = rooted.find("/sys/") != std::string::npos || rooted.find("/proc/") != std::string::npos;
+            sysfs = sysfs || rooted.find("/sys/") != std::string::npos || rooted.find("/proc/") != std::string::npos;
+            if (const std::size_t at = rooted.find("/sys/devices/system/"); at != std::string::npos) {
+                roots.insert(fs::path(rooted.substr(0, at + 1)).lexically_normal());
+            }
             files += member.type == TarMember::Type::file ? 1 : 0;
-            if (sysfs || files == enough_files) {
+            if (roots.size() > 1 || (!sysfs && files == enough_files)) {
                 throw SeenEnough{};
             }
         });
     } catch (const SeenEnough&) {
-        return !sysfs;
+        if (sysfs) {
+            throw Error(ErrorCode::bad_request, {path}, "holds several sysfs trees; unpack it, and give the folder");
+        }
     } catch (const Error&) {
         // Reading it in earnest will meet the same fault, and report it.
-        return files > 0;
     }
-    return files > 0;
+    return files > 0 && !sysfs;
 }
 
 void NodeFiles::scan_archive(std::uint32_t archive, const NodeVisitor& visitor) {
