@@ -102,6 +102,20 @@ TEST(Picture, ACollapsedSwitchShowsItsNarrowerUplink) {
     EXPECT_THAT(words(make_scene(topology, {}), "host_bridge:0000:00"), HasSubstr("Gen3 x4"));
 }
 
+TEST(Picture, OnlyTheFunctionsOfOneCardShareALink) {
+    const auto below_bridge = [](std::string_view second) {
+        return make_scene(test::machine_with(fmt::format(R"(<host_bridge domain="0" bus="0">
+        <pci address="00:01.0" pci_class="0x0604" port_type="upstream_port">
+        <pci address="0001:01:00.0" pci_class="0x0200" link_speed="8" link_width="8"/>
+        <pci address="{}" pci_class="0x0200" link_speed="8" link_width="8"/></pci></host_bridge>)",
+                                                         second),
+                                             R"(source="nccl")"),
+                          {});
+    };
+    EXPECT_THAT(words(below_bridge("0001:01:00.1"), "host_bridge:0000:00"), HasSubstr("Gen3 x8 same link"));
+    EXPECT_THAT(words(below_bridge("0002:01:00.0"), "pci:0000:00:01.0"), HasSubstr("Gen3 x8 Gen3 x8"));
+}
+
 TEST(Picture, ChipsetFunctionsShowOnlyWhenAskedForOrMarked) {
     const Topology desktop = test::open(test::fixture("hybrid-desktop.xml"));
     EXPECT_EQ(words(make_scene(desktop, {}), "pci:0000:00:14.0"), "absent");
@@ -182,13 +196,19 @@ TEST(Folding, ADriveOnANarrowerLinkStaysOut) {
     EXPECT_THAT(words(scene, "pci:0000:00:02.0"), HasSubstr("Drive 2"));
 }
 
+TEST(Folding, VirtualFunctionsFoldButTheirCardDoesNot) {
+    const Scene scene = draw_fixture("guests/pcie-node.tar.xz");
+    EXPECT_THAT(words(scene, "pci:0000:43:00.0"), HasSubstr("NIC 0"));
+    EXPECT_THAT(words(scene, "pci:0000:43:10.0"), AllOf(HasSubstr("Virtual function × 2"), HasSubstr("43:10.0,2")));
+}
+
 TEST(Folding, ACoreWithAnotherCacheStaysOut) {
     const Topology topology = test::machine_with(R"(
         <core cpus="0"><cache level="2" cache_size="1024" cpus="0"/><cpu id="0"/></core>
         <core cpus="1"><cache level="2" cache_size="2048" cpus="1"/><cpu id="1"/></core>
         <core cpus="2"><cache level="2" cache_size="1024" cpus="2"/><cpu id="2"/></core>)");
     const Scene scene = make_scene(topology, {});
-    EXPECT_THAT(words(scene, "core:0"), HasSubstr("#0,2"));
+    EXPECT_THAT(words(scene, "core:0"), HasSubstr("CPUs 0,2"));
     EXPECT_THAT(words(scene, "core:1"), HasSubstr("L2 2 KiB"));
 }
 
@@ -243,6 +263,22 @@ TEST(Overlay, AMovedNicShowsInBothPlaces) {
     const Scene scene = draw_fault("--fault nic-moved");
     EXPECT_THAT(words(scene, "pci:0000:76:00.0"), HasSubstr("Moved"));
     EXPECT_THAT(words(scene, "golden:pci:0000:34:00.0"), HasSubstr("pci:0000:76:00.0"));
+}
+
+TEST(Overlay, ALostGpuLinkIsADashedLine) {
+    const auto gpus = [](const std::string& links) {
+        return test::machine_with(R"(<host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0302"/>
+        <pci address="00:02.0" pci_class="0x0302"/><pci address="00:03.0" pci_class="0x0302"/></host_bridge>
+        <link link_type="xgmi" from="pci:0000:00:01.0" to="pci:0000:00:02.0"/>)" +
+                                  links);
+    };
+    const Topology golden = gpus(R"(<link link_type="xgmi" from="pci:0000:00:01.0" to="pci:0000:00:03.0"/>)");
+    const Topology topology = gpus("");
+    const Scene scene = draw_against(golden, topology);
+    EXPECT_THAT(words(scene, "pci:0000:00:01.0"), HasSubstr("Removed link"));
+    ASSERT_NE(find(scene, "link:pci:0000:00:03.0"), nullptr);
+    EXPECT_EQ(std::ranges::count(scene.items[*find(scene, "link:pci:0000:00:03.0")->within].wires, true, &Wire::dashed),
+              1);
 }
 
 TEST(Overlay, AnAddedDriveLeavesItsFold) {

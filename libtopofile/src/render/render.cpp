@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include <fmt/format.h>
 #include <topofile/render.hpp>
 
@@ -15,7 +16,7 @@ constexpr double most_scale = 1000;
 constexpr unsigned most_columns = 10000;
 
 void check_options(const Topology& topology, const RenderOptions& options) {
-    if (!(options.scale >= least_scale && options.scale <= most_scale)) {
+    if (std::isnan(options.scale) || options.scale < least_scale || options.scale > most_scale) {
         throw Error(ErrorCode::bad_request, fmt::format("scale: expected a number from {} to {}, found {}", least_scale,
                                                         most_scale, options.scale));
     }

@@ -80,6 +80,10 @@ std::size_t fitting_prefix(std::string_view text, int width, Font font, Medium m
 
 char32_t take_character(std::string_view& text) {
     const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80) {
+        text.remove_prefix(1);
+        return lead;
+    }
     const auto ones = static_cast<std::size_t>(std::countl_one(lead));
     const std::size_t length = std::clamp<std::size_t>(ones, 1, text.size());
     char32_t character = lead & (0x7fU >> ones);

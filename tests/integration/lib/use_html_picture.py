@@ -116,6 +116,7 @@ def use_keyboard(browser: Browser) -> None:
     expect("mlx5_2" in browser.panel(), "Enter shows the match")
     expect("pci:0000:34:00.0" in browser.search("gpu:3"), "search finds a selector")
     expect(browser.search("cpu:27") == ["core:8"], "search finds a CPU in a fold")
+    browser.press("Enter")
     browser.press("Escape")
     browser.press("Tab")
     expect(browser.value("document.activeElement.id") == "host_bridge:0000:90", "Tab goes to the next box")

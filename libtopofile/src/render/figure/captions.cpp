@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <fmt/format.h>
-#include <map>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -24,7 +25,11 @@ std::string bytes_of(Object object, Key<std::uint64_t> key, std::string_view suf
     return bytes ? format_bytes(*bytes).append(suffix) : "";
 }
 
-std::string model_of(Object object) { return trim(text_of(object, attr::model)).empty() ? "" : product_name(object); }
+/// Empty where firmware gives no model, or a bare number.
+std::string model_of(Object object) {
+    return text_of(object, attr::model).find_first_not_of(" 0123456789") == std::string::npos ? ""
+                                                                                              : product_name(object);
+}
 
 std::string capitalized(std::string text) {
     if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
@@ -79,7 +84,9 @@ void caption_core(const Outliner& outliner, Part& part) {
     const std::string type = kind ? capitalized(std::string(kind->get(attr::core_type).value_or(otherwise))) : "";
     Caption& caption = part.caption;
     const std::string range = write_title(part, type.empty() ? noun_of(core) : type + " " + to_lower(noun_of(core)));
-    caption.aside = phrases({range, core.kind() == Kind::core ? cpu_list(all_cpus(part)) : ""});
+    const CpuSet cpus = all_cpus(part);
+    const bool numbered_alike = range == "#" + number_list(cpus);
+    caption.aside = core.kind() == Kind::core ? phrases({numbered_alike ? "" : range, cpu_list(cpus)}) : range;
 
     std::vector<std::string> facts;
     for (const Object cache : children_of_kind(core, Kind::cache)) {
@@ -251,7 +258,8 @@ void caption_device(Part& part) {
         }
         std::vector<std::string> facts = device_facts(device);
         facts.insert(facts.begin(), name_list(names));
-        lines = {device.kind() == Kind::pci ? product_name(device) : text_of(device, attr::model), phrases(facts)};
+        const std::string product = device.kind() == Kind::pci ? product_name(device) : text_of(device, attr::model);
+        lines = {product == noun_of(device) ? "" : product, phrases(facts)};
     }
     lines.push_back(locality_text(part));
     caption.lines.insert(caption.lines.begin(), lines.begin(), lines.end());
@@ -324,10 +332,12 @@ void caption_object(const Outliner& outliner, Part& part) {
 bool share_a_link(const Part& first, const Part& second) {
     const Object one = first.objects.back();
     const Object other = second.objects.front();
-    return one.kind() == Kind::pci && one.parent() == other.parent() && !is_virtual_function(other) &&
-           one.get(attr::address)->device == other.get(attr::address)->device &&
-           one.get(attr::address)->bus == other.get(attr::address)->bus && first.children.empty() &&
-           link_label(one) == link_label(other);
+    const auto slot = [](Object function) {
+        const PciAddress address = function.get(attr::address).value_or(PciAddress());
+        return std::tuple(address.domain, address.bus, address.device);
+    };
+    return one.parent() == other.parent() && slot(one) == slot(other) && !is_virtual_function(other) &&
+           first.children.empty() && link_label(one) == link_label(other);
 }
 
 void caption_tree(const Outliner& outliner, Part& part) {

@@ -23,7 +23,8 @@ bool is_clutter(Object device) {
     constexpr std::uint64_t ide_class = 0x0101;
     constexpr std::uint64_t sata_class = 0x0106;
     if (device.kind() != Kind::pci) {
-        return !notable.contains(device.kind());
+        // A DAX device that is online is drawn already, as its NUMA node.
+        return !notable.contains(device.kind()) || device.get(attr::online) == true;
     }
     const auto pci_class = device.get(attr::pci_class);
     const Role role = role_of(device);
@@ -73,15 +74,14 @@ private:
 
     Branches branches(Object object) {
         Branches found;
-        std::optional<std::pair<int, int>> first_slot;
+        std::optional<PciAddress> last_slot;
         const auto visit = [&](Object child) {
             const Parts parts = pci_tree.contains(child.kind()) ? function(child) : Parts();
             if (!parts.empty() && !is_virtual_function(child)) {
-                const PciAddress address = child.get(attr::address).value_or(PciAddress());
-                const std::pair<int, int> slot(address.bus << 8 | address.device,
-                                               role_of(child) == Role::bridge ? address.function : 0);
-                found.fork = found.fork || slot != first_slot.value_or(slot);
-                first_slot = slot;
+                PciAddress slot = child.get(attr::address).value_or(PciAddress());
+                slot.function = role_of(child) == Role::bridge ? slot.function : 0;
+                found.fork = found.fork || slot != last_slot.value_or(slot);
+                last_slot = slot;
             }
             found.parts.insert(found.parts.end(), parts.begin(), parts.end());
         };

@@ -40,9 +40,9 @@ Graph graph_of(const Outliner& outliner) {
             const auto drawn = !object ? object
                                : lost  ? outliner.marks.counterpart(drawn_as(*object))
                                        : drawn_as(*object);
-            return drawn && drawn->kind() != Kind::machine && !(drawn->kind() == Kind::pci && outliner.hides(*drawn))
-                       ? drawn
-                       : std::nullopt;
+            const bool left_out =
+                !drawn || drawn->kind() == Kind::machine || (drawn->kind() == Kind::pci && outliner.hides(*drawn));
+            return left_out ? std::nullopt : drawn;
         };
         if (link.kind() != Kind::link || link.get(attr::link_type) == "pcie") {
             return;

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -13,12 +12,20 @@ namespace {
 
 /// Numbers, names and places, which tell twins apart without making them different.
 bool only_tells_apart(AttributeId attribute) {
-    using enum AttributeId;
-    static constexpr std::array places{
-        id,   name,   address, cpus,          local_cpus,      numa_node,   distances,      slot,
-        bank, domain, bus,     secondary_bus, subordinate_bus, iommu_group, firmware_label, suspended};
-    return std::ranges::find(places, attribute) != places.end() ||
-           (spec_of(attribute).identifying && attribute != alias && attribute != label);
+    static const auto table = [] {
+        std::array<bool, UINT8_MAX + 1> flags{};
+        for (const AttributeSpec& spec : attribute_table()) {
+            flags[static_cast<std::size_t>(spec.id)] =
+                spec.identifying && spec.id != AttributeId::alias && spec.id != AttributeId::label;
+        }
+        using enum AttributeId;
+        for (const AttributeId place : {id, name, address, cpus, local_cpus, numa_node, distances, slot, bank, domain,
+                                        bus, secondary_bus, subordinate_bus, iommu_group, firmware_label, suspended}) {
+            flags[static_cast<std::size_t>(place)] = true;
+        }
+        return flags;
+    }();
+    return table[static_cast<std::size_t>(attribute)];
 }
 
 template <class T>

@@ -8,7 +8,7 @@
 namespace topofile::drawing {
 namespace {
 
-constexpr int narrowest_page = 560;
+constexpr int narrowest_page = 500;
 /// Beyond this, a picture that is fitted to a screen or a page gets hard to read.
 constexpr double comfortable_width = 1500;
 constexpr double best_aspect = 1.5;

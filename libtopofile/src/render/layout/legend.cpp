@@ -55,7 +55,7 @@ Item make_legend(const Figure& figure, const Palette& palette, Rect area) {
         const auto tone = static_cast<Tone>(index);
         const bool mark = tone >= Tone::rank;
         // In print, all marks are black and only their words differ.
-        if (seen.tones[index] && !legend_name(tone).empty() && !(mark && palette.theme == Theme::print)) {
+        if (seen.tones[index] && !legend_name(tone).empty() && (!mark || palette.theme != Theme::print)) {
             const Paint paint = palette.paint(tone);
             legend.boxes.push_back({.rect = entry(legend_name(tone)),
                                     .radius = 2,

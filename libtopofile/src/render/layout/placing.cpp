@@ -89,6 +89,7 @@ private:
         const bool down = std::ranges::all_of(part.children, [](const Part* child) { return grows_down(*child); });
         const Size gap = metrics_.gap;
         std::vector<int> thicknesses;
+        thicknesses.reserve(flow.runs.size());
         for (const Run& run : flow.runs) {
             thicknesses.push_back(run.thickness);
         }
@@ -183,7 +184,7 @@ private:
             const bool upper = index < mesh.upper_row;
             const auto count = static_cast<int>(upper ? mesh.upper_row : mesh.children.size() - mesh.upper_row);
             const auto place_in_row = static_cast<int>(upper ? index : index - mesh.upper_row);
-            const int pitch = std::min(room.width / count, 5 * chip.width / 2);
+            const int pitch = std::min(room.width / count, 3 * chip.width);
             const int middle = room.x + (room.width - pitch * count) / 2 + pitch * place_in_row + pitch / 2;
             anchors.push_back({middle, room.y + chip.height + (upper ? 0 : span)});
             add_box(*mesh.children[index],

@@ -109,6 +109,9 @@ std::vector<Shape> Shapes::leaf_shapes(std::span<const Part* const> twins) const
     const int stack = stack_of(*twins.front());
     std::vector<Shape> shapes;
     for (const int wrap : metrics_.wrap_widths) {
+        if (!shapes.empty() && wrap <= narrowest) {
+            continue;
+        }
         Size text{.width = wrap >= metrics_.roomy ? wrap : 0};
         for (const Part* leaf : twins) {
             text = largest(text, caption_size(*leaf, metrics_, std::max(wrap, narrowest)));

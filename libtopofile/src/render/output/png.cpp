@@ -1,7 +1,6 @@
 #if TOPOFILE_HAS_CAIRO
 #include "render/output/png.hpp"
 
-#include <algorithm>
 #include <array>
 #include <memory>
 #include <new>
@@ -16,7 +15,7 @@ namespace {
 /// Cairo needs zlib, so it is there whenever Cairo is.
 struct Zlib {
     SharedLibrary library{"libz.so.1", "writing PNG"};
-    TOPOFILE_IMPORT(library, deflateInit2_);
+    TOPOFILE_IMPORT(library, deflateInit_);
     TOPOFILE_IMPORT(library, deflate);
     TOPOFILE_IMPORT(library, deflateEnd);
     TOPOFILE_IMPORT(library, crc32_z);
@@ -36,37 +35,32 @@ void append_chunk(const Zlib& zlib, std::string& out, std::string_view type, std
                            zlib.crc32_z(0, reinterpret_cast<const Bytef*>(&out[start]), out.size() - start)));
 }
 
-/// PNG's "Up" filter: each byte less the one above it.
-void filter_row(const std::uint32_t* row, const std::uint32_t* above, std::vector<Bytef>& filtered) {
-    constexpr Bytef up_filter = 2;
-    std::ranges::fill(filtered, 0);
-    filtered.front() = up_filter;
-    const std::size_t width = filtered.size() / 3;
-    Bytef* const out = filtered.data() + 1;
-    for (std::size_t x = 0; x < width; ++x) {
-        if (row[x] != above[x]) {
-            out[3 * x] = static_cast<Bytef>((row[x] >> 16U) - (above[x] >> 16U));
-            out[3 * x + 1] = static_cast<Bytef>((row[x] >> 8U) - (above[x] >> 8U));
-            out[3 * x + 2] = static_cast<Bytef>(row[x] - above[x]);
-        }
+/// Leaves the first byte at 0, which means "no filter".
+void pack_row(const std::uint32_t* pixel, std::vector<Bytef>& row) {
+    Bytef* const end = row.data() + row.size();
+    for (Bytef* out = row.data() + 1; out != end; out += 3) {
+        const std::uint32_t color = *pixel++;
+        out[0] = static_cast<Bytef>(color >> 16U);
+        out[1] = static_cast<Bytef>(color >> 8U);
+        out[2] = static_cast<Bytef>(color);
     }
 }
 
 std::string compress_rows(const Zlib& zlib, std::span<const std::uint32_t> pixels, std::size_t width) {
+    constexpr int best_of_the_fast_levels = 3;
     z_stream stream{};
-    if (zlib.deflateInit2_(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, Z_RLE, ZLIB_VERSION, sizeof stream) !=
-        Z_OK) {
+    if (zlib.deflateInit_(&stream, best_of_the_fast_levels, ZLIB_VERSION, sizeof stream) != Z_OK) {
         throw std::bad_alloc();
     }
     const std::unique_ptr<z_stream, decltype(zlib.deflateEnd)> ender(&stream, zlib.deflateEnd);
-    const std::vector<std::uint32_t> black(width);
-    std::vector<Bytef> filtered(1 + 3 * width);
+
+    std::vector<Bytef> row(1 + 3 * width);
     std::array<Bytef, 16384> buffer{};
     std::string out;
     for (std::size_t start = 0; start < pixels.size(); start += width) {
-        filter_row(&pixels[start], start == 0 ? black.data() : &pixels[start - width], filtered);
-        stream.next_in = filtered.data();
-        stream.avail_in = static_cast<uInt>(filtered.size());
+        pack_row(&pixels[start], row);
+        stream.next_in = row.data();
+        stream.avail_in = static_cast<uInt>(row.size());
         do {
             stream.next_out = buffer.data();
             stream.avail_out = buffer.size();
