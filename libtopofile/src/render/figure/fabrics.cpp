@@ -44,21 +44,26 @@ Graph graph_of(const Outliner& outliner) {
                 !drawn || drawn->kind() == Kind::machine || (drawn->kind() == Kind::pci && outliner.hides(*drawn));
             return left_out ? std::nullopt : drawn;
         };
-        if (link.kind() != Kind::link || link.get(attr::link_type) == "pcie") {
-            return;
-        }
         const auto from = end(attr::from);
         const auto to = end(attr::to);
-        if (from && to && from != to) {
-            Connection& known = graph[from->index()][to->index()];
-            known = {.type = product_name(link),
-                     .bandwidth = std::max(known.bandwidth, link.get(attr::bandwidth).value_or(0)),
-                     .lost = lost};
-            graph[to->index()][from->index()] = known;
+        if (!from || !to || from == to || link.get(attr::link_type) == "pcie") {
+            return;
         }
+        // The diff marks an end of a link that is lost, unless it was told to ignore it.
+        if (lost && (!outliner.marks.singles_out(*from) ||
+                     (graph.contains(from->index()) && graph.at(from->index()).contains(to->index())))) {
+            return;
+        }
+        Connection& known = graph[from->index()][to->index()];
+        known = {.type = product_name(link),
+                 .bandwidth = std::max(known.bandwidth, link.get(attr::bandwidth).value_or(0)),
+                 .lost = lost};
+        graph[to->index()][from->index()] = known;
     };
     std::ranges::for_each(outliner.topology.all(Kind::link), add);
-    std::ranges::for_each(outliner.marks.other_ghosts(), add);
+    if (outliner.options.golden && !graph.empty()) {
+        std::ranges::for_each(outliner.options.golden->all(Kind::link), add);
+    }
     return graph;
 }
 
@@ -148,7 +153,8 @@ private:
         const auto gpus = static_cast<std::size_t>(
             std::ranges::count_if(members, [](Object member) { return role_of(member) == Role::gpu; }));
         const bool only_peers = gpus == 0 || gpus == members.size();
-        const bool complete = mesh.edges.size() == members.size() * (members.size() - 1) / 2;
+        const bool complete = mesh.edges.size() == members.size() * (members.size() - 1) / 2 &&
+                              std::ranges::none_of(mesh.edges, &Edge::lost);
         mesh.upper_row = only_peers ? (members.size() + 1) / 2 : gpus;
         mesh.caption.title = fmt::format("{}", fmt::join(types, " and "));
         mesh.caption.aside = phrases({gpus > 0 ? count_of(gpus, "GPU") : "", complete && gpus > 2 ? "all to all" : "",

@@ -63,7 +63,7 @@ Marks::Marks(const Topology& topology, const RenderOptions& options) : topology_
 void Marks::add(Object object, Tone tone, std::string_view word, std::string_view reason) {
     const Object drawn = drawn_as(object);
     std::string text(word);
-    if (drawn != object && object.kind() != Kind::link) {
+    if (drawn != object) {
         text += " " + object.selector();
     }
     if ((tone == Tone::warning || tone == Tone::info) && word != legend_name(tone)) {
@@ -105,14 +105,12 @@ void Marks::add_change(const Change& change) {
 }
 
 void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason) {
-    if (golden.kind() == Kind::link) {
-        other_ghosts_.push_back(golden);
-    }
     const Object drawn = drawn_as(golden);
     if (drawn != golden || golden.kind() == Kind::machine) {
         // Only a piece of a box is gone, so the box that is left says so.
-        const std::string piece = golden.kind() == Kind::link ? "link" : golden.selector();
-        add(counterpart(drawn).value_or(topology_.machine()), tone, fmt::format("{} {}", word, piece), reason);
+
+        add(counterpart(drawn).value_or(topology_.machine()), tone, fmt::format("{} {}", word, golden.selector()),
+            reason);
         return;
     }
     const bool known = entries_.contains(key_of(golden));

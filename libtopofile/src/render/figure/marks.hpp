@@ -27,7 +27,7 @@ public:
 
     /// The ghosts of PCI functions and host bridges that hung directly below an object.
     [[nodiscard]] std::span<const Object> ghosts_below(Object object) const;
-    /// The ghosts that are no part of the PCI tree, links among them.
+    /// The ghosts that are no part of the PCI tree.
     [[nodiscard]] std::span<const Object> other_ghosts() const { return other_ghosts_; }
     /// What an object of the golden topology has become.
     [[nodiscard]] std::optional<Object> counterpart(Object golden) const;

@@ -1,5 +1,6 @@
 #include "render/layout/legend.hpp"
 
+#include <algorithm>
 #include <bitset>
 
 #include "render/layout/metrics.hpp"
@@ -22,7 +23,7 @@ void look(const Part& part, Seen& seen) {
         seen.tones.set(static_cast<std::size_t>(note.tone));
     }
     seen.folded = seen.folded || part.copies > 1;
-    seen.ghost = seen.ghost || part.ghost;
+    seen.ghost = seen.ghost || part.ghost || std::ranges::any_of(part.edges, &Edge::lost);
     for (const Part* child : part.children) {
         look(*child, seen);
     }
