@@ -113,6 +113,16 @@ TEST(CacheProbe, ASharedCacheIsReadThroughOneCpu) {
     EXPECT_THAT(files, AllOf(HasSubstr("cpu0/cache/index0/size"), Not(HasSubstr("cpu1/cache/index0/size"))));
 }
 
+TEST(CacheProbe, UnlikeCoresDoNotShareADesign) {
+    InventedMachine machine;
+    for (unsigned cpu = 0; cpu < 4; ++cpu) {
+        add_cache(machine, cpu, 0, 2, std::to_string(cpu));
+    }
+    per_cpu(machine, "cache/index0", "coherency_line_size", {"64", "64", "128", "128"});
+    per_cpu(machine, "", "cpu_capacity", {"400", "400", "1024", "1024"});
+    EXPECT_THAT(table_of(machine.capture(), Kind::cache, "line_size"), ElementsAre("64", "64", "128", "128"));
+}
+
 TEST(CacheProbe, MasksAreUsedWhereTheListsAreAllThoseOfCpu0) {
     InventedMachine machine;
     for (unsigned cpu = 0; cpu < 4; ++cpu) {

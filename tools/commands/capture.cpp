@@ -9,7 +9,7 @@ namespace topofile::cli {
 namespace {
 
 /// `%h` is the host name, and `%%` a percent sign.
-std::string expand(std::string_view pattern, const std::string& host) {
+std::string expand_host(std::string_view pattern, const std::string& host) {
     std::string path;
     while (!pattern.empty()) {
         if (pattern.starts_with("%h")) {
@@ -46,9 +46,9 @@ int run_capture(const Arguments& arguments) {
             note(line);
         }
     }
-    const std::string output = expand(arguments.at("--output"), result.host_name);
+    const std::string output = expand_host(arguments.at("--output"), result.host_name);
     if (snapshot) {
-        write_file(expand(*snapshot, result.host_name), result.snapshot);
+        write_file(expand_host(*snapshot, result.host_name), result.snapshot);
     }
     save(result.topology, output, {}, warnings);
     print_warnings(warnings);

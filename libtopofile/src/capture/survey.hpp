@@ -55,6 +55,8 @@ struct Survey {
 
     /// A CPU whose core is unknown stands for one.
     std::vector<CpuSet> cores;
+    /// The cores have been compared, and are of one kind.
+    bool like_cores = false;
     std::map<CpuSet, ObjectBuilder> clusters;
     std::map<std::uint64_t, NumaNode> nodes;
     /// By the name of their folder, such as `pci0000:00`.

@@ -18,6 +18,20 @@ struct Coverage {
     std::uint32_t read = 0;
 };
 
+struct CacheDesign {
+    std::optional<std::uint64_t> level;
+    std::optional<std::string> type;
+    std::optional<std::uint64_t> line_size;
+    std::optional<std::uint64_t> ways;
+};
+
+struct DesignKey {
+    std::uint32_t indexes = 0;
+    std::uint32_t number = 0;
+    std::optional<std::uint64_t> size;
+    friend auto operator<=>(const DesignKey&, const DesignKey&) = default;
+};
+
 std::optional<std::string> parse_type(std::string_view text) {
     const std::string type = to_lower(text);
     return type == "data" || type == "instruction" || type == "unified" ? std::optional(type) : std::nullopt;
@@ -57,7 +71,7 @@ public:
             if (known.indexes == indexes && (known.read & bit) != 0) {
                 continue;
             }
-            for (const std::uint32_t sharer : read_cache(caches / entry.name, cpu)) {
+            for (const std::uint32_t sharer : read_cache(caches / entry.name, cpu, indexes, entry.number)) {
                 Coverage& coverage = coverage_[sharer];
                 coverage = {.indexes = indexes, .read = (coverage.indexes == indexes ? coverage.read : 0) | bit};
             }
@@ -75,11 +89,31 @@ private:
         return cpus && cpus->contains(cpu) ? std::optional(*cpus & survey_.online) : std::nullopt;
     }
 
+    /// Like cores have one design for each index and size, which saves two thirds of the files of a large machine.
+    CacheDesign design_of(const Dir& index, const DesignKey& key) {
+        if (const auto known = designs_.find(key); known != designs_.end()) {
+            return known->second;
+        }
+        CacheDesign design{.level = index.read_unsigned("level", spec_of(AttributeId::level).max),
+                           .type = index.read_as("type", "Data, Instruction or Unified", parse_type),
+                           .line_size = index.read_unsigned("coherency_line_size"),
+                           .ways = index.read_unsigned("ways_of_associativity")};
+        if (survey_.like_cores && key.size && design.level > 0U && design.type && design.line_size) {
+            designs_.emplace(key, design);
+        }
+        return design;
+    }
+
     /// Returns the CPUs that need not read it again.
-    CpuSet read_cache(const Dir& index, std::uint32_t cpu) {
+    CpuSet read_cache(const Dir& index, std::uint32_t cpu, std::uint32_t indexes, std::uint32_t number) {
         const std::optional<CpuSet> cpus = sharers(index, cpu);
-        const std::optional<std::uint64_t> level = index.read_unsigned("level", spec_of(AttributeId::level).max);
-        if (!cpus || level.value_or(0) == 0) {
+        if (!cpus) {
+            return {};
+        }
+        const std::optional<std::uint64_t> size = index.read_as("size", "a size such as 32K", parse_bytes);
+        const auto [level, type, line_size, ways] =
+            design_of(index, {.indexes = indexes, .number = number, .size = size});
+        if (level.value_or(0) == 0) {
             return {};
         }
         if (level == 1U) {
@@ -87,7 +121,6 @@ private:
                 shares_l1_[thread] = true;
             }
         }
-        const auto type = index.read_as("type", "Data, Instruction or Unified", parse_type);
         if (!added_.emplace(*level, type.value_or(""), *cpus).second) {
             return *cpus;
         }
@@ -95,9 +128,9 @@ private:
         cache.set(attr::level, level);
         cache.set(attr::cache_type, type);
         cache.set(attr::cpus, *cpus);
-        cache.set(attr::cache_size, index.read_as("size", "a size such as 32K", parse_bytes));
-        cache.set(attr::line_size, index.read_unsigned("coherency_line_size"));
-        cache.set(attr::associativity, index.read_unsigned("ways_of_associativity"));
+        cache.set(attr::cache_size, size);
+        cache.set(attr::line_size, line_size);
+        cache.set(attr::associativity, ways);
 
         // A cluster that is just the cores of one L2 says nothing more than the cache does.
         if (const auto cluster = survey_.clusters.find(*cpus); level == 2U && cluster != survey_.clusters.end()) {
@@ -111,6 +144,7 @@ private:
     /// A thread whose L1 was read through its sibling has no caches but the sibling's.
     std::vector<bool> shares_l1_;
     bool masks_only_;
+    std::map<DesignKey, CacheDesign> designs_;
     std::set<std::tuple<std::uint64_t, std::string, CpuSet>> added_;
 };
 

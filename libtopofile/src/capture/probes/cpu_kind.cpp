@@ -112,7 +112,8 @@ void probe_cpu_kind(Survey& survey) {
     const std::uint64_t tolerance = survey.settings.number("cpu_kind.tolerance");
     level_out(cores, &Traits::max_khz, tolerance);
     level_out(cores, &Traits::capacity, tolerance);
-    if (by_traits(cores).size() < 2) {
+    survey.like_cores = by_traits(cores).size() < 2;
+    if (survey.like_cores) {
         return;
     }
     // Each read of this interrupts its CPU, so only hybrid machines pay for it.
