@@ -1,5 +1,6 @@
 #include "fuzz/targets.hpp"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <stdexcept>

@@ -9,6 +9,8 @@
 
 #include "fuzz/targets.hpp"
 
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
 namespace {
 
 const topofile::fuzz::Target& chosen_target() {
@@ -58,13 +60,29 @@ void edit(std::string& text, std::minstd_rand& random) {
     }
 }
 
-}  // namespace
+/// Most of a tar archive is padding, or under a checksum. This changes the first bytes after a member's header.
+void edit_member(std::span<std::uint8_t> archive, std::string_view text, std::minstd_rand& random) {
+    constexpr std::size_t magic_to_content = 512 - 257;
+    const Span magic = pick_span(text, "ustar", "", random);
+    const std::size_t content = magic.at - std::string_view("ustar").size() + magic_to_content;
+    if (content < text.size() && text[content] != '\0' && !text.substr(content).starts_with("sys/")) {
+        const std::size_t size = std::min(text.find('\0', content), text.size()) - content;
+        const std::size_t kept = LLVMFuzzerMutate(&archive[content], size, size);
+        std::ranges::fill(archive.subspan(content + kept, size - kept), '\n');
+    }
+}
 
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+}  // namespace
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room, unsigned seed) {
     std::minstd_rand random(seed);
     std::string text(data, data + size);
+    if (text.find("ustar") == 257 && random() % 4 != 0) {
+        for (int edits = 0; edits < 8; ++edits) {
+            edit_member({data, size}, text, random);
+        }
+        return size;
+    }
     if (!(text.starts_with('<') || text.starts_with('{')) || random() % 4 == 0) {
         return LLVMFuzzerMutate(data, size, room);
     }
