@@ -9,7 +9,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# -O3 costs build time, and the benchmarks show no gain from it.
+# -O2, as distributions build.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Designated initialisers leave fields out on purpose.
@@ -18,6 +18,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 raises these falsely inside std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+# Lets the library inline its own exported functions, such as those of Object and CpuSet.
+add_compile_options($<$<CONFIG:Release,RelWithDebInfo>:-fno-semantic-interposition>)
 if(TOPOFILE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -14,19 +14,40 @@ void report_text(pugi::xml_node text, Problems& problems) {
                            fmt::format("text between elements is ignored: {}", in_quotes(trim(text.value()))));
 }
 
-void read_object(pugi::xml_node element, ObjectBuilder object, OwnFormatReader& reader, Problems& problems) {
-    std::size_t count = 0;
-    for (pugi::xml_attribute attribute = element.first_attribute(); attribute; attribute = attribute.next_attribute()) {
-        ++count;
+/// Where the document's names start. pugixml leaves each name where it stood in its copy of the text.
+class TextStart {
+public:
+    explicit TextStart(pugi::xml_node element) : start_(element.name() - element.offset_debug()) {}
+    [[nodiscard]] Offset offset_of(const char* name) const { return static_cast<Offset>(name - start_); }
+
+private:
+    const char* start_;
+};
+
+struct TreeReader {
+    OwnFormatReader& reader;
+    Problems& problems;
+    TextStart start;
+    std::vector<std::pair<const char*, const char*>> attributes;
+
+    void read_object(pugi::xml_node element, ObjectBuilder object);
+};
+
+void TreeReader::read_object(pugi::xml_node element, ObjectBuilder object) {
+    attributes.clear();
+    for (pugi::xml_attribute attribute = element.first_attribute(); !attribute.empty();
+         attribute = attribute.next_attribute()) {
+        attributes.emplace_back(attribute.name(), attribute.value());
     }
-    object.reserve(count);
-    for (pugi::xml_attribute attribute = element.first_attribute(); attribute; attribute = attribute.next_attribute()) {
-        reader.set(object, attribute.name(), attribute.value(), XmlDocument::offset_of(element, attribute));
+    object.reserve(attributes.size());
+    for (const auto& [name, value] : attributes) {
+        reader.set(object, name, value, start.offset_of(name));
     }
     std::string content;
     for (pugi::xml_node child = element.first_child(); child; child = child.next_sibling()) {
         if (child.type() == pugi::node_element) {
-            read_object(child, reader.add(object, child.name(), XmlDocument::offset_of(child)), reader, problems);
+            const char* const name = child.name();
+            read_object(child, reader.add(object, name, start.offset_of(name) - 1));
         } else if (reader.is_newer()) {
             content += child.value();
         } else {
@@ -108,13 +129,14 @@ Topology read_own_xml(const XmlDocument& document, Problems& problems) {
     const pugi::xml_node root = document.root();
     const pugi::xml_attribute version = root.attribute("version");
     OwnFormatReader reader(version.value(), XmlDocument::offset_of(root, version), problems);
+    TreeReader tree{reader, problems, TextStart(root)};
     const pugi::xml_node machine = root.child("machine");
     if (!machine) {
         problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(root), "<topofile> holds no <machine>");
     }
     reader.builder().reserve(document.element_count());
     reader.builder().set_machine_offset(XmlDocument::offset_of(machine));
-    read_object(machine, reader.builder().machine(), reader, problems);
+    tree.read_object(machine, reader.builder().machine());
 
     for (const pugi::xml_attribute other : root.attributes()) {
         if (other != version) {
@@ -125,7 +147,7 @@ Topology read_own_xml(const XmlDocument& document, Problems& problems) {
         if (other.type() != pugi::node_element) {
             report_text(other, problems);
         } else if (other != machine) {
-            read_object(other, reader.add_to_root(other.name(), XmlDocument::offset_of(other)), reader, problems);
+            tree.read_object(other, reader.add_to_root(other.name(), XmlDocument::offset_of(other)));
         }
     }
     return std::move(reader).finish();

@@ -118,8 +118,11 @@ private:
         names_.clear();
         for (pugi::xml_attribute attribute = element.first_attribute(); attribute;
              attribute = attribute.next_attribute()) {
-            const std::string_view name = attribute.name();
-            if (std::ranges::find(names_, name) != names_.end()) {
+            const char* const name = attribute.name();
+            const auto same = [name](const char* earlier) {
+                return earlier[0] == name[0] && earlier[1] == name[1] && std::strcmp(earlier, name) == 0;
+            };
+            if (std::any_of(names_.begin(), names_.end(), same)) {
                 problems_.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(element, attribute),
                                fmt::format("the attribute {} appears twice", in_quotes(name)));
             }
@@ -132,7 +135,7 @@ private:
     }
 
     Problems& problems_;
-    std::vector<std::string_view> names_;
+    std::vector<const char*> names_;
 };
 
 }  // namespace

@@ -22,11 +22,10 @@ constexpr std::uint8_t empty_bucket = UINT8_MAX;
 static_assert(table.size() < empty_bucket, "AttributeId needs a wider type");
 
 constexpr std::size_t bucket_of(std::string_view name) {
-    std::size_t hash = 0;
-    for (const char letter : name) {
-        hash = hash * 31 + static_cast<unsigned char>(letter);
-    }
-    return hash % buckets;
+    const auto letter = [name](std::size_t at) -> std::size_t { return static_cast<unsigned char>(name[at]); };
+    return name.empty()
+               ? 0
+               : (name.size() * 67 + letter(0) * 31 + letter(name.size() / 2) * 7 + letter(name.size() - 1)) % buckets;
 }
 
 constexpr auto rows_by_name = [] {

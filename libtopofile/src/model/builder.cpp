@@ -24,6 +24,31 @@ void require_place(const AttributeSpec& spec, Kind kind) {
     }
 }
 
+/// The quick way for nearly all of a file: a number or a set, in table order. Moving a Value costs as much as parsing.
+bool append_plain(detail::Node& node, const AttributeSpec& spec, std::string_view text) {
+    if (!node.slots.empty() && node.slots.back().id >= spec.id) {
+        return false;
+    }
+    const auto append = [&]() -> Value& {
+        Slot& slot = node.slots.emplace_back();
+        slot.id = spec.id;
+        return slot.value;
+    };
+    if (spec.type == ValueType::number || spec.type == ValueType::hex) {
+        const auto number = spec.type == ValueType::hex ? parse_hex(text) : parse_unsigned(text);
+        if (number && *number <= spec.max) {
+            append() = *number;
+            return true;
+        }
+    } else if (spec.type == ValueType::set) {
+        if (auto set = CpuSet::parse(text)) {
+            append().emplace<CpuSet>(std::move(*set));
+            return true;
+        }
+    }
+    return false;
+}
+
 bool takes_any_choice(const detail::Draft& draft, const AttributeSpec& spec) {
     return spec.type == ValueType::choice && draft.minor_version > format_minor;
 }
@@ -85,6 +110,9 @@ void ObjectBuilder::set_value(AttributeId id, Value value) const {
 
 void ObjectBuilder::set_parsed(const AttributeSpec& spec, std::string_view text, Offset at, Problems& problems) const {
     require_place(spec, kind());
+    if (append_plain(node(), spec, text)) {
+        return;
+    }
     if (auto value = parse_value(spec, text)) {
         node().set(spec.id, std::move(*value));
     } else if (takes_any_choice(builder_->draft_, spec)) {

@@ -72,7 +72,7 @@ const KindSpec& spec_of(Kind kind) { return kind_rows[row_of_kind[static_cast<st
 
 std::optional<Kind> kind_named(std::string_view name) {
     for (const KindSpec& spec : kind_table()) {
-        if (spec.name == name) {
+        if (spec.name.size() == name.size() && spec.name.front() == name.front() && spec.name == name) {
             return spec.kind;
         }
     }
