@@ -1,5 +1,8 @@
+#include <cmath>
 #include <gmock/gmock.h>
+#include <numeric>
 #include <pugixml.hpp>
+#include <set>
 #include <topofile/render.hpp>
 
 #include "base/shared_library.hpp"

@@ -281,6 +281,14 @@ TEST(Overlay, ALostGpuLinkIsADashedLine) {
               1);
 }
 
+TEST(Overlay, ALostCxlCardStaysBelowItsRegion) {
+    const Scene scene = draw_against(test::open(test::fixture("guests/cxl-ram-switch-4way.tar.xz")),
+                                     test::open(test::fixture("guests/cxl-ram-switch-2way.tar.xz")));
+    const std::vector<Wire>& wires = find(scene, "pci:0000:35:00.0")->wires;
+    EXPECT_EQ(wires.size(), 4);
+    EXPECT_EQ(std::ranges::count(wires, true, &Wire::dashed), 2);
+}
+
 TEST(Overlay, AnAddedDriveLeavesItsFold) {
     const Scene scene = draw_against(test::machine_with(drives({4, 4})), test::machine_with(drives({4, 4, 4})));
     EXPECT_THAT(words(scene, "pci:0000:00:02.0"), HasSubstr("Added"));

@@ -1,5 +1,7 @@
+#include <cmath>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <numeric>
 #include <topofile/check.hpp>
 #include <topofile/diff.hpp>
 
@@ -179,6 +181,20 @@ TEST(Geometry, IsSoundWithLongAndWideNames) {
         std::string(300, 'W')));
     EXPECT_THAT(faults_in(topology, {.title = std::string(200, 'M')}), IsEmpty());
     EXPECT_THAT(faults_in(topology, {.format = PictureFormat::text, .columns = 30}), IsEmpty());
+}
+
+TEST(Geometry, IsSoundWhereLinkedGpusLieInTheTreeAgainstTheOrderOfTheirAddresses) {
+    std::string xml;
+    for (int gpu = 0; gpu < 8; ++gpu) {
+        xml += fmt::format(
+            R"(<host_bridge domain="0" bus="{0}"><pci address="{1}0:00.0" pci_class="0x0302"/></host_bridge>)", gpu,
+            8 - gpu);
+        for (int peer = 0; peer < gpu; ++peer) {
+            xml += fmt::format(R"(<link link_type="xgmi" from="pci:0000:{}0:00.0" to="pci:0000:{}0:00.0"/>)", 8 - gpu,
+                               8 - peer);
+        }
+    }
+    EXPECT_THAT(faults_in(test::machine_with(xml, R"(source="nccl")"), {}), IsEmpty());
 }
 
 TEST(Geometry, The384ThreadNodeFitsIn1600PixelsUnscaled) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
+#include <set>
 
 #include "model/affinity.hpp"
 #include "model/selector.hpp"
@@ -55,10 +56,11 @@ public:
     }
 
     [[nodiscard]] bool shows(Object device) const {
+        const bool ghost = outliner_.marks.is_ghost(device);
         if (only_ != nullptr) {
-            return only_->contains(device.index()) && !outliner_.marks.is_ghost(device);
+            return ghost ? served_a_region(device) : only_->contains(device.index());
         }
-        if (!outliner_.marks.is_ghost(device) && in_regions_.contains(device.index())) {
+        if (in_regions_.contains({ghost, device.index()})) {
             return false;
         }
         const bool wanted = outliner_.options.all_io && role_of(device) != Role::bridge;
@@ -71,6 +73,14 @@ private:
         /// They leave by more than one port or slot, as opposed to being the functions of one card.
         bool fork = false;
     };
+
+    [[nodiscard]] bool served_a_region(Object ghost) const {
+        return role_of(ghost) == Role::cxl_memory &&
+               std::ranges::any_of(outliner_.options.golden->all(Kind::target), [&](Object target) {
+                   const auto card = follow(target, attr::to);
+                   return card && drawn_as(*card) == ghost;
+               });
+    }
 
     Branches branches(Object object) {
         Branches found;
@@ -105,17 +115,20 @@ private:
             return below.parts;
         }
         Part& part = hub(object, below.parts);
-        if (only_ != nullptr && only_->contains(object.index())) {
-            part.caption.lines.push_back(
-                fmt::format("Interleave position {}", fmt::join(only_->at(object.index()), ", ")));
-            in_regions_.insert(object.index());
+        if (only_ != nullptr && below.parts.empty()) {
+            in_regions_.emplace(part.ghost, object.index());
+            if (!part.ghost) {
+                part.caption.lines.push_back(
+                    fmt::format("Interleave position {}", fmt::join(only_->at(object.index()), ", ")));
+            }
         }
         return {&part};
     }
 
     Outliner& outliner_;
     const Ways* only_ = nullptr;
-    std::unordered_set<std::uint32_t> in_regions_;
+    /// The cards that were drawn below a region: whether each is a ghost, and its index.
+    std::set<std::pair<bool, std::uint32_t>> in_regions_;
 };
 
 /// A region with the paths to its cards below it. `near` gains the CPUs that those are near.

@@ -159,7 +159,7 @@ private:
         mesh.caption.title = fmt::format("{}", fmt::join(types, " and "));
         mesh.caption.aside = phrases({gpus > 0 ? count_of(gpus, "GPU") : "", complete && gpus > 2 ? "all to all" : "",
                                       speeds.size() == 1 && *speeds.begin() > 0
-                                          ? speed_of({.bandwidth = *speeds.begin()}) + " for each pair"
+                                          ? speed_of({.bandwidth = *speeds.begin()}) + " on each line"
                                           : ""});
         outliner_.figure.page().adopt(mesh);
     }

@@ -200,7 +200,7 @@ private:
                       .dashed = edge.lost};
             if (from.y == to.y) {
                 // The further apart, the deeper the bow, so that bows nest.
-                const auto apart = static_cast<int>(edge.to - edge.from);
+                const auto apart = static_cast<int>(std::max(edge.from, edge.to) - std::min(edge.from, edge.to));
                 const int depth = (edge.from < mesh.upper_row ? span : -span) * apart / (apart + 3);
                 const int pull = (to.x - from.x) / 4;
                 wire.points = {from, {from.x + pull, from.y + depth}, {to.x - pull, to.y + depth}, to};

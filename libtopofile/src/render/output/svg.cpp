@@ -1,3 +1,4 @@
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -7,12 +8,12 @@ namespace topofile::drawing {
 namespace {
 
 void append_stroke(std::string& out, Color color, int width, bool dashed) {
-    fmt::format_to(std::back_inserter(out), R"( stroke="#{:06x}")", color);
+    fmt::format_to(std::back_inserter(out), FMT_COMPILE(R"( stroke="#{:06x}")"), color);
     if (width != 1) {
-        fmt::format_to(std::back_inserter(out), R"( stroke-width="{}")", width);
+        fmt::format_to(std::back_inserter(out), FMT_COMPILE(R"( stroke-width="{}")"), width);
     }
     if (dashed) {
-        fmt::format_to(std::back_inserter(out), R"( stroke-dasharray="{}")", dash_length);
+        fmt::format_to(std::back_inserter(out), FMT_COMPILE(R"( stroke-dasharray="{}")"), dash_length);
     }
 }
 
@@ -20,7 +21,8 @@ void append_stroke(std::string& out, Color color, int width, bool dashed) {
 void append_box(std::string& out, const Box& box) {
     const int stroke = box.stroke_width();
     const std::string_view half = stroke % 2 == 1 ? ".5" : "";
-    fmt::format_to(std::back_inserter(out), R"(<rect x="{}{}" y="{}{}" width="{}" height="{}" rx="{}" fill="#{:06x}")",
+    fmt::format_to(std::back_inserter(out),
+                   FMT_COMPILE(R"(<rect x="{}{}" y="{}{}" width="{}" height="{}" rx="{}" fill="#{:06x}")"),
                    box.rect.x + stroke / 2, half, box.rect.y + stroke / 2, half, box.rect.width - stroke,
                    box.rect.height - stroke, box.radius, box.fill);
     if (stroke > 0) {
@@ -34,7 +36,7 @@ void append_wire(std::string& out, const Wire& wire) {
     out += R"(<path d=")";
     for (std::size_t index = 0; index < wire.points.size(); ++index) {
         const char command = index == 0 ? 'M' : index > 1 ? ' ' : wire.curved ? 'C' : 'L';
-        fmt::format_to(std::back_inserter(out), "{}{}{},{}{}", command, wire.points[index].x, half,
+        fmt::format_to(std::back_inserter(out), FMT_COMPILE("{}{}{},{}{}"), command, wire.points[index].x, half,
                        wire.points[index].y, half);
     }
     out += R"(" fill="none")";
@@ -46,7 +48,8 @@ void append_wire(std::string& out, const Wire& wire) {
 void append_label(std::string& out, const Label& label) {
     fmt::format_to(
         std::back_inserter(out),
-        R"(<text x="{}" y="{}" font-size="{}"{} fill="#{:06x}" textLength="{}" lengthAdjust="spacingAndGlyphs">)",
+        FMT_COMPILE(
+            R"(<text x="{}" y="{}" font-size="{}"{} fill="#{:06x}" textLength="{}" lengthAdjust="spacingAndGlyphs">)"),
         label.rect.x, label.baseline(), font_size(label.font), is_bold(label.font) ? R"( font-weight="bold")" : "",
         label.color, label.rect.width);
     append_xml_escaped(out, label.text);
