@@ -168,6 +168,18 @@ TEST(Picture, TwinPackagesAreLaidOutAlike) {
     EXPECT_EQ(place_in("package:0", "pci:0000:43:00.0"), place_in("package:1", "pci:0000:83:00.0"));
 }
 
+TEST(Picture, ANodeThatIsNearNoCpusLiesBelowThePackages) {
+    const Scene scene = make_scene(packages(2, R"(<numa id="9" cpus=""/>)"), {});
+    EXPECT_GT(find(scene, "numa:9")->bounds.y, find(scene, "package:0")->bounds.y);
+}
+
+TEST(Picture, AWireHasTheFigureOfItsNarrowerEnd) {
+    const Topology topology = test::machine_with(R"(<host_bridge domain="0" bus="0">
+        <pci address="00:01.0" pci_class="0x0604" link_bandwidth="2">
+        <pci address="01:00.0" pci_class="0x0302" link_bandwidth="16"/></pci></host_bridge>)");
+    EXPECT_THAT(words(make_scene(topology, {}), "host_bridge:0000:00"), HasSubstr("2 GB/s"));
+}
+
 TEST(Picture, ANodeThatSpansPackagesLiesOutsideThem) {
     const Topology topology = test::machine_with(R"(<numa id="0" cpus="0-1"/>
         <package cpus="0"><cpu id="0"/></package><package cpus="1"><cpu id="1"/></package>)");

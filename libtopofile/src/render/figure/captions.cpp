@@ -66,7 +66,9 @@ CpuSet all_cpus(const Part& part) {
 std::string write_title(Part& part, const std::string& noun) {
     const Object first = part.objects.front();
     if (part.objects.size() == 1) {
-        part.caption.title = fmt::format("{} {}", noun, selector_number(first));
+        // The position that a lost core had may be another's now.
+        const bool stale = part.ghost && first.kind() == Kind::core;
+        part.caption.title = stale ? noun : fmt::format("{} {}", noun, selector_number(first));
         return "";
     }
     CpuSet numbers;
@@ -248,7 +250,8 @@ void caption_device(Part& part) {
     caption.title = part.copies > 1                           ? fmt::format("{} × {}", noun_of(device), part.copies)
                     : part.objects.size() == 1 && !part.ghost ? short_name(device)
                                                               : noun_of(device);
-    caption.aside = address_list(part.objects);
+    const bool invented = device.kind() == Kind::host_bridge && machine_of(device).get(attr::source) == "nccl";
+    caption.aside = invented ? "" : address_list(part.objects);
     std::vector<std::string> lines;
     if (part.tone != Tone::host_bridge && part.tone != Tone::pci_switch) {
         std::vector<std::string> names;

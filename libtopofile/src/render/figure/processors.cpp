@@ -93,7 +93,9 @@ void add_nodes(Outliner& outliner) {
     std::ranges::stable_sort(nodes, {}, [&](Object node) { return home_cpus(node).size(); });
     for (const Object node : nodes) {
         if (!outliner.hides(node) && !with_region.contains(node.index())) {
-            home_of(outliner, home_cpus(node)).adopt(outliner.make(node, Band::memory));
+            // At the head of the page, it would seem to be local to everything.
+            const bool near_none = home_cpus(node).empty() && !outliner.topology.machine().cpus().empty();
+            home_of(outliner, home_cpus(node)).adopt(outliner.make(node, near_none ? Band::modules : Band::memory));
         }
     }
 }

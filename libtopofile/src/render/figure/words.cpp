@@ -172,13 +172,13 @@ std::string link_text(const Part& part) {
     if (is_virtual_function(device)) {
         return "SR-IOV";
     }
-    // The far end of a link has the same figures, but emulators and some switches leave those of a port at zero.
+    // Emulators and some switches leave the figures of a port at zero.
     Object narrowest = device;
     for (Object above = *device.parent();
          above.kind() == Kind::pci && above != part.parent->objects.front() && !part.ghost; above = *above.parent()) {
         const auto rate = link_bytes_per_s(above);
         const auto least = link_bytes_per_s(narrowest);
-        if (rate > 0 && (!least || (rate < least && port_side(above) == PortSide::upstream))) {
+        if (rate > 0 && (!least || rate < least)) {
             narrowest = above;
         }
     }

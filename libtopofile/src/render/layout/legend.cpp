@@ -55,8 +55,8 @@ Item make_legend(const Figure& figure, const Palette& palette, Rect area) {
     for (std::size_t index = 0; index < tone_count; ++index) {
         const auto tone = static_cast<Tone>(index);
         const bool mark = tone >= Tone::rank;
-        // In print, all marks are black and only their words differ.
-        if (seen.tones[index] && !legend_name(tone).empty() && (!mark || palette.theme != Theme::print)) {
+        // In print, only the words on the boxes tell them apart.
+        if (seen.tones[index] && !legend_name(tone).empty() && palette.theme != Theme::print) {
             const Paint paint = palette.paint(tone);
             legend.boxes.push_back({.rect = entry(legend_name(tone)),
                                     .radius = 2,
