@@ -31,6 +31,17 @@ void add_kfd_link(const InventedMachine& machine, unsigned from, unsigned to, un
         {{"properties", fmt::format("type 11\nnode_to {}\nweight {}\nmax_bandwidth {}", to, weight, bandwidth)}});
 }
 
+TEST(ClassDevices, ThoseOnUsbAreLeftOut) {
+    InventedMachine machine;
+    const std::string port = machine.add_pci(first_slot) + "/usb1/1-1/1-1:1.0";
+    machine.add_class_device(port, "net", "idrac");
+    machine.add_class_device(port + "/host0/target0:0:0/0:0:0:0", "block", "sr0");
+    machine.add_class_device(machine.add_pci(second_slot), "net", "usb0");
+    const Topology topology = machine.capture();
+    EXPECT_THAT(table_of(topology, Kind::net, "name"), ElementsAre("usb0"));
+    EXPECT_THAT(table_of(topology, Kind::block, "name"), IsEmpty());
+}
+
 TEST(NetProbe, KeepsHardwareInterfacesUnderTheLastFunctionOfTheirPath) {
     InventedMachine machine;
     machine.add_class_device(machine.add_pci(first_slot) + "/virtio1", "net", "eth0",

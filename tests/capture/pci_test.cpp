@@ -104,6 +104,30 @@ TEST(PciProbe, ADeviceThatFellOffTheBusDrawsAWarning) {
     EXPECT_THAT(machine.warnings, ElementsAre(EndsWith("0000:3b:00.0/config: the device does not answer")));
 }
 
+TEST(PciProbe, RegistersOfAllOnesAreALostLinkAndNot63Lanes) {
+    InventedMachine machine;
+    const Files gone{{"current_link_speed", "Unknown"}, {"current_link_width", "63"}, {"max_link_width", "63"}};
+    const std::string bridge = machine.add_pci("pci0000:3a/0000:3a:00.0", gone);
+    machine.write(bridge, {{"class", "0x060400"}, {"secondary_bus_number", "255"}, {"subordinate_bus_number", "255"}});
+    machine.write(bridge + "/pci_bus/0000:3b", {});
+    machine.write(machine.add_pci(card_path, gone), {{"class", "0x030200"}});
+    EXPECT_THAT(table_of(machine.capture(), Kind::pci, "link_width max_link_width secondary_bus subordinate_bus"),
+                ElementsAre("0 - 0x3b -", "0 - - -"));
+}
+
+TEST(PciProbe, AVirtualFunctionHasNoLinkToLose) {
+    InventedMachine machine;
+    const Files no_lanes{{"class", "0x020000"}, {"current_link_width", "0"}, {"max_link_width", "16"}};
+    const std::string physical = machine.add_pci(card_path, no_lanes);
+    machine.link(machine.add_pci("pci0000:3a/0000:3a:00.0/0000:3b:00.1", no_lanes) + "/physfn", physical);
+    // As guests see one.
+    machine.add_pci("pci0000:00/0000:00:02.0", {{"vendor", "0x1b36"}});
+    machine.add_pci("pci0000:00/0000:00:02.0/0000:01:00.0", no_lanes);
+    machine.add_pci("pci4d31:00/4d31:00:02.0", no_lanes);
+    EXPECT_THAT(table_of(machine.capture(), Kind::pci, "address link_width"),
+                testing::IsSupersetOf({"0000:3b:00.0 0", "0000:3b:00.1 -", "0000:01:00.0 -", "4d31:00:02.0 -"}));
+}
+
 TEST(PciProbe, ReadsDriverSlotAndLabel) {
     InventedMachine machine;
     const std::string card = machine.add_pci("pci0000:3b/0000:3b:00.1", {{"label", "NIC Port 2"}});

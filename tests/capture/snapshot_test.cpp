@@ -112,6 +112,16 @@ TEST(Anonymize, AnInterfaceNamedAfterItsMacIsRenamed) {
                 AllOf(Not(HasSubstr("a1b2c")), HasSubstr("\"enx0\""), HasSubstr("\"enx1\"")));
 }
 
+TEST(Anonymize, AFolderNamedByUuidIsRenamed) {
+    InventedMachine machine;
+    const std::string bus = "sys/devices/LNXSYSTM:00/VMBUS:01/";
+    machine.add_class_device(bus + "020000a1-b2c3-0200-00a1-b2c3020000a1", "net", "eth0");
+    machine.add_class_device(machine.add_pci("VMBUS:01/47505500-0001-0000-3130-444531b2c3ff/pci0001:00/0001:00:00.0"),
+                             "net", "eth1");
+    EXPECT_THAT(anonymous_bytes(machine.root()),
+                AllOf(Not(HasSubstr("b2c3")), HasSubstr("\"eth0\""), HasSubstr("\"eth1\"")));
+}
+
 TEST(Anonymize, ImportedTextGoesAndTheHardwareStays) {
     const Topology original = machine_with(R"(
         <info name="Owner" value="SECRET"/><userdata name="SECRET" value="1"/><misc name="SECRET" subtype="SECRET"/>

@@ -89,14 +89,36 @@ TEST(Source, WhatIsNoMachineIsRefusedByName) {
                 EndsWith(": found no online CPU in sys/devices/system/cpu"));
 }
 
+TEST(Source, ATopologyFileAsRootIsSentToConvert) {
+    Diagnostics warnings;
+    EXPECT_THAT(error_of([&] { std::ignore = capture({.root = fixture("gpu-node.xml")}, warnings); }),
+                AllOf(HasSubstr("gpu-node.xml: not a tar archive"), HasSubstr("topofile convert")));
+}
+
+TEST(Source, AFolderOrArchiveOfSeveralMachinesIsNotTakenForTheFirst) {
+    const TempDir dir;
+    dir.write("rack/a/sys/devices/system/cpu/online", "0");
+    dir.write("rack/logs/boot.txt", "");
+    EXPECT_EQ(open(dir.path()).machine().cpus().size(), 1U);
+    dir.write("rack/b/sys/devices/system/cpu/online", "0-1");
+    ASSERT_EQ(shell("tar -cf rack.tar rack", dir.path()).status, 0);
+    for (const char* const name : {"rack", "rack.tar"}) {
+        EXPECT_THAT(error_of([&] { std::ignore = open(dir / name); }),
+                    AllOf(HasSubstr("more than one machine"), HasSubstr("rack/a and "), HasSubstr("rack/b;")));
+    }
+}
+
 TEST(Probes, OneThatIsOffIsRecordedWithThoseThatNeedIt) {
     InventedMachine machine;
-    machine.add_pci("pci0000:00/0000:00:01.0");
+    machine.add_class_device(machine.add_pci("pci0000:00/0000:00:01.0"), "net", "eth0");
     const Topology topology = machine.capture({{"pci", "OFF"}});
+    EXPECT_FALSE(topology.find("eth0"));
     EXPECT_THAT(table_of(topology, Kind::pci, "address"), IsEmpty());
-    EXPECT_THAT(
-        table_of(topology, Kind::unread, "topic reason"),
-        testing::UnorderedElementsAre("pci probe off", "pci_names needs the pci probe", "cxl needs the pci probe"));
+    EXPECT_THAT(table_of(topology, Kind::unread, "topic reason"),
+                testing::UnorderedElementsAre("pci probe off", "pci_names needs the pci probe",
+                                              "cxl needs the pci probe", "net needs the pci probe",
+                                              "rdma needs the pci probe", "block needs the pci probe",
+                                              "gpu needs the pci probe", "accel needs the pci probe"));
 }
 
 TEST(Probes, EachCanBeOffWithoutUpsettingTheOthers) {

@@ -13,6 +13,8 @@ namespace sysfs {
 namespace {
 
 constexpr std::size_t mac_digits = 12;
+constexpr std::string_view hex_letters = "0123456789abcdefABCDEF";
+constexpr std::string_view uuid_shape = "00000000-0000-0000-0000-000000000000";
 
 /// Nothing in these is known to be harmless.
 constexpr KindSet dropped_kinds = kinds::imported_text | KindSet{Kind::unknown};
@@ -20,6 +22,13 @@ constexpr KindSet dropped_kinds = kinds::imported_text | KindSet{Kind::unknown};
 constexpr KindSet freely_named{Kind::misc, Kind::group, Kind::matrix, Kind::access};
 constexpr std::array<std::string_view, 7> names_that_hwloc_gives{
     "NUMALatency", "NVLinkBandwidth", "XGMIBandwidth", "XGMIHops", "XeLinkBandwidth", "Capacity", "Locality"};
+
+bool starts_with_uuid(std::string_view text) {
+    return text.size() >= uuid_shape.size() &&
+           std::ranges::equal(uuid_shape, text.substr(0, uuid_shape.size()), [](char shape, char letter) {
+               return shape == '-' ? letter == '-' : hex_letters.find(letter) != hex_letters.npos;
+           });
+}
 
 std::string anonymous_name(Object object, const std::string& name, NameMask& mask) {
     if (!freely_named.contains(object.kind())) {
@@ -60,16 +69,18 @@ std::size_t NameMask::number_for(std::string_view secret) {
 
 std::string NameMask::apply(std::string_view text) {
     std::string masked;
-    for (std::size_t mark = text.find('x'); mark != text.npos; mark = text.find('x')) {
-        masked += text.substr(0, mark + 1);
-        text.remove_prefix(mark + 1);
-        const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789abcdefABCDEF"));
-        if (digits.size() >= mac_digits) {
-            masked += std::to_string(number_for(digits));
-            text.remove_prefix(digits.size());
+    while (!text.empty()) {
+        const std::size_t digits =
+            masked.ends_with('x') ? text.substr(0, text.find_first_not_of(hex_letters)).size() : 0;
+        const std::size_t secret = starts_with_uuid(text) ? uuid_shape.size() : digits >= mac_digits ? digits : 0;
+        if (secret > 0) {
+            masked += std::to_string(number_for(text.substr(0, secret)));
+        } else {
+            masked += text.front();
         }
+        text.remove_prefix(std::max<std::size_t>(secret, 1));
     }
-    return masked.append(text);
+    return masked;
 }
 
 Topology anonymize_with(const Topology& topology, NameMask& mask) {

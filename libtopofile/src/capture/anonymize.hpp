@@ -6,8 +6,8 @@
 
 namespace topofile::sysfs {
 
-/// udev can name a device after its MAC or GUID, as in `enx020000a1b2c3`. This gives each such address a number in
-/// its place, `enx0`, the same wherever it meets it.
+/// udev can name a device after its MAC or GUID, as in `enx020000a1b2c3`, and Hyper-V's devices lie in folders named by
+/// UUID. This gives each such address a number in its place, `enx0`, the same wherever it meets it.
 class NameMask {
 public:
     [[nodiscard]] std::string apply(std::string_view text);

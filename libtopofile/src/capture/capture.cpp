@@ -24,24 +24,46 @@ bool holds_sysfs(const Folder& folder) {
     return folder.folder("sys").handle != nullptr || folder.link_target("sys").has_value();
 }
 
-/// The first folder at or below `top` that holds `sys`. Its path is appended to `label`.
-std::unique_ptr<Folder> find_root(std::unique_ptr<Folder> top, std::string& label, unsigned levels) {
-    if (holds_sysfs(*top)) {
-        return top;
+struct Root {
+    std::unique_ptr<Folder> folder;
+    /// Its path, for messages.
+    std::string label;
+};
+
+/// Collects the first two folders at or below `top` that hold `sys`.
+void find_roots(Root top, unsigned levels, std::vector<Root>& found) {
+    if (holds_sysfs(*top.folder)) {
+        found.push_back(std::move(top));
+        return;
     }
     std::vector<std::string> names =
-        levels > 0 ? top->names().value_or(std::vector<std::string>()) : std::vector<std::string>();
+        levels > 0 ? top.folder->names().value_or(std::vector<std::string>()) : std::vector<std::string>();
     std::sort(names.begin(), names.end());
     for (const std::string& name : names) {
         // procfs has a `sys` of its own.
-        std::unique_ptr<Folder> below = name != "proc" ? top->folder(name).handle : nullptr;
-        std::string below_label = (std::filesystem::path(label) / name).string();
-        if (auto found = below ? find_root(std::move(below), below_label, levels - 1) : nullptr) {
-            label = std::move(below_label);
-            return found;
+        if (auto below = name != "proc" && found.size() < 2 ? top.folder->folder(name).handle : nullptr) {
+            find_roots({std::move(below), (std::filesystem::path(top.label) / name).string()}, levels - 1, found);
         }
     }
-    return nullptr;
+}
+
+/// `name` is empty for this machine.
+Root only_root(std::unique_ptr<Folder> top, const std::string& name, const Location& where) {
+    if (top->folder("devices").handle && top->folder("class").handle) {
+        throw Error(ErrorCode::bad_request, where, "this is sysfs itself: give the folder that holds it as sys");
+    }
+    std::vector<Root> roots;
+    find_roots({std::move(top), name}, name.empty() ? 0 : most_top_folders, roots);
+    if (roots.empty()) {
+        throw Error(ErrorCode::bad_syntax, where,
+                    name.empty() ? "there is no /sys" : "not a copy of sysfs: found no folder called sys in it");
+    }
+    if (roots.size() > 1) {
+        throw Error(ErrorCode::bad_request, where,
+                    fmt::format("holds more than one machine, such as {} and {}; give one, or use `topofile fleet`",
+                                roots[0].label, roots[1].label));
+    }
+    return std::move(roots.front());
 }
 
 double milliseconds_now() {
@@ -128,15 +150,8 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
                              Diagnostics& warnings) {
     const bool live = name.empty();
     const Location where{.file = live ? "live" : name};
-    std::string label = name;
-    if (top->folder("devices").handle && top->folder("class").handle) {
-        throw Error(ErrorCode::bad_request, where, "this is sysfs itself: give the folder that holds it as sys");
-    }
-    const std::unique_ptr<Folder> root = find_root(std::move(top), label, live ? 0 : most_top_folders);
-    if (!root) {
-        throw Error(ErrorCode::bad_syntax, where, "not a copy of sysfs: found no folder called sys in it");
-    }
-    Reader reader(*root, label, warnings);
+    const Root root = only_root(std::move(top), name, where);
+    Reader reader(*root.folder, root.label, warnings);
     SnapshotNotes replayed = SnapshotNotes::parse(
         live ? std::string() : Dir(reader).read_bytes(SnapshotNotes::file_name).value_or(std::string()));
     reader.replay_denials(std::move(replayed.denied));
@@ -158,7 +173,8 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
     }
     find_online_cpus(survey);
     if (survey.online.empty()) {
-        throw Error(ErrorCode::bad_syntax, where, "found no online CPU in sys/devices/system/cpu");
+        throw Error(ErrorCode::bad_syntax, where,
+                    fmt::format("found no online CPU in sys/devices/system/cpu{}", live ? "; is /sys mounted?" : ""));
     }
 
     Problems problems(where.file);
@@ -196,7 +212,16 @@ CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warn
         return sysfs::capture_folder(sysfs::open_disk_folder(name.empty() ? "/" : name), name, options, warnings);
     }
     sysfs::MemoryTree tree(name);
-    read_tar_file(options.root, sysfs::archive_limits, [&tree](TarMember&& member) { tree.add(std::move(member)); });
+    try {
+        read_tar_file(options.root, sysfs::archive_limits,
+                      [&tree](TarMember&& member) { tree.add(std::move(member)); });
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::bad_syntax || tree.has_members()) {
+            throw;
+        }
+        throw Error(error.code(), error.where(),
+                    "not a tar archive, or one that is damaged; a topology file goes to `topofile convert`");
+    }
     return sysfs::capture_folder(tree.root(), name, options, warnings);
 }
 

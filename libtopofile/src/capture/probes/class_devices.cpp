@@ -1,6 +1,21 @@
 #include "capture/probes/class_devices.hpp"
 
+#include "base/text.hpp"
+
 namespace topofile::sysfs {
+namespace {
+
+/// The path of a USB device passes through its root hub, `usb1`.
+bool is_on_usb(Dir device) {
+    for (; device; device = device.parent()) {
+        if (device.name().starts_with("usb") && parse_unsigned(device.name().substr(3))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
 
 std::vector<ClassDevice> class_devices(const Survey& survey, std::string_view folder) {
     const Dir entries = survey.root / folder;
@@ -12,6 +27,9 @@ std::vector<ClassDevice> class_devices(const Survey& survey, std::string_view fo
         }
         // Where the entry is a folder and not a link, only its `device` leads to the hardware.
         const Dir hardware = dir.parent() == entries ? dir / "device" : dir;
+        if (is_on_usb(hardware.parent())) {
+            continue;
+        }
         found.push_back({.name = std::move(name),
                          .dir = dir,
                          .function = survey.owner_of(hardware),

@@ -17,7 +17,8 @@ struct ClassDevice {
     bool is_virtual = false;
 };
 
-/// The devices that a folder links to, by name.
+/// The devices that a folder links to, by name. Those on USB are left out: they come and go, as a management
+/// controller's virtual drives and network interface do.
 [[nodiscard]] std::vector<ClassDevice> class_devices(const Survey& survey, std::string_view folder);
 /// Only those that are not virtual.
 [[nodiscard]] std::vector<ClassDevice> hardware_devices(const Survey& survey, std::string_view folder);

@@ -45,8 +45,18 @@ std::optional<double> parse_speed(std::string_view text) {
     return unit != text.npos ? parse_real(trim(text.substr(0, unit))) : std::nullopt;
 }
 
-void read_link(const PciFunction& function) {
+/// A virtual function shares its physical function's link, and leaves its own status at zero. A guest does not see the
+/// physical function, but finds the virtual one on a root bus or below an emulated port.
+bool lacks_own_link(const Dir& endpoint) {
+    constexpr std::uint64_t qemu_vendor = 0x1b36;
+    const Dir above = endpoint.parent();
+    return endpoint.link_name("physfn") || above.name().starts_with("pci") || above.read_hex("vendor") == qemu_vendor;
+}
+
+/// False if the function has fallen off the bus, so that its registers read as all ones.
+bool read_link(const PciFunction& function, bool is_endpoint) {
     constexpr std::uint64_t unknown_width = 255;
+    constexpr std::uint64_t all_ones_width = 63;
     const auto speed_in = [&function](std::string_view file) {
         const auto speed = function.dir.read_as(file, "a speed such as 8.0 GT/s", parse_speed);
         return speed > 0 ? speed : std::nullopt;
@@ -61,21 +71,26 @@ void read_link(const PciFunction& function) {
     const auto width = width_in("current_link_width");
     function.object.set(attr::max_link_speed, max_speed);
     function.object.set(attr::link_speed, speed);
-    if (max_width > 0U) {
+    if (max_width > 0U && max_width != all_ones_width) {
         function.object.set(attr::max_link_width, max_width);
     }
+    if (width == all_ones_width) {
+        function.object.set(attr::link_width, 0);
+        return false;
+    }
     // A link with no lanes is just what an operator is looking for, but an integrated device has no link to lose.
-    if (width > 0U || max_width > 0U) {
+    if (width > 0U || (width && max_width > 0U && !(is_endpoint && lacks_own_link(function.dir)))) {
         function.object.set(attr::link_width, width);
     }
+    return true;
 }
 
-void read_buses(const PciFunction& bridge) {
-    if (!bridge.keep_asleep) {
+void read_buses(const PciFunction& bridge, bool from_registers) {
+    if (from_registers) {
         bridge.object.set(attr::secondary_bus, bridge.dir.read_unsigned("secondary_bus_number", 0xff));
         bridge.object.set(attr::subordinate_bus, bridge.dir.read_unsigned("subordinate_bus_number", 0xff));
     } else if (const auto buses = (bridge.dir / "pci_bus").names(); !buses.empty()) {
-        // The kernel's name for the bus below it, `0000:3b`, can be had without waking it.
+        // The kernel's name for the bus below it, `0000:3b`, can be had without touching it.
         if (const auto first_device = PciAddress::parse(buses.front() + ":00.0")) {
             bridge.object.set(attr::secondary_bus, first_device->bus);
         }
@@ -125,8 +140,9 @@ void FunctionReader::read(PciFunction& function) {
         object.set(attr::suspended, true);
         function.keep_asleep = !may_wake_;
     }
+    const bool answers = !function.keep_asleep && read_link(function, pci_class && pci_class != bridge_class);
     if (pci_class == bridge_class) {
-        read_buses(function);
+        read_buses(function, answers);
     } else if (const auto most = dir.read_unsigned("sriov_totalvfs")) {
         object.set(attr::max_virtual_functions, most);
         object.set(attr::virtual_functions, dir.read_unsigned("sriov_numvfs"));
@@ -137,7 +153,6 @@ void FunctionReader::read(PciFunction& function) {
         mark_unread(object, "pci_link", "suspended");
         mark_unread(object, "pci_config", "suspended");
     } else {
-        read_link(function);
         config_denied_ |= wants_config_ && read_config_space(dir, object) == ConfigAccess::header_only;
     }
 

@@ -26,6 +26,7 @@ public:
 
     /// Replaces an earlier member of that path. Skips one whose path holds `..`. Throws Error past the limits.
     void add(TarMember&& member);
+    [[nodiscard]] bool has_members() const { return !nodes_.empty(); }
     /// Valid while the tree lives.
     [[nodiscard]] std::unique_ptr<Folder> root() const;
 
