@@ -53,6 +53,7 @@ TEST(ExecCommand, EachLauncherIsUnderstood) {
     for (const std::string variables :
          {"OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=3", "MPI_LOCALRANKID=1 MPI_LOCALNRANKS=3",
           "SLURM_LOCALID=1 SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE='4(x2),3'", "SLURM_LOCALID=1 SLURM_NTASKS=3",
+          "LOCAL_RANK=1 SLURM_LOCALID=1 SLURM_NTASKS=3",
           "SLURM_LOCALID=0 SLURM_NTASKS=1 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=3"}) {
         const Outcome run = exec_with(variables, "-v --threads 2 -- printenv TOPOFILE_RANK OMP_NUM_THREADS");
         EXPECT_EQ(run.out, "1\n2\n") << variables;

@@ -81,6 +81,21 @@ TEST(Place, AGpuThatFirmwareTiesToOneL3GoesToTheRanksThere) {
         {{.cores = 8}, {.package = 1}},
         host_bridge(0, 0, gpu("00:01.0", "", R"(local_cpus="8-15")") + gpu("00:02.0", "", R"(local_cpus="0-7")")));
     EXPECT_THAT(plan(machine, {.ranks = 2}), ElementsAre("0-7 gpu:1", "8-15 gpu:0"));
+    EXPECT_THAT(plan(machine, {.ranks = 2, .restrict_to = "numa:0"}), ElementsAre("0-7 gpu:1", "8-15 gpu:0"));
+}
+
+TEST(Place, TheGpusOfAReservedNodeComeAfterARanksOwn) {
+    EXPECT_THAT(plan(two_packages(2), {.ranks = 2, .reserve = "numa:0"}),
+                ElementsAre("8-11 gpu:2 gpu:0", "12-15 gpu:3 gpu:1"));
+}
+
+TEST(Place, ARanksFirstGpuIsItsNearest) {
+    const Topology machine = shaped({{.cores = 1, .gpus = 1}, {.package = 1, .gpus = 1}});
+    EXPECT_THAT(plan(machine, {.ranks = 1, .threads = 2}), ElementsAre("2-5 gpu:1 gpu:0"));
+}
+
+TEST(Place, RanksPackedIntoOneNodeKeepToItsGpus) {
+    EXPECT_THAT(plan(two_packages(1), {.ranks = 2, .map_by = CpuLevel::core}), ElementsAre("0-1 gpu:0", "2-3 gpu:0"));
 }
 
 TEST(Place, WithoutNumaGpusGoRoundRobin) {
@@ -135,6 +150,23 @@ TEST(Place, SmtChoosesHardwareThreads) {
 TEST(Place, SiblingsAreCountedOnlyWhenTheCoresRunOut) {
     EXPECT_THAT(place(two_packages(), {.ranks = 2, .threads = 4}).front().cores, SizeIs(4));
     EXPECT_THAT(place(two_packages(), {.ranks = 4, .threads = 4}).front().cores, SizeIs(2));
+}
+
+TEST(Place, ThreadsShareNoCoreWhileOneIsFree) {
+    EXPECT_THAT(plan(two_packages(), {.ranks = 2, .threads = 5}), ElementsAre("0-7", "8-15"));
+    EXPECT_THAT(plan(two_packages(), {.ranks = 2, .threads = 5, .bind_to = CpuLevel::thread}),
+                ElementsAre("0-2,4,6", "8-10,12,14"));
+}
+
+TEST(Place, ThreadsFillCoresOfUnequalWidth) {
+    const Topology machine = shaped({{}}, R"(<cgroup allowed_cpus="0-4,6"/>)");
+    EXPECT_THAT(plan(machine, {.ranks = 1, .threads = 6, .bind_to = CpuLevel::thread}), ElementsAre("0-4,6"));
+    EXPECT_THAT(refusal(machine, {.ranks = 1, .threads = 7}), HasSubstr("can use only 4"));
+}
+
+TEST(Place, MemoryIsAsWideAsTheMask) {
+    const PlaceOptions options{.ranks = 2, .threads = 1, .bind_to = CpuLevel::package};
+    EXPECT_EQ(place(shaped({{}, {}}), options).front().numa_nodes.to_string(), "0-1");
 }
 
 TEST(Place, CoreKindGoesByTypeOrByRank) {

@@ -42,6 +42,12 @@ TEST_F(Query, RangesListsAndAll) {
     EXPECT_THAT(found("drive:all"), IsEmpty());
 }
 
+TEST_F(Query, AFunctionsVendorAndModelFallBackOnItsPciNames) {
+    machine = shaped({{.gpus = 1}},
+                     host_bridge(0, 0, gpu("00:01.0", "", R"(vendor_name="Acme Inc" device_name="Rocket 9")")));
+    EXPECT_THAT(found("gpu[vendor~acme,model~rocket]"), ElementsAre("pci:0000:00:01.0"));
+}
+
 TEST_F(Query, AddressesAndNamesKeepTheirDots) {
     EXPECT_THAT(found("gpu:0,3B:00.0"), ElementsAre("pci:0001:00:00.0", "pci:0000:3b:00.0"));
     EXPECT_THAT(found("eth0.100"), ElementsAre("eth0.100"));
@@ -171,7 +177,9 @@ TEST_F(Annotation, ANameThatWouldNotSelectTheObjectIsRefused) {
     };
     EXPECT_THAT(naming("gpu:0", "mlx5_1"), HasSubstr("already stands for mlx5_1"));
     EXPECT_THAT(naming("gpu:0", "gpu:7"), HasSubstr("would be read as a selector"));
-    EXPECT_THAT(naming("gpu:0", "and"), HasSubstr("would be read as a selector"));
+    for (const char* const word : {"and", "gpu", "NIC", "allowed"}) {
+        EXPECT_THAT(naming("gpu:0", word), HasSubstr("would be read as a selector")) << word;
+    }
     EXPECT_THAT(naming("gpu:0", "two\nlines"), HasSubstr("not one line"));
     EXPECT_THAT(naming("gpu:all", "both"), HasSubstr("matches 2 objects"));
 }

@@ -91,12 +91,18 @@ private:
 }  // namespace
 
 std::optional<LocalRank> local_rank() {
+    std::optional<LocalRank> found;
     for (const Launcher& launcher : launchers) {
-        if (const auto rank = number_from(launcher.rank)) {
-            return LocalRank{.rank = *rank, .ranks = launcher.ranks ? number_from(launcher.ranks) : slurm_tasks_here()};
+        // Job scripts often copy the launcher's rank to LOCAL_RANK, but not its count.
+        if (const auto rank = number_from(launcher.rank); rank && (!found || found->rank == *rank)) {
+            found =
+                LocalRank{.rank = *rank, .ranks = launcher.ranks ? number_from(launcher.ranks) : slurm_tasks_here()};
+            if (found->ranks) {
+                break;
+            }
         }
     }
-    return std::nullopt;
+    return found;
 }
 
 void bind_cpus(const CpuSet& cpus) {

@@ -102,13 +102,14 @@ public:
     }
 
     void bind(const Indexes& share, Rank& rank) {
-        std::size_t wanted = options_.threads.value_or(UINT32_MAX);
+        std::vector<CpuSet> parts;
         for (const std::size_t core : share) {
-            const CpuSet threads = next_part_of(core);
-            const CpuSet taken = exact_ ? slice(threads, 0, std::min(smt_, wanted)) : threads;
-            wanted -= exact_ ? taken.size() : 0;
-            rank.cpus |= taken;
+            parts.push_back(next_part_of(core));
+            rank.cpus |= parts.back();
             rank.cores.push_back(resources_.cores[core].object);
+        }
+        if (exact_) {
+            rank.cpus = one_for_each_thread(parts);
         }
         rank.threads = options_.threads.value_or(options_.smt ? rank.cpus.size() : share.size());
         for (const std::size_t core : options_.bind_to < CpuLevel::core ? share : Indexes{}) {
@@ -122,6 +123,21 @@ public:
     }
 
 private:
+    /// Every core gets a thread before any gets a second.
+    [[nodiscard]] CpuSet one_for_each_thread(const std::vector<CpuSet>& cores) const {
+        CpuSet taken;
+        std::size_t wanted = options_.threads.value_or(UINT32_MAX);
+        for (std::size_t round = 0; round < smt_ && wanted > 0; ++round) {
+            for (const CpuSet& core : cores) {
+                if (wanted > 0 && round < core.size()) {
+                    taken |= slice(core, round, 1);
+                    --wanted;
+                }
+            }
+        }
+        return taken;
+    }
+
     /// Ranks that share a core still get different hardware threads, as far as those go.
     CpuSet next_part_of(std::size_t core) {
         const CpuSet threads = resources_.cores[core].cpus & usable_;
@@ -161,20 +177,33 @@ std::vector<Object> choose_nics(const Resources& resources, const Rank& rank, co
 std::vector<Rank> place(const Topology& topology, const PlaceOptions& options) {
     check_counts(options);
     std::vector<Core> cores = usable_cores(topology, options);
-    const std::size_t smt = choose_smt(cores, options);
+    std::size_t smt = choose_smt(cores, options);
     Demand demand{.ranks = options.ranks,
                   .gpus_each = options.gpus_per_rank,
                   .map_by = options.map_by,
                   .oversubscribe = options.oversubscribe};
     if (options.threads) {
         demand.cores_each = cores_for(*options.threads, smt);
+        demand.most_cores = options.smt ? 0 : *options.threads;
         std::erase_if(
             cores, [&](const Core& core) { return core.cpus.size() < std::min<std::size_t>(smt, *options.threads); });
     }
     const Resources resources = gather_resources(topology, options, std::move(cores));
+    std::vector<Indexes> shares;
+    if (options.threads && !options.smt && !options.map_by &&
+        demand.ranks * *demand.cores_each > resources.cores.size()) {
+        shares = pack_cores(resources, demand.ranks, *options.threads);
+    }
+    if (!shares.empty()) {
+        // The hardware threads suffice, though no one number of them for each core does.
+        demand.cores_each.reset();
+        smt = *options.threads;
+    }
     check_supply(resources, demand, options);
 
-    const std::vector<Indexes> shares = share_cores(resources, demand);
+    if (shares.empty()) {
+        shares = share_cores(resources, demand);
+    }
     const std::vector<Indexes> gpus = share_gpus(resources, demand, shares);
     std::vector<CpuSet> memory;
     for (std::size_t domain = 0; domain < resources.domains.size(); ++domain) {
@@ -193,6 +222,12 @@ std::vector<Rank> place(const Topology& topology, const PlaceOptions& options) {
         const Indexes domains = resources.domains_holding(shares[number]);
         for (const std::size_t domain : domains) {
             rank.numa_nodes |= memory[domain];
+        }
+        // A wide mask lets the rank run in other nodes, so it may take their memory too.
+        for (std::size_t domain = 0; options.bind_to < CpuLevel::core && domain < memory.size(); ++domain) {
+            if (resources.first_core(domain).cpus.intersects(rank.cpus)) {
+                rank.numa_nodes |= memory[domain];
+            }
         }
         for (const std::size_t gpu : gpus[number]) {
             rank.gpus.push_back(resources.gpus[gpu].object);

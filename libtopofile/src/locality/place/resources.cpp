@@ -110,7 +110,9 @@ void attach_gpus(Resources& resources, const std::vector<Object>& gpus) {
         for (const std::size_t domain : domains) {
             resources.domains[domain].own_gpus.push_back(resources.gpus.size());
         }
-        resources.gpus.push_back({.object = gpu, .domains = domains});
+        const auto node = resources.first_core(domains.front()).node;
+        const bool adopted = node && node != home_node(gpu) && !near_cpus(gpu).intersects(node->cpus());
+        resources.gpus.push_back({.object = gpu, .domains = domains, .adopted = adopted});
     }
     for (std::size_t index = 0; index < resources.domains.size(); ++index) {
         Domain& domain = resources.domains[index];
@@ -211,6 +213,9 @@ std::vector<Core> usable_cores(const Topology& topology, const PlaceOptions& opt
 Resources gather_resources(const Topology& topology, const PlaceOptions& options, std::vector<Core> cores) {
     Resources resources{.cores = std::move(cores), .nics = {topology.nics().begin(), topology.nics().end()}};
     group_by_node(resources);
+    resources.numa = resources.domains.size() > 1 || std::ranges::count_if(topology.all(Kind::numa), [](Object node) {
+                                                         return !node.cpus().empty();
+                                                     }) > 1;
 
     const Named only(topology, options.restrict_to);
     const Named reserved(topology, options.reserve);

@@ -37,6 +37,8 @@ struct Gpu {
     Object object;
     /// Several where firmware ties it to a whole package, or to nothing.
     Indexes domains;
+    /// Its own node has no usable core, so `domains` are only the nearest.
+    bool adopted = false;
 };
 
 struct Resources {
@@ -45,6 +47,8 @@ struct Resources {
     std::vector<Domain> domains;
     std::vector<Gpu> gpus;
     std::vector<Object> nics;
+    /// The machine has several nodes with CPUs, though the job may have only one.
+    bool numa = false;
 
     [[nodiscard]] const Core& first_core(std::size_t domain) const { return cores[domains[domain].cores.front()]; }
     [[nodiscard]] Indexes domains_holding(const Indexes& some_cores) const;

@@ -87,7 +87,7 @@ private:
             }
         }
         for (std::size_t rank = first; demand_.cores_each && rank < out.size(); ++rank) {
-            out[rank].resize(std::min(out[rank].size(), least_));
+            out[rank].resize(std::min(out[rank].size(), std::max(least_, demand_.most_cores)));
         }
     }
 
@@ -257,6 +257,21 @@ private:
 
 std::vector<Indexes> share_cores(const Resources& resources, const Demand& demand) {
     return CoreSharing(resources, demand).run();
+}
+
+std::vector<Indexes> pack_cores(const Resources& resources, std::size_t ranks, std::size_t threads) {
+    Shares shares(ranks);
+    std::size_t core = 0;
+    for (Indexes& share : shares) {
+        for (std::size_t held = 0; held < threads; ++core) {
+            if (core == resources.cores.size()) {
+                return {};
+            }
+            share.push_back(core);
+            held += resources.cores[core].cpus.size();
+        }
+    }
+    return shares;
 }
 
 }  // namespace topofile::locality

@@ -39,18 +39,26 @@ public:
             pick(rank, first_indexes(resources_.gpus.size()));
         }
         if (!demand_.gpus_each) {
-            hand_out_the_rest();
+            hand_out_the_rest(0);
+            // Many ranks that were told to crowd into a few nodes keep to the GPUs there.
+            if (!demand_.map_by || demand_.ranks < resources_.gpus.size()) {
+                hand_out_the_rest(UINT64_MAX);
+            }
         }
-        if (resources_.domains.size() > 1) {
+        if (resources_.numa) {
             arrange_within_domains();
         }
-        for (Indexes& share : shares_) {
-            std::ranges::sort(share);
+        // Most programs use their first visible GPU.
+        for (std::size_t rank = 0; rank < demand_.ranks; ++rank) {
+            std::ranges::sort(shares_[rank], {}, [&](std::size_t gpu) { return std::pair(distance(rank, gpu), gpu); });
         }
         return std::move(shares_);
     }
 
 private:
+    /// The distance between the domains, and then whether the GPU was only adopted by its domain.
+    using Remoteness = std::pair<std::uint64_t, bool>;
+
     [[nodiscard]] Indexes gpus_of(std::size_t rank, Indexes Domain::*which) const {
         Indexes gpus;
         for (const std::size_t domain : domains_[rank]) {
@@ -60,14 +68,14 @@ private:
         return sorted_once(std::move(gpus));
     }
 
-    [[nodiscard]] std::uint64_t distance(std::size_t rank, std::size_t gpu) const {
+    [[nodiscard]] Remoteness distance(std::size_t rank, std::size_t gpu) const {
         std::uint64_t nearest = UINT64_MAX;
         for (const std::size_t domain : domains_[rank]) {
             for (const std::size_t home : resources_.gpus[gpu].domains) {
                 nearest = std::min(nearest, resources_.distance(domain, home));
             }
         }
-        return nearest;
+        return {nearest, resources_.gpus[gpu].adopted};
     }
 
     void give(std::size_t rank, std::size_t gpu) {
@@ -92,13 +100,17 @@ private:
         }
     }
 
-    void hand_out_the_rest() {
+    /// Gives each unused GPU to the nearest rank, unless that is farther than `reach`.
+    void hand_out_the_rest(std::uint64_t reach) {
         for (std::size_t gpu = 0; gpu < users_.size(); ++gpu) {
             if (users_[gpu] == 0) {
                 const auto cost = [&](std::size_t rank) {
                     return std::pair(distance(rank, gpu), shares_[rank].size());
                 };
-                give(cheapest(first_indexes(demand_.ranks), cost).front(), gpu);
+                const std::size_t rank = cheapest(first_indexes(demand_.ranks), cost).front();
+                if (distance(rank, gpu).first <= reach) {
+                    give(rank, gpu);
+                }
             }
         }
     }
@@ -111,7 +123,7 @@ private:
 
     /// Deals the GPUs again among the ranks that lie in the same domains, without changing how many each has.
     void arrange_within_domains() {
-        std::map<std::pair<Indexes, std::uint64_t>, std::vector<Slot>> groups;
+        std::map<std::pair<Indexes, Remoteness>, std::vector<Slot>> groups;
         for (std::size_t rank = 0; rank < demand_.ranks; ++rank) {
             for (std::size_t& gpu : shares_[rank]) {
                 if (users_[gpu] == 1 || demand_.gpus_each.value_or(1) == 1) {

@@ -52,9 +52,9 @@ void check_name(const Topology& topology, Object object, std::string_view name) 
         }
         return;
     }
-    const std::size_t colon = name.find(':');
-    if (locality::is_keyword(name) || PciAddress::parse(name) ||
-        (colon != std::string_view::npos && objects_called(topology, to_lower(name.substr(0, colon))))) {
+    const std::string word = to_lower(name.substr(0, name.find(':')));
+    if (locality::is_keyword(name) || PciAddress::parse(name) || word == "all" || word == "allowed" ||
+        objects_called(topology, word)) {
         refuse(fmt::format("the name {} would be read as a selector; choose another", in_quotes(name)));
     }
 }

@@ -112,6 +112,12 @@ std::vector<Value> Property::values(Object object) const {
             found.push_back(*value);
         }
     }
+    if (found.empty() && (spec_.id == attr::vendor.id || spec_.id == attr::model.id)) {
+        const auto listed = object.get(spec_.id == attr::vendor.id ? attr::vendor_name : attr::device_name);
+        if (listed) {
+            found.emplace_back(std::string(*listed));
+        }
+    }
     return found;
 }
 
