@@ -10,7 +10,7 @@ unset LD_LIBRARY_PATH
 
 # Without optimisation, which would only slow the test.
 build() {
-  cmake -G Ninja -S "$1" -B "$1/build" --log-level=WARNING -DCMAKE_BUILD_TYPE=None "${@:2}"
+  cmake -G Ninja -S "$1" -B "$1/build" --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON "${@:2}"
   cmake --build "$1/build" -j "${JOBS:-$(nproc)}" -- --quiet
 }
 

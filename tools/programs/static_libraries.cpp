@@ -9,8 +9,7 @@ namespace topofile {
 SharedLibrary::SharedLibrary(const char* /*soname*/, std::string_view purpose) : handle_(nullptr) {
     throw Error(
         ErrorCode::unsupported,
-        std::string(purpose) +
-            " needs `topofile capture`; topofile-capture handles only folders, plain files and plain tar snapshots");
+        std::string(purpose) + " needs `topofile capture`; topofile-capture reads no archives and compresses nothing");
 }
 
 void* SharedLibrary::symbol(const char* /*name*/) const { return handle_; }

@@ -125,12 +125,13 @@ private:
             return *cpus;
         }
         const ObjectBuilder cache = survey_.machine.add(Kind::cache);
+        cache.reserve(6);
         cache.set(attr::level, level);
         cache.set(attr::cache_type, type);
-        cache.set(attr::cpus, *cpus);
         cache.set(attr::cache_size, size);
         cache.set(attr::line_size, line_size);
         cache.set(attr::associativity, ways);
+        cache.set(attr::cpus, *cpus);
 
         // A cluster that is just the cores of one L2 says nothing more than the cache does.
         if (const auto cluster = survey_.clusters.find(*cpus); level == 2U && cluster != survey_.clusters.end()) {

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <system_error>
 #include <topofile/diagnostics.hpp>
 #include <unistd.h>
@@ -12,8 +14,6 @@
 
 namespace topofile::sysfs {
 namespace {
-
-constexpr int folder_flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 
 Failure last_failure() {
     switch (errno) {
@@ -46,22 +46,42 @@ private:
     FileDescriptor descriptor_;
 };
 
+/// Opening and closing a folder costs as much as reading a file, and most folders give one or two files. So a folder
+/// is a path below an open ancestor, each part known to be no link, until it has been used enough to be opened itself.
 class DiskFolder final : public Folder {
 public:
-    explicit DiskFolder(int descriptor) : descriptor_(descriptor) {}
+    DiskFolder(std::shared_ptr<const FileDescriptor> base, std::string prefix)
+        : base_(std::move(base)), prefix_(std::move(prefix)) {}
 
     [[nodiscard]] Opened<Folder> folder(const std::string& name) const override {
-        return open<Folder, DiskFolder>(name, folder_flags);
+        std::string path = path_to(name);
+        if (!std::ranges::binary_search(listed_folders_, name)) {
+            struct stat status {};
+            if (::fstatat(base_->get(), path.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+                return {.failure = last_failure()};
+            }
+            if (!S_ISDIR(status.st_mode)) {
+                return {.failure = Failure::maybe_link};
+            }
+        }
+        return {.handle = std::make_unique<DiskFolder>(base_, std::move(path += '/'))};
     }
 
     [[nodiscard]] Opened<File> file(const std::string& name) const override {
         // Without O_NONBLOCK, a pipe in a copied tree would hang the capture.
-        return open<File, DiskFile>(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        constexpr int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+        const std::string path = path_to(name);
+        const int opened = ::openat(base_->get(), path.c_str(), flags);
+        if (opened < 0) {
+            return {.failure = last_failure()};
+        }
+        return {.handle = std::make_unique<DiskFile>(opened)};
     }
 
     [[nodiscard]] std::optional<std::string> link_target(const std::string& name) const override {
         std::array<char, PATH_MAX> target;
-        const ssize_t length = ::readlinkat(descriptor_.get(), name.c_str(), target.data(), target.size());
+        const std::string path = path_to(name);
+        const ssize_t length = ::readlinkat(base_->get(), path.c_str(), target.data(), target.size());
         if (length <= 0) {
             return std::nullopt;
         }
@@ -70,10 +90,12 @@ public:
 
     [[nodiscard]] std::optional<std::vector<std::string>> names() const override {
         std::vector<std::string> found;
-        const FileDescriptor listing(::openat(descriptor_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        const FileDescriptor listing(
+            ::openat(base_->get(), (prefix_ + '.').c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         if (!listing) {
             return last_failure() == Failure::denied ? std::nullopt : std::optional(found);
         }
+        listed_folders_.clear();
         // readdir would add three system calls to the four that a folder takes.
         std::array<dirent64, 32> buffer;
         for (ssize_t bytes = 0; (bytes = ::getdents64(listing.get(), buffer.data(), sizeof buffer)) > 0;) {
@@ -81,23 +103,35 @@ public:
             for (const char* at = start; at < start + bytes; at += reinterpret_cast<const dirent64*>(at)->d_reclen) {
                 if (const std::string_view name = at + offsetof(dirent64, d_name); name != "." && name != "..") {
                     found.emplace_back(name);
+                    if (reinterpret_cast<const dirent64*>(at)->d_type == DT_DIR) {
+                        listed_folders_.emplace_back(name);
+                    }
                 }
             }
         }
+        std::ranges::sort(listed_folders_);
         return found;
     }
 
 private:
-    template <class Interface, class Disk>
-    [[nodiscard]] Opened<Interface> open(const std::string& name, int flags) const {
-        const int opened = ::openat(descriptor_.get(), name.c_str(), flags | O_NOFOLLOW);
-        if (opened < 0) {
-            return {.failure = last_failure()};
+    /// Relative to `base_`, which this may change.
+    [[nodiscard]] std::string path_to(const std::string& name) const {
+        constexpr unsigned uses_worth_opening = 6;
+        if (!prefix_.empty() && (++uses_ == uses_worth_opening || prefix_.size() > NAME_MAX)) {
+            if (FileDescriptor own(::openat(base_->get(), prefix_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)); own) {
+                base_ = std::make_shared<FileDescriptor>(std::move(own));
+                prefix_.clear();
+            }
         }
-        return {.handle = std::make_unique<Disk>(opened)};
+        return prefix_ + name;
     }
 
-    FileDescriptor descriptor_;
+    mutable std::shared_ptr<const FileDescriptor> base_;
+    /// Empty, or ending in a slash.
+    mutable std::string prefix_;
+    mutable unsigned uses_ = 0;
+    /// The entries that the last listing showed to be folders, sorted.
+    mutable std::vector<std::string> listed_folders_;
 };
 
 }  // namespace
@@ -108,7 +142,7 @@ std::unique_ptr<Folder> open_disk_folder(const std::filesystem::path& path) {
         const std::string cause = std::generic_category().message(errno);
         throw Error(ErrorCode::io, {.file = path.string()}, cause);
     }
-    return std::make_unique<DiskFolder>(opened);
+    return std::make_unique<DiskFolder>(std::make_shared<FileDescriptor>(opened), "");
 }
 
 }  // namespace topofile::sysfs
