@@ -132,5 +132,20 @@ TEST_F(DiffCommand, APatchThatDoesNotFitLeavesTheOutputAlone) {
     EXPECT_EQ(read_text(folder_ / "out.xml"), "kept\n");
 }
 
+TEST_F(DiffCommand, NoConfigFileTurnsOnUpdate) {
+    for (const auto& [file, option] : {std::pair("other.conf", "--config other.conf"),
+                                       {"other.conf", "--config <(cat other.conf)"},
+                                       {"topofile.conf", ""},
+                                       {"golden.xml.conf", ""}}) {
+        folder_.write(file, "Update = true\n");
+        const Outcome outcome = run(std::string("bash -c 'topofile diff golden.xml faulty.xml ") + option + "'");
+        EXPECT_EQ(outcome.status, 2) << file << ' ' << option;
+        EXPECT_THAT(outcome.err, HasSubstr("--update"));
+        EXPECT_EQ(run("cmp golden.xml $FIXTURES/gpu-node.xml").status, 0);
+    }
+    folder_.write("golden.xml.conf", "ignore = drive\n");
+    EXPECT_EQ(run("topofile diff golden.xml faulty.xml --update && cmp golden.xml faulty.xml").status, 0);
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -1,3 +1,4 @@
+#include <array>
 #include <filesystem>
 #include <fmt/format.h>
 #include <topofile/diff.hpp>
@@ -6,6 +7,7 @@
 
 #include "cli/common.hpp"
 #include "cli/console.hpp"
+#include "cli/parse.hpp"
 #include "commands/diff_rules.hpp"
 
 namespace topofile::cli {
@@ -36,7 +38,29 @@ int report_diff(const Arguments& arguments, const Topology& golden, const Topolo
     return result.matches(report.fail_on) ? exit_fine : exit_differs;
 }
 
+Command define_diff();
+
+/// A file that turned on --update would make every later diff pass, and overwrite the golden file unasked.
+void refuse_update_from_config(const Arguments& arguments) {
+    const std::string config = arguments.value("--config").value_or(config_beside(arguments.at("GOLDEN")));
+    if (config.empty()) {
+        return;
+    }
+    std::string option = "--config=" + config;
+    std::string placeholder = "live";
+    const std::array words{option.data(), placeholder.data(), placeholder.data()};
+    // A pipe is empty the second time, so what it said cannot be checked.
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(config, absent)) {
+        throw Error(ErrorCode::bad_request, {config}, "with --update, the config must be a regular file");
+    }
+    if (const auto config_alone = parse(define_diff(), words); config_alone && config_alone->flag("--update")) {
+        throw Error(ErrorCode::bad_request, {config}, "a config file cannot turn on --update; use the command line");
+    }
+}
+
 int update_golden(const Arguments& arguments) {
+    refuse_update_from_config(arguments);
     const std::string& file = arguments.at("GOLDEN");
     const bool special = file == "-" || file == "live" || file.starts_with("synthetic:");
     std::error_code absent;
