@@ -68,6 +68,12 @@ TEST(LinkRules, ANarrowLinkIsAnErrorWithTheBandwidthLost) {
                 only("error pci:0000:01:00.0", "link x8, not x16 as both ends can do: 31.5 of 63 GB/s"));
 }
 
+TEST(LinkRules, ACardThatFellOffTheBusIsOneError) {
+    const std::string xml = in_slot(link(2.5, 0), pci("01:00.0", a_nic, R"(link_width="63" max_link_width="63")"));
+    EXPECT_THAT(found("link-width", xml), only("error pci:0000:01:00.0", "does not answer"));
+    EXPECT_THAT(found("link-speed", xml), IsEmpty());
+}
+
 TEST(LinkRules, AFastCardInASlowSlotIsNoFault) {
     const std::string xml = in_slot(link(8, 8, 8, 8), pci("01:00.0", a_nic, link(8, 8)));
     EXPECT_THAT(found("link-width", xml), IsEmpty());

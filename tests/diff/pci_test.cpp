@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -272,6 +273,41 @@ TEST(PciDiff, NewNamesAndNumbersAreOneNote) {
     ASSERT_EQ(result.changes.size(), 1U);
     EXPECT_EQ(result.changes[0].severity, Severity::info);
     EXPECT_THAT(result.changes[0].message, AllOf(HasSubstr("72 PCI functions"), HasSubstr("3 names")));
+}
+
+TEST(PciDiff, AnAddressThatFitsByChanceDoesNotShiftTheBlameToATwin) {
+    // Host bridge 0x20 takes the number that 0x10 had.
+    const auto packed = [](std::uint64_t bus) { return (bus >> 4) * 8 + (bus & 0x0f); };
+    for (const Object nic : gpu_node().nics()) {
+        EXPECT_THAT(faults(gpu_node(), node().remove(nic.selector()).other_host().renumber_buses(packed).done()),
+                    ElementsAre("error removed " + nic.selector()));
+    }
+}
+
+TEST(PciDiff, APortsLowerLimitIsPartOfTheChangeInItsLink) {
+    const Topology narrow = node().train("34:00.0", 32, 8).set("32:01.0", attr::max_link_width, 8).done();
+    EXPECT_THAT(faults(gpu_node(), narrow), ElementsAre("error changed pci:0000:34:00.0"));
+    EXPECT_THAT(report(gpu_node(), narrow), HasSubstr("its port's max link width"));
+
+    const Topology capped = node().train("33:00.0", 8, 16).set("32:00.0", attr::max_link_speed, 8).done();
+    EXPECT_THAT(faults(gpu_node(), capped), ElementsAre("warning changed pci:0000:33:00.0"));
+    EXPECT_THAT(report(gpu_node(), capped), testing::Not(HasSubstr("idle")));
+}
+
+TEST(PciDiff, ACardOrSwitchThatFellOffTheBusIsOneChange) {
+    for (const std::string top : {"pci:0000:33:00.0", "pci:0000:31:00.0"}) {
+        Edit edit = node();
+        const auto kill = [&](Object each) {
+            if (each.kind() == Kind::pci) {
+                edit.set(each.selector(), attr::link_width, 63).set(each.selector(), attr::max_link_width, 63);
+            }
+        };
+        kill(gpu_node().at(top));
+        std::ranges::for_each(gpu_node().at(top).descendants(), kill);
+        const Topology other = edit.done();
+        EXPECT_THAT(faults(gpu_node(), other), ElementsAre("error changed " + top));
+        EXPECT_THAT(report(gpu_node(), other), AllOf(HasSubstr("does not answer"), testing::Not(HasSubstr("63"))));
+    }
 }
 
 }  // namespace

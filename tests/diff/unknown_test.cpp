@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <topofile/io.hpp>
 
@@ -153,6 +154,58 @@ TEST(UnknownDiff, CpusOutsideTheCgroupOfAnHwlocFileAreNotLost) {
     const Diff result = diff(whole, edit.done());
     EXPECT_THAT(faults(result), IsEmpty());
     EXPECT_EQ(result.not_compared.size(), 1U);
+}
+
+/// An NCCL file that lists some of three GPUs, each with links to the other two.
+Topology linked_gpus(std::initializer_list<int> listed) {
+    std::string xml = R"(<system version="2"><cpu numaid="0" affinity="ff">)";
+    for (const int bus : listed) {
+        xml += fmt::format(R"(<pci busid="0000:0{}:00.0" class="0x038000"><gpu dev="{}" gcn="910">)", bus, bus - 1);
+        for (const int peer : {bus % 3 + 1, (bus + 1) % 3 + 1}) {
+            xml += fmt::format(R"(<xgmi target="0000:0{}:00.0" count="1" tclass="0x038000"/>)", peer);
+        }
+        xml += "</gpu></pci>";
+    }
+    Diagnostics dropped;
+    return parse(xml + "</cpu></system>", "nccl.xml", dropped);
+}
+
+TEST(UnknownDiff, AGpuThatOnlyNcclLinksStillNameIsLost) {
+    EXPECT_THAT(faults(linked_gpus({1, 2, 3}), linked_gpus({1, 3})), ElementsAre("error removed pci:0000:02:00.0"));
+}
+
+TEST(UnknownDiff, NcclFilesThatEachListSomeOfTheLinkedGpusMatch) {
+    EXPECT_THAT(faults(linked_gpus({1}), linked_gpus({2})), IsEmpty());
+    EXPECT_THAT(faults(linked_gpus({1}), linked_gpus({1, 2, 3})), IsEmpty());
+}
+
+TEST(UnknownDiff, MemoryOrALinkThatOneCaptureLacksIsNotCompared) {
+    Edit edit = node();
+    edit.at("numa:1").unset(AttributeId::memory);
+    edit.at("34:00.0").unset(AttributeId::link_width);
+    edit.at("32:01.0").unset(AttributeId::link_width);
+    const Diff result = diff(gpu_node(), edit.done());
+    EXPECT_THAT(result.changes, IsEmpty());
+    ASSERT_EQ(result.not_compared.size(), 1U);
+    EXPECT_EQ(result.not_compared[0].severity, Severity::warning);
+    EXPECT_THAT(result.not_compared[0].message,
+                AllOf(HasSubstr("memory of numa:1"), HasSubstr("link of pci:0000:34:00.0")));
+}
+
+TEST(UnknownDiff, PartitionsAreCountedWhereASideDoesNotKnowTheMode) {
+    const auto partitioned = [](int count, std::string_view source) {
+        Edit edit = node();
+        for (int index = 0; index < count; ++index) {
+            const ObjectBuilder partition = edit.at("33:00.0").add(Kind::compute);
+            partition.set(attr::name, fmt::format("rsmi{}", index));
+            partition.set(attr::runtime, "rsmi");
+        }
+        return edit.set("machine", attr::source, source).done();
+    };
+    for (const std::string_view source : {"hwloc", "sysfs"}) {
+        EXPECT_THAT(faults(partitioned(1, "hwloc"), partitioned(6, source)),
+                    ElementsAre("warning changed pci:0000:33:00.0"));
+    }
 }
 
 }  // namespace

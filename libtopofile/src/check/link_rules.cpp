@@ -24,6 +24,12 @@ bool is_vital(Object function) {
 
 bool is_asleep(Object function) { return function.get(attr::suspended).value_or(false); }
 
+/// The registers of a device that fell off the bus read as all ones, which makes its link x63.
+bool reads_all_ones(Object function) {
+    constexpr std::uint64_t all_ones = 63;
+    return function.get(attr::link_width) == all_ones;
+}
+
 std::vector<Link> links_of(Inspection& inspection) {
     std::vector<Link> links;
     if (!inspection.knows_pci()) {
@@ -37,7 +43,7 @@ std::vector<Link> links_of(Inspection& inspection) {
         }
         const PortSide side = port_side(function);
         const std::vector<Object> below = children_of_kind(function, Kind::pci);
-        if ((side != PortSide::root && side != PortSide::downstream) || below.empty()) {
+        if ((side != PortSide::root && side != PortSide::downstream) || below.empty() || reads_all_ones(function)) {
             continue;
         }
         if (is_asleep(function) || is_asleep(below.front())) {
@@ -74,8 +80,8 @@ std::optional<Shortfall<T>> shortfall(Inspection& inspection, const Link& link, 
     return *trained < possible ? std::optional(Shortfall<T>{*trained, possible}) : std::nullopt;
 }
 
-void report(Inspection& inspection, const Link& link, std::string brief, double share) {
-    std::string detail = " as both ends can do";
+/// `share` is how much of its bandwidth the link has left.
+void report(Inspection& inspection, const Link& link, std::string brief, std::string detail, double share) {
     if (const auto now = link_bytes_per_s(link.device); now && share > 0) {
         detail += fmt::format(": {} of {}", format_rounded(*now / 1e9), format_bandwidth(*now / share));
     }
@@ -105,9 +111,11 @@ bool slows_when_idle(const Link& link) {
 
 void narrow_links(Inspection& inspection) {
     for (const Link& link : links_of(inspection)) {
-        if (const auto width = shortfall(inspection, link, attr::link_width, attr::max_link_width)) {
+        if (reads_all_ones(link.device)) {
+            report(inspection, link, "does not answer", ", as if it fell off the bus", 0);
+        } else if (const auto width = shortfall(inspection, link, attr::link_width, attr::max_link_width)) {
             report(inspection, link, fmt::format("link x{}, not x{}", width->trained, width->possible),
-                   static_cast<double>(width->trained) / static_cast<double>(width->possible));
+                   " as both ends can do", static_cast<double>(width->trained) / static_cast<double>(width->possible));
         }
     }
 }
@@ -115,12 +123,12 @@ void narrow_links(Inspection& inspection) {
 void slow_links(Inspection& inspection) {
     for (const Link& link : links_of(inspection)) {
         // The speed of a link without lanes means nothing.
-        if (slows_when_idle(link) || link.device.get(attr::link_width) == 0U) {
+        if (slows_when_idle(link) || link.device.get(attr::link_width) == 0U || reads_all_ones(link.device)) {
             continue;
         }
         if (const auto speed = shortfall(inspection, link, attr::link_speed, attr::max_link_speed)) {
             report(inspection, link, fmt::format("link {} GT/s, not {}", speed->trained, speed->possible),
-                   pcie_bytes_per_s(speed->trained, 1) / pcie_bytes_per_s(speed->possible, 1));
+                   " as both ends can do", pcie_bytes_per_s(speed->trained, 1) / pcie_bytes_per_s(speed->possible, 1));
         }
     }
 }

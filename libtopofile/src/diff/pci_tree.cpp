@@ -15,6 +15,11 @@ bool is_bridge(Object object) {
 
 bool is_endpoint(Object object) { return object.kind() == Kind::pci && !is_bridge(object); }
 
+bool is_dead(Object function) {
+    constexpr std::uint64_t all_ones = 63;
+    return function.get(attr::link_width) == all_ones;
+}
+
 std::int64_t address_number(Object object) {
     if (const auto address = object.get(attr::address)) {
         return std::int64_t{address->domain} << 16 | address->bus << 8 | address->device << 3 | address->function;

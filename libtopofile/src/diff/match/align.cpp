@@ -91,6 +91,29 @@ public:
                     });
     }
 
+    /// Pairs complete groups of one sort and locality in order, if no other order would make more shapes agree.
+    /// After uneven renumbering, that is surer than an address that happens to fit.
+    void pair_where_order_fits() {
+        pair_within([&](Object each) { return trait_of(locality(each), likeness_.sort(each)); },
+                    [&](Group golden, Group other) {
+                        if (golden.size() != other.size()) {
+                            return;
+                        }
+                        std::unordered_set<Trait> misfits;
+                        std::vector<Trait> other_misfits;
+                        for (std::size_t index = 0; index < golden.size(); ++index) {
+                            if (likeness_.shape(golden[index]) != likeness_.shape(other[index])) {
+                                misfits.insert(likeness_.shape(golden[index]));
+                                other_misfits.push_back(likeness_.shape(other[index]));
+                            }
+                        }
+                        if (std::ranges::none_of(other_misfits, [&](Trait each) { return misfits.contains(each); })) {
+                            pair_up(golden, other);
+                        }
+                    });
+        learn_shifts();
+    }
+
     /// The passes that are sure enough for anything.
     void pair_surely() {
         if (addresses_agree()) {
@@ -159,6 +182,7 @@ void align_host_bridges(Match& match, BothSides<Group> bridges, const Likeness& 
             [&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge), left.expected(bridge)); });
     }
     left.pair_surely();
+    left.pair_where_order_fits();
     left.pair_by(
         [&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge), left.expected(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge)); });

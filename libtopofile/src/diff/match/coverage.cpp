@@ -64,6 +64,13 @@ Source origin_of(Object object) {
                                    : Source::capture;
 }
 
+bool is_link_end(Object object) {
+    // The NCCL reader hangs these from a host bridge of their own.
+    constexpr std::uint64_t domain_of_link_ends = 0xfffd;
+    return object.kind() == Kind::pci && object.parent()->get(attr::domain) == domain_of_link_ends &&
+           role_of(object) != Role::other && role_of(object) != Role::gpu_switch && origin_of(object) == Source::nccl;
+}
+
 Coverage::Coverage(const Topology& topology) : topology_(topology), source_(origin_of(topology.machine())) {
     if (is_capture()) {
         return;
@@ -82,6 +89,9 @@ bool Coverage::would_hold(Object object) const {
     if (pci_tree && origin_of(object) == Source::nccl &&
         (object.kind() != Kind::pci || role_of(object) == Role::bridge)) {
         return false;  // Invented, so no machine has it.
+    }
+    if (is_link_end(object)) {
+        return false;  // A link's word is no proof that it is there.
     }
     if (is_restricted() && outside_cgroup(topology_, object)) {
         return false;

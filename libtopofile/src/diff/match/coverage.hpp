@@ -46,5 +46,7 @@ private:
 };
 
 [[nodiscard]] Source origin_of(Object object);
+/// True for a GPU that an NCCL file does not list, but names as the far end of a link.
+[[nodiscard]] bool is_link_end(Object object);
 
 }  // namespace topofile::diffing

@@ -52,8 +52,11 @@ public:
     }
 
     void match_endpoints_anywhere() {
+        // Links that still name a GPU do not make up for its loss, unless the golden file lists only some GPUs too.
+        const bool partial = std::ranges::any_of(match_.all(Kind::pci).golden, is_link_end);
         const auto endpoints = gather(Kind::pci, [&](Object each) {
-            return is_endpoint(each) && (match_.flat_pci || !is_virtual_function(each));
+            return is_endpoint(each) && (match_.flat_pci || !is_virtual_function(each)) &&
+                   (partial || !is_link_end(each));
         });
         const auto sort = [&](Object each) { return trait_of(product(each), each.get(attr::address)->function); };
         align_functions(match_, {endpoints.golden, endpoints.other}, {.sort = sort, .shape = sort});
@@ -209,7 +212,7 @@ bool hangs_elsewhere(const Match& match, Object function) {
         return false;
     }
     if (match.flat_pci) {
-        return match.both_are(Source::nccl) &&
+        return match.both_are(Source::nccl) && !is_link_end(function) && !is_link_end(partner) &&
                (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);
     }
     // hwloc hangs a function from a host bridge of its own making when it cannot read the bridge above.

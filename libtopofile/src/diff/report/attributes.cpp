@@ -92,6 +92,10 @@ bool is_explained(const Match& match, Object before, Id attribute) {
     if (!function || cause == Cause::label) {
         return false;
     }
+    if (cause == Cause::link &&
+        pair_differs(function, [](Object from, Object to) { return is_dead(from) || is_dead(to); })) {
+        return true;
+    }
     const auto repartitioned = [](Object from, Object to) { return differ_in(Id::partition_mode, from, to); };
     if (pair_differs(function, is_replaced) || (before != function && pair_differs(function, repartitioned))) {
         return true;
@@ -147,6 +151,19 @@ void put_in_context(Difference& difference) {
     }
 }
 
+/// A port's new limit is the reason for the change in the link below it, and so is part of that.
+void blame_limit_on_link(const Match& match, Difference& limit, Object after) {
+    const Object port = limit.object;
+    const auto card = std::ranges::find(port.children(), Kind::pci, &Object::kind);
+    const auto partner = card == port.children().end() ? std::nullopt : match.partner(*card);
+    const Id trained = limit.attribute == Id::max_link_width ? Id::link_width : Id::link_speed;
+    if (partner && partner->parent() == after && port_side(port) != PortSide::upstream &&
+        !is_replaced(*card, *partner) && differ_in(trained, *card, *partner)) {
+        limit.object = *card;
+        limit.what = "its port's " + limit.what;
+    }
+}
+
 void report_value(Comparison& comparison, Id attribute, Object before, Object after) {
     const bool tolerated = attribute == Id::gpu_memory &&
                            comparison.rules.tolerates(*before.get(attr::gpu_memory), *after.get(attr::gpu_memory));
@@ -161,6 +178,9 @@ void report_value(Comparison& comparison, Id attribute, Object before, Object af
     difference.tolerated = tolerated;
     if (difference.cause != Cause::numbering) {
         put_in_context(difference);
+    }
+    if (attribute == Id::max_link_width || attribute == Id::max_link_speed) {
+        blame_limit_on_link(comparison.match, difference, after);
     }
     comparison.log.add(std::move(difference));
 }

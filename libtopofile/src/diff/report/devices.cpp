@@ -56,7 +56,9 @@ void report_partitions(Comparison& comparison, Object before, Object after) {
     const auto count = [](Object gpu) {
         return std::ranges::count_if(gpu.children(), [](Object each) { return each.get(attr::runtime) == "rsmi"; });
     };
-    if (comparison.match.both_are(Source::hwloc) && count(before) > 0 && count(after) > 0 &&
+    // NCCL lists only the partitions that a job used.
+    const bool countable = comparison.match.either_is(Source::hwloc) && !comparison.match.either_is(Source::nccl);
+    if (countable && !is_rebuilt(before, after) && count(before) > 0 && count(after) > 0 &&
         count(before) != count(after)) {
         comparison.log.add({.object = before,
                             .weight = Weight::warning,

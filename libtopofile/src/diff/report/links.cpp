@@ -20,6 +20,14 @@ bool knows_speed_and_width(Object function) { return function.get(attr::link_spe
 /// The differences between two readings of one end of a PCIe link.
 std::vector<Difference> link_differences(Object before, Object after) {
     std::vector<Difference> found;
+    if (is_dead(before) != is_dead(after)) {
+        found.push_back({.object = before,
+                         .cause = Cause::link,
+                         .attribute = AttributeId::link_width,
+                         .what = is_dead(after) ? "does not answer" : "answers again",
+                         .detail = is_dead(after) ? ", as if it fell off the bus" : ""});
+        return found;
+    }
     if (differ_in(AttributeId::link_width, before, after)) {
         found.push_back(difference_in(AttributeId::link_width, before, after));
         found.back().what = fmt::format("link x{} -> x{}", *before.get(attr::link_width), *after.get(attr::link_width));
@@ -36,7 +44,9 @@ std::vector<Difference> link_differences(Object before, Object after) {
     }
     const std::string rates = fmt::format("{} -> {}", format_rounded(from / 1e9), format_bandwidth(to));
     if (!found.empty()) {
-        const bool idle = found.front().weight == Weight::info && to < from;
+        const bool limited = differ_in(AttributeId::max_link_speed, before, after) ||
+                             differ_in(AttributeId::max_link_speed, *before.parent(), *after.parent());
+        const bool idle = found.front().weight == Weight::info && to < from && !limited && !is_replaced(before, after);
         found.front().detail = ", " + rates + (idle ? ", as GPUs do when idle" : "");
     } else if (!(knows_speed_and_width(before) && knows_speed_and_width(after)) &&
                std::max(from, to) > same_bandwidth_within * std::min(from, to)) {
@@ -63,6 +73,9 @@ bool faces_down(const Match& match, Object function) {
 /// A link is reported on the device at its lower end, whichever end tells of the change.
 void report_pcie_link(Comparison& comparison, Object before, Object after) {
     const Match& match = comparison.match;
+    if (is_dead(*before.parent()) || is_dead(*after.parent())) {
+        return;  // It went with its switch.
+    }
     std::vector<Difference> found = link_differences(before, after);
     const Object port = *before.parent();
     const auto own_link = [](Object each) { return each.get(attr::address)->function == 0; };
@@ -108,7 +121,8 @@ void report_missed_fabric_links(Comparison& comparison, Side side) {
     for (const Object link : match.all(Kind::link)[side]) {
         const auto from = match.paired(link) ? std::nullopt : follow(link, attr::from);
         const auto to = follow(link, attr::to);
-        if (!from || !to || !match.paired(*from) || !match.paired(*to)) {
+        // NCCL gives the links only of the GPUs that it lists.
+        if (!from || !to || !match.paired(*from) || !match.paired(*to) || is_link_end(*match.partner(*from))) {
             continue;
         }
         const BothSides<std::uint32_t> ends{match.identity(*from), match.identity(*to)};

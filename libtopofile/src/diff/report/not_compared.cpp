@@ -26,6 +26,30 @@ bool known_opposite(const Matching& matching, Object unread, const Topic& topic)
            holds_any(matching.topology(matching.side_of(*partner)), topic.hides);
 }
 
+/// What a capture lacks without saying why, as after a garbled file, although the other capture has it.
+std::string gaps_on(const Matching& matching, Side side) {
+    const auto lacks = [&](Object object, Key<std::uint64_t> key) {
+        const auto partner = matching.partner(object);
+        return partner && !object.get(key) && partner->get(key) && origin_of(object) == Source::capture &&
+               origin_of(*partner) == Source::capture;
+    };
+    std::vector<std::string> gaps;
+    for (const Object node : matching.all(Kind::numa)[side]) {
+        if (lacks(node, attr::memory) && !is_unread(*node.parent(), "numa")) {
+            gaps.push_back("memory of " + node.selector());
+        }
+    }
+    for (const Object function : matching.all(Kind::pci)[side]) {
+        // The port above tells of the same link.
+        if (lacks(function, attr::link_width) && is_endpoint(function) && !is_virtual_function(function) &&
+            !function.parent()->get(attr::link_width) && !is_unread(function, "pci_link") &&
+            !is_unread(matching.topology(side).machine(), "pci_link")) {
+            gaps.push_back("link of " + function.selector());
+        }
+    }
+    return list_of(gaps, 4);
+}
+
 /// `memory modules, serial numbers (not root); PCIe links of pci:0000:33:00.0 (suspended)`
 std::string unread_on(const Matching& matching, Side side) {
     const std::span<const Topic> topics = unread_topics();
@@ -46,6 +70,9 @@ std::string unread_on(const Matching& matching, Side side) {
             parts.push_back(std::string(topic->words) + (objects.empty() ? "" : " of " + list_of(objects, 3)));
         }
         clauses.push_back(fmt::format("{} ({})", fmt::join(parts, ", "), reason));
+    }
+    if (const std::string gaps = gaps_on(matching, side); !gaps.empty()) {
+        clauses.push_back(gaps + " (no value)");
     }
     return fmt::to_string(fmt::join(clauses, "; "));
 }
