@@ -69,7 +69,7 @@ TEST(LinkRules, ANarrowLinkIsAnErrorWithTheBandwidthLost) {
 }
 
 TEST(LinkRules, ACardThatFellOffTheBusIsOneError) {
-    const std::string xml = in_slot(link(2.5, 0), pci("01:00.0", a_nic, R"(link_width="63" max_link_width="63")"));
+    const std::string xml = in_slot(link(2.5, 0), pci("01:00.0", a_nic, R"(link_width="0")"));
     EXPECT_THAT(found("link-width", xml), only("error pci:0000:01:00.0", "does not answer"));
     EXPECT_THAT(found("link-speed", xml), IsEmpty());
 }

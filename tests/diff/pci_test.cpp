@@ -299,14 +299,14 @@ TEST(PciDiff, ACardOrSwitchThatFellOffTheBusIsOneChange) {
         Edit edit = node();
         const auto kill = [&](Object each) {
             if (each.kind() == Kind::pci) {
-                edit.set(each.selector(), attr::link_width, 63).set(each.selector(), attr::max_link_width, 63);
+                edit.set(each.selector(), attr::link_width, 0).of(each).unset(AttributeId::max_link_width);
             }
         };
         kill(gpu_node().at(top));
         std::ranges::for_each(gpu_node().at(top).descendants(), kill);
         const Topology other = edit.done();
         EXPECT_THAT(faults(gpu_node(), other), ElementsAre("error changed " + top));
-        EXPECT_THAT(report(gpu_node(), other), AllOf(HasSubstr("does not answer"), testing::Not(HasSubstr("63"))));
+        EXPECT_THAT(report(gpu_node(), other), HasSubstr("does not answer"));
     }
 }
 

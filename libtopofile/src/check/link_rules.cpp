@@ -3,6 +3,7 @@
 
 #include "base/units.hpp"
 #include "check/rules.hpp"
+#include "model/affinity.hpp"
 #include "model/devices.hpp"
 
 namespace topofile::health {
@@ -24,10 +25,10 @@ bool is_vital(Object function) {
 
 bool is_asleep(Object function) { return function.get(attr::suspended).value_or(false); }
 
-/// The registers of a device that fell off the bus read as all ones, which makes its link x63.
-bool reads_all_ones(Object function) {
-    constexpr std::uint64_t all_ones = 63;
-    return function.get(attr::link_width) == all_ones;
+/// A capture records a device that no longer answers as having a link with no lanes and no limit.
+bool fell_off_the_bus(Object function) {
+    return function.get(attr::link_width) == 0U && !function.get(attr::max_link_width) &&
+           machine_of(function).get(attr::source) == "sysfs";
 }
 
 std::vector<Link> links_of(Inspection& inspection) {
@@ -43,7 +44,7 @@ std::vector<Link> links_of(Inspection& inspection) {
         }
         const PortSide side = port_side(function);
         const std::vector<Object> below = children_of_kind(function, Kind::pci);
-        if ((side != PortSide::root && side != PortSide::downstream) || below.empty() || reads_all_ones(function)) {
+        if ((side != PortSide::root && side != PortSide::downstream) || below.empty() || fell_off_the_bus(function)) {
             continue;
         }
         if (is_asleep(function) || is_asleep(below.front())) {
@@ -111,7 +112,7 @@ bool slows_when_idle(const Link& link) {
 
 void narrow_links(Inspection& inspection) {
     for (const Link& link : links_of(inspection)) {
-        if (reads_all_ones(link.device)) {
+        if (fell_off_the_bus(link.device)) {
             report(inspection, link, "does not answer", ", as if it fell off the bus", 0);
         } else if (const auto width = shortfall(inspection, link, attr::link_width, attr::max_link_width)) {
             report(inspection, link, fmt::format("link x{}, not x{}", width->trained, width->possible),
@@ -123,7 +124,7 @@ void narrow_links(Inspection& inspection) {
 void slow_links(Inspection& inspection) {
     for (const Link& link : links_of(inspection)) {
         // The speed of a link without lanes means nothing.
-        if (slows_when_idle(link) || link.device.get(attr::link_width) == 0U || reads_all_ones(link.device)) {
+        if (slows_when_idle(link) || link.device.get(attr::link_width) == 0U || fell_off_the_bus(link.device)) {
             continue;
         }
         if (const auto speed = shortfall(inspection, link, attr::link_speed, attr::max_link_speed)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/affinity.hpp"
 #include "model/devices.hpp"
 
 namespace topofile::diffing {
@@ -16,8 +17,8 @@ bool is_bridge(Object object) {
 bool is_endpoint(Object object) { return object.kind() == Kind::pci && !is_bridge(object); }
 
 bool is_dead(Object function) {
-    constexpr std::uint64_t all_ones = 63;
-    return function.get(attr::link_width) == all_ones;
+    return function.get(attr::link_width) == 0U && !function.get(attr::max_link_width) &&
+           machine_of(function).get(attr::source) == "sysfs";
 }
 
 std::int64_t address_number(Object object) {

@@ -12,7 +12,7 @@ namespace topofile::diffing {
 [[nodiscard]] bool is_bridge(Object object);
 /// Any other PCI function.
 [[nodiscard]] bool is_endpoint(Object object);
-/// True if its registers read as all ones, which makes its link x63: it fell off the bus.
+/// True if it fell off the bus, which a capture records as a link with no lanes and no limit.
 [[nodiscard]] bool is_dead(Object function);
 /// A function's address, or a host bridge's bus, as one number that rises with the address.
 [[nodiscard]] std::int64_t address_number(Object object);

@@ -92,10 +92,6 @@ bool is_explained(const Match& match, Object before, Id attribute) {
     if (!function || cause == Cause::label) {
         return false;
     }
-    if (cause == Cause::link &&
-        pair_differs(function, [](Object from, Object to) { return is_dead(from) || is_dead(to); })) {
-        return true;
-    }
     const auto repartitioned = [](Object from, Object to) { return differ_in(Id::partition_mode, from, to); };
     if (pair_differs(function, is_replaced) || (before != function && pair_differs(function, repartitioned))) {
         return true;
