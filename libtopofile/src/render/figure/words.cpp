@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
@@ -93,6 +94,18 @@ std::size_t steady_run(std::span<const CpuSet::Range> ranges) {
 }
 
 }  // namespace
+
+std::string text_of(Object object, Key<std::string> key) { return std::string(object.get(key).value_or("")); }
+
+std::string bytes_of(Object object, Key<std::uint64_t> key, std::string_view suffix) {
+    const auto bytes = object.get(key);
+    return bytes ? format_bytes(*bytes).append(suffix) : "";
+}
+
+std::string model_of(Object object) {
+    return text_of(object, attr::model).find_first_not_of(" 0123456789") == std::string::npos ? ""
+                                                                                              : product_name(object);
+}
 
 std::string phrases(const std::vector<std::string>& parts) {
     std::string line;

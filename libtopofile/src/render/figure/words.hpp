@@ -2,10 +2,17 @@
 #include <string>
 #include <vector>
 
+#include "model/attributes.hpp"
 #include "render/figure/figure.hpp"
 
 /// The pieces that captions are made of.
 namespace topofile::drawing {
+
+/// These two are empty if the object lacks the attribute.
+[[nodiscard]] std::string text_of(Object object, Key<std::string> key);
+[[nodiscard]] std::string bytes_of(Object object, Key<std::uint64_t> key, std::string_view suffix = "");
+/// Empty where firmware gives no model, or a bare number.
+[[nodiscard]] std::string model_of(Object object);
 
 /// Joins those that are not empty.
 [[nodiscard]] std::string phrases(const std::vector<std::string>& parts);

@@ -42,6 +42,14 @@ struct Flow {
     std::vector<Run> runs;
 };
 
+/// Sizes within a sixteenth of each other are not worth trying both.
+[[nodiscard]] inline bool is_close(int smaller, int larger) { return larger - smaller <= smaller / 16; }
+
+[[nodiscard]] inline std::int64_t area(Size size) { return std::int64_t{size.width} * size.height; }
+
+/// Keeps the shapes that no other beats in both width and height. Of equal ones, the first is kept.
+[[nodiscard]] std::vector<Shape> best_of(std::vector<Shape> shapes);
+
 inline constexpr int mesh_gap = 10;
 /// The height between the two rows of a mesh.
 [[nodiscard]] int mesh_span(const Part& mesh);
@@ -72,9 +80,11 @@ private:
     void measure(const Part& part);
     [[nodiscard]] std::vector<Shape> leaf_shapes(std::span<const Part* const> twins) const;
     [[nodiscard]] std::vector<Shape> stacked_shapes(const Part& part) const;
-    [[nodiscard]] std::vector<Shape> flowed_shapes(const Part& part) const;
     [[nodiscard]] Shape mesh_shape(const Part& part) const;
     void add_head(const Part& part, std::vector<Shape>& shapes) const;
+
+    // Breaking children into rows or columns is in flows.cpp.
+    [[nodiscard]] std::vector<Shape> flowed_shapes(const Part& part) const;
     [[nodiscard]] std::vector<int> thicknesses(const Part& part, bool columns) const;
     void fill_slots(const Part& part, Arrangement arrangement, Flow& flow) const;
     Shape break_runs(Arrangement arrangement, Flow& flow) const;

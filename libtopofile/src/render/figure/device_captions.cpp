@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "model/affinity.hpp"
+#include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+#include "render/figure/captions.hpp"
+#include "render/figure/words.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+/// Sizes, rates and states, from a device and the OS devices on it.
+std::vector<std::string> device_facts(Object device) {
+    std::vector<std::string> facts;
+    const auto add = [&](const std::string& fact) {
+        if (!fact.empty() && std::ranges::find(facts, fact) == facts.end()) {
+            facts.push_back(fact);
+        }
+    };
+    bool has_memory = false;
+    std::optional<bool> connected;
+    const auto read = [&](Object object) {
+        if (!has_memory && object.get(attr::gpu_memory)) {
+            add(bytes_of(object, attr::gpu_memory));
+            has_memory = true;
+        }
+        add(text_of(object, attr::partition_mode));
+        add(object.kind() == Kind::block || object.kind() == Kind::dax ? bytes_of(object, attr::size) : "");
+        add(object.get(attr::ram_size) > 0U ? bytes_of(object, attr::ram_size, " volatile") : "");
+        add(object.get(attr::pmem_size) > 0U ? bytes_of(object, attr::pmem_size, " persistent") : "");
+        if (const auto rate = object.get(attr::rate); rate > 0U) {
+            add(format_rounded(static_cast<double>(*rate) / 1000) + " Gb/s");
+        }
+        if (const auto state = object.get(attr::state)) {
+            connected = connected == true || state != "down";
+        }
+    };
+    read(device);
+    for (const Object piece : device.descendants()) {
+        if (piece != drawn_as(piece) && drawn_as(piece) == device) {
+            read(piece);
+        }
+    }
+    add(connected == false ? "down" : "");
+    return facts;
+}
+
+/// `0000:0b:00.1-3` for the functions of one card, and otherwise a list.
+std::string address_list(const std::vector<Object>& objects) {
+    const auto first = objects.front().get(attr::address);
+    CpuSet functions;
+    std::vector<std::string> names;
+    for (const Object object : objects) {
+        const auto address = object.get(attr::address);
+        if (address && address->domain == first->domain && address->bus == first->bus &&
+            address->device == first->device) {
+            functions.add(address->function);
+        }
+        const std::string selector = object.selector();
+        names.push_back(kinds::os_devices.contains(object.kind()) ? text_of(object, attr::name)
+                                                                  : selector.substr(selector.find(':') + 1));
+    }
+    if (functions.size() == objects.size()) {
+        return names.front().substr(0, names.front().size() - 1) + functions.to_string();
+    }
+    // The domain need not be repeated.
+    for (std::size_t index = 1; index < names.size() && first; ++index) {
+        if (objects[index].get(attr::address)->domain == first->domain) {
+            names[index].erase(0, names[index].find(':') + 1);
+        }
+    }
+    return name_list(names);
+}
+
+}  // namespace
+
+void caption_device(Part& part) {
+    const Object device = part.objects.front();
+    Caption& caption = part.caption;
+    caption.title = part.copies > 1                           ? fmt::format("{} × {}", noun_of(device), part.copies)
+                    : part.objects.size() == 1 && !part.ghost ? short_name(device)
+                                                              : noun_of(device);
+    const bool invented = device.kind() == Kind::host_bridge && machine_of(device).get(attr::source) == "nccl";
+    caption.aside = invented ? "" : address_list(part.objects);
+    std::vector<std::string> lines;
+    if (part.tone != Tone::host_bridge && part.tone != Tone::pci_switch) {
+        std::vector<std::string> names;
+        for (const Object object : part.objects) {
+            std::ranges::move(object.kind() == Kind::pci ? os_names(object) : std::vector<std::string>(),
+                              std::back_inserter(names));
+        }
+        std::vector<std::string> facts = device_facts(device);
+        facts.insert(facts.begin(), name_list(names));
+        const std::string product = device.kind() == Kind::pci ? product_name(device) : text_of(device, attr::model);
+        lines = {product == noun_of(device) ? "" : product, phrases(facts)};
+    }
+    lines.push_back(locality_text(part));
+    caption.lines.insert(caption.lines.begin(), lines.begin(), lines.end());
+    part.link = link_text(part);
+}
+
+void caption_region(Part& part) {
+    const Object region = part.objects.front();
+    const auto ways = region.get(attr::ways);
+    const auto mode = region.get(attr::mode);
+    part.caption.title = noun_of(region);
+    part.caption.aside = phrases({text_of(region, attr::name), bytes_of(region, attr::size),
+                                  mode == "ram"    ? "volatile"
+                                  : mode == "pmem" ? "persistent"
+                                                   : ""});
+    std::vector<std::string> facts{ways > 1U ? fmt::format("{}-way interleave", *ways)
+                                   : ways    ? "Not interleaved"
+                                             : "",
+                                   ways > 1U ? bytes_of(region, attr::granularity, " at a time") : ""};
+    for (const Object dax : children_of_kind(region, Kind::dax)) {
+        facts.push_back(text_of(dax, attr::name));
+    }
+    if (region.get(attr::online) == false) {
+        facts.emplace_back("not system RAM");
+    } else if (const auto node = region.get(attr::numa_node); node && part.parent->tone != Tone::memory) {
+        facts.push_back(fmt::format("NUMA node {}", *node));
+    }
+    part.caption.lines.push_back(phrases(facts));
+}
+
+}  // namespace topofile::drawing

@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
+#include "render/figure/captions.hpp"
+#include "render/figure/words.hpp"
+
+namespace topofile::drawing {
+namespace {
+
+constexpr std::size_t most_numbered_tiles = 16;
+constexpr std::size_t most_tiles = 256;
+
+std::string capitalized(std::string text) {
+    if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
+        text.front() = static_cast<char>(text.front() - 'a' + 'A');
+    }
+    std::ranges::replace(text, '_', '-');
+    return text;
+}
+
+std::string memory_kind_name(std::string_view kind) {
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> names{
+        {{"dram", "DRAM"},
+         {"hbm", "HBM"},
+         {"nvm", "persistent memory"},
+         {"cxl", "CXL memory"},
+         {"cxl_nvm", "persistent CXL memory"},
+         {"gpu", "GPU memory"},
+         {"spm", "specific-purpose memory"}}};
+    const auto* const found = std::ranges::find(names, kind, [](const auto& name) { return name.first; });
+    return std::string(found != names.end() ? found->second : kind);
+}
+
+CpuSet all_cpus(const Part& part) {
+    CpuSet cpus;
+    for (const Object object : part.objects) {
+        for (const CpuSet::Range range : object.cpus().ranges()) {
+            cpus.add(range.first, range.last);
+        }
+    }
+    return cpus;
+}
+
+/// `Core 3` for one object. For several it is `Core × 8`, and their numbers, `#0-47`, are returned.
+std::string write_title(Part& part, const std::string& noun) {
+    const Object first = part.objects.front();
+    if (part.objects.size() == 1) {
+        // The position that a lost core had may be another's now.
+        const bool stale = part.ghost && first.kind() == Kind::core;
+        part.caption.title = stale ? noun : fmt::format("{} {}", noun, selector_number(first));
+        return "";
+    }
+    CpuSet numbers;
+    for (const Object object : part.objects) {
+        numbers.add(selector_number(object));
+    }
+    part.caption.title = part.copies > 1 ? fmt::format("{} × {}", noun, part.copies) : noun;
+    return "#" + number_list(numbers);
+}
+
+}  // namespace
+
+void caption_core(const Outliner& outliner, Part& part) {
+    const Object core = part.objects.front();
+    const auto kind = kind_of_core(outliner.topology, core);
+    const std::string_view otherwise = part.tone == Tone::small_core ? "slower" : "";
+    const std::string type = kind ? capitalized(std::string(kind->get(attr::core_type).value_or(otherwise))) : "";
+    Caption& caption = part.caption;
+    const std::string range = write_title(part, type.empty() ? noun_of(core) : type + " " + to_lower(noun_of(core)));
+    const CpuSet cpus = all_cpus(part);
+    const bool numbered_alike = range == "#" + number_list(cpus);
+    caption.aside = core.kind() == Kind::core ? phrases({numbered_alike ? "" : range, cpu_list(cpus)}) : range;
+
+    std::vector<std::string> facts;
+    for (const Object cache : children_of_kind(core, Kind::cache)) {
+        if (!outliner.hides(cache)) {
+            facts.emplace_back(trim("L" + selector_word(cache).substr(1) + " " + bytes_of(cache, attr::cache_size)));
+        }
+    }
+    if (const auto megahertz = kind ? kind->get(attr::max_frequency) : std::nullopt) {
+        facts.push_back(format_rounded(static_cast<double>(*megahertz) / 1000) + " GHz");
+    } else if (kind && type.empty()) {
+        facts.push_back(kind->selector());
+    }
+    if (part.copies > most_numbered_tiles && core.cpus().size() > 1) {
+        facts.push_back(count_of(core.cpus().size(), "thread"));
+    }
+    caption.lines.push_back(phrases(facts));
+    for (std::size_t index = 0; part.copies > 1 && part.copies <= most_tiles && index < part.copies; ++index) {
+        // With a bare comma, two CPUs would read as one large number.
+        const std::string cpus = part.copies <= most_numbered_tiles ? number_list(part.objects[index].cpus()) : "";
+        caption.tiles.push_back(fmt::to_string(fmt::join(split(cpus, ','), ", ")));
+    }
+}
+
+void caption_level(Part& part) {
+    const Object object = part.objects.front();
+    std::string range = write_title(part, noun_of(object));
+    if (const auto size = object.get(attr::cache_size)) {
+        // A cache is known by its size more than by its number.
+        part.caption.title = fmt::format("{} {}{}", format_bytes(*size), noun_of(object),
+                                         part.copies > 1 ? fmt::format(" × {}", part.copies) : "");
+        range = range.empty() ? fmt::format("#{}", selector_number(object)) : range;
+    }
+    part.caption.aside = phrases(
+        {range, model_of(object), text_of(object, attr::name), part.children.empty() ? cpu_list(all_cpus(part)) : ""});
+}
+
+void caption_node(Part& part) {
+    const Object node = part.objects.front();
+    const std::string range = write_title(part, noun_of(node));
+    const std::string amount = node.get(attr::memory) == 0U
+                                   ? "no memory"
+                                   : std::string(trim(bytes_of(node, attr::memory) + " " +
+                                                      memory_kind_name(text_of(node, attr::memory_kind))));
+    const CpuSet cpus = all_cpus(part);
+    part.caption.aside = phrases({amount, range, cpus.empty() ? "no CPUs" : cpu_list(cpus)});
+    for (const Object cache : children_of_kind(node, Kind::memory_cache)) {
+        part.caption.lines.push_back(phrases({"Memory-side cache", bytes_of(cache, attr::cache_size)}));
+    }
+    std::vector<std::string> backers;
+    for (const Object object : part.objects) {
+        for (const Object backer : follow_all(object, attr::backed_by)) {
+            backers.push_back(role_selector(backer).value_or(backer.selector()));
+        }
+    }
+    if (!backers.empty() && part.children.empty()) {
+        part.caption.lines.push_back("On " + name_list(backers));
+    }
+}
+
+void caption_dimm(Part& part) {
+    const Object dimm = part.objects.front();
+    const std::string range = write_title(part, noun_of(dimm));
+    const auto speed = dimm.get(attr::configured_speed);
+    part.caption.aside = phrases(
+        {bytes_of(dimm, attr::size), text_of(dimm, attr::technology), speed ? fmt::format("{} MT/s", *speed) : "",
+         range.empty() && dimm.get(attr::slot) != part.caption.title ? text_of(dimm, attr::slot) : range});
+}
+
+}  // namespace topofile::drawing
