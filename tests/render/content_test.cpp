@@ -77,6 +77,12 @@ std::string drives(const std::vector<int>& widths) {
     return xml + "</host_bridge>";
 }
 
+Topology partitioned_gpu() {
+    return test::machine_with(R"(<host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0302">
+        <compute name="rsmi8"/><compute name="rsmi9"/><compute name="rsmi10"/><compute name="rsmi12"/>
+        </pci></host_bridge>)");
+}
+
 TEST(Picture, TheTitleHasTheModelAndTheTotals) {
     EXPECT_THAT(words(make_scene(gpu_node(), {}), "machine"),
                 AllOf(HasSubstr("Example GPU node"), HasSubstr("2 packages · 4 NUMA nodes · 192 cores · 384 threads"),
@@ -178,6 +184,26 @@ TEST(Picture, AWireHasTheFigureOfItsNarrowerEnd) {
         <pci address="00:01.0" pci_class="0x0604" link_bandwidth="2">
         <pci address="01:00.0" pci_class="0x0302" link_bandwidth="16"/></pci></host_bridge>)");
     EXPECT_THAT(words(make_scene(topology, {}), "host_bridge:0000:00"), HasSubstr("2 GB/s"));
+    EXPECT_THAT(words(make_scene(topology, {.highlights = {topology.at("00:01.0")}}), "pci:0000:00:01.0"),
+                HasSubstr("2 GB/s"));
+}
+
+TEST(Picture, NamesThatCountUpBecomeARange) {
+    EXPECT_THAT(words(make_scene(partitioned_gpu(), {}), "pci:0000:00:01.0"), HasSubstr("rsmi8-10, rsmi12"));
+}
+
+TEST(Picture, AnNcclFileShowsNoInventedAddressAndNoEmptyModel) {
+    const Scene scene = make_scene(test::machine_with(R"(<host_bridge domain="0xffff" bus="0">
+        <pci address="00:01.0" pci_class="0x0302"/></host_bridge>)",
+                                                      R"(source="nccl")"),
+                                   {});
+    EXPECT_EQ(words(scene, "host_bridge:ffff:00"), "Host bridge ");
+    EXPECT_EQ(words(scene, "pci:0000:00:01.0"), "0000:00:01.0 GPU 0 ");
+}
+
+TEST(Picture, ThePrintLegendHasNoColours) {
+    EXPECT_THAT(words(make_scene(gpu_node(), {.theme = Theme::print}), "legend"),
+                AllOf(HasSubstr("Identical copies"), Not(HasSubstr("GPU"))));
 }
 
 TEST(Picture, ANodeThatSpansPackagesLiesOutsideThem) {
@@ -248,6 +274,15 @@ TEST(Shaping, HidingALevelKeepsWhatItHolds) {
                 HasSubstr("cannot hide \"gpus\"; the kinds are"));
 }
 
+TEST(Shaping, AViewWithNothingToShowSaysWhy) {
+    const RenderOptions cxl{.view = PictureView::cxl};
+    EXPECT_THAT(words(make_scene(gpu_node(), cxl), "machine"), HasSubstr("no CXL"));
+    EXPECT_THAT(words(make_scene(packages(1, R"(<unread topic="cxl"/>)"), cxl), "machine"),
+                HasSubstr("CXL was not read"));
+    EXPECT_THAT(words(draw_fixture("guests/cxl-idle.tar.xz", cxl), "machine"), Not(HasSubstr("CXL")));
+    EXPECT_THAT(words(make_scene(packages(1), {.view = PictureView::io}), "machine"), HasSubstr("no PCI"));
+}
+
 TEST(Shaping, AMarkOutsideThePictureIsListedUnderTheTitle) {
     const Scene scene =
         make_scene(gpu_node(), {.only = {gpu_node().at("package:1")}, .highlights = {gpu_node().at("gpu:2")}});
@@ -273,8 +308,8 @@ TEST(Overlay, AChangeHasItsReasonInWords) {
 
 TEST(Overlay, AMovedNicShowsInBothPlaces) {
     const Scene scene = draw_fault("--fault nic-moved");
-    EXPECT_THAT(words(scene, "pci:0000:76:00.0"), HasSubstr("Moved"));
-    EXPECT_THAT(words(scene, "golden:pci:0000:34:00.0"), HasSubstr("pci:0000:76:00.0"));
+    EXPECT_THAT(words(scene, "pci:0000:76:00.0"), HasSubstr("Moved from pci:0000:34:00.0"));
+    EXPECT_THAT(words(scene, "golden:pci:0000:34:00.0"), HasSubstr("Moved away to pci:0000:76:00.0"));
 }
 
 TEST(Overlay, ALostGpuLinkIsADashedLine) {
@@ -301,6 +336,31 @@ TEST(Overlay, ALostCxlCardStaysBelowItsRegion) {
     EXPECT_EQ(std::ranges::count(wires, true, &Wire::dashed), 2);
 }
 
+TEST(Overlay, AGrownRegionMarksAllThatChangedAndItsNode) {
+    const Scene scene = draw_against(test::open(test::fixture("guests/cxl-ram-switch-2way.tar.xz")),
+                                     test::open(test::fixture("guests/cxl-ram-switch-4way.tar.xz")));
+    EXPECT_THAT(words(scene, "region0"), HasSubstr("size 1 GiB → 2 GiB; ways 2 → 4; other targets"));
+    EXPECT_THAT(words(scene, "numa:2"), HasSubstr("Changed: memory 1 GiB → 2 GiB"));
+}
+
+TEST(Overlay, AGhostCoreHasNoNumber) {
+    const Scene scene = draw_against(test::open(test::fixture("guests/pcie-node.tar.xz")),
+                                     test::open(test::fixture("guests/pcie-node-cpu-offline.tar.xz")));
+    EXPECT_THAT(words(scene, "golden:core:5"), AllOf(HasSubstr("CPUs 10-11"), Not(HasSubstr("Core 5"))));
+}
+
+TEST(Overlay, ACardOnAnotherNodeLeavesNoGhostInItsSlot) {
+    const auto card_on = [](int node) {
+        return packages(
+            2, fmt::format(R"(<host_bridge domain="0" bus="0" numa_node="0"><pci address="00:02.0" pci_class="0x0302"/>
+            <pci address="00:01.0" pci_class="0x0207" numa_node="{}"/></host_bridge>)",
+                           node));
+    };
+    const Scene scene = draw_against(card_on(0), card_on(1));
+    EXPECT_THAT(words(scene, "pci:0000:00:01.0"), HasSubstr("Moved from numa:0 to numa:1"));
+    EXPECT_EQ(words(scene, "golden:pci:0000:00:01.0"), "absent");
+}
+
 TEST(Overlay, AnAddedDriveLeavesItsFold) {
     const Scene scene = draw_against(test::machine_with(drives({4, 4})), test::machine_with(drives({4, 4, 4})));
     EXPECT_THAT(words(scene, "pci:0000:00:02.0"), HasSubstr("Added"));
@@ -321,6 +381,14 @@ TEST(Overlay, RanksThatShareAGpuShareOneNote) {
     const Object gpu = gpu_node().at("gpu:1");
     const Scene scene = make_scene(gpu_node(), {.plan = {{.rank = 4, .gpus = {gpu}}, {.rank = 5, .gpus = {gpu}}}});
     EXPECT_THAT(words(scene, "pci:0000:23:00.0"), HasSubstr("Ranks 4-5"));
+}
+
+TEST(Overlay, EachRankNamesItsPartitionsOfAGpu) {
+    const Topology topology = partitioned_gpu();
+    const Scene scene = make_scene(
+        topology, {.plan = {{.rank = 0, .gpus = {topology.at("rsmi8"), topology.at("rsmi9"), topology.at("rsmi10")}},
+                            {.rank = 1, .gpus = {topology.at("rsmi12")}}}});
+    EXPECT_THAT(words(scene, "pci:0000:00:01.0"), HasSubstr("Rank 0: rsmi8-10 Rank 1: rsmi12"));
 }
 
 TEST(Overlay, AWarningSaysSoInWords) {

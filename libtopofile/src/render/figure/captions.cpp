@@ -34,6 +34,20 @@ void add_annotations(Part& part) {
     }
 }
 
+/// Says why a view has none of what it is for, if that is so.
+std::string empty_view_text(const Topology& topology, PictureView view) {
+    const auto functions = topology.all(Kind::pci);
+    if (view == PictureView::io && functions.empty()) {
+        return is_unread(topology.machine(), "pci") ? "PCI was not read" : "The input lists no PCI devices";
+    }
+    const auto is_cxl_card = [](Object function) { return role_of(function) == Role::cxl_memory; };
+    if (view == PictureView::cxl && topology.all(Kind::cxl_region).empty() && topology.all(Kind::cxl_memdev).empty() &&
+        std::ranges::none_of(functions, is_cxl_card)) {
+        return is_unread(topology.machine(), "cxl") ? "CXL was not read" : "The input lists no CXL memory devices";
+    }
+    return "";
+}
+
 void caption_page(const Outliner& outliner, Part& page) {
     const Topology& topology = outliner.topology;
     const Object machine = topology.machine();
@@ -54,6 +68,7 @@ void caption_page(const Outliner& outliner, Part& page) {
                  memory > 0 ? format_bytes(memory) : "", total(topology.gpus().size(), "GPU"),
                  total(topology.nics().size(), "NIC"),
                  offline != nullptr && !offline->empty() ? cpu_list(*offline) + " offline" : ""}));
+    page.caption.lines.push_back(empty_view_text(topology, outliner.options.view));
 }
 
 void caption_object(const Outliner& outliner, Part& part) {

@@ -93,7 +93,7 @@ void caption_device(Part& part) {
                               std::back_inserter(names));
         }
         std::vector<std::string> facts = device_facts(device);
-        facts.insert(facts.begin(), name_list(names));
+        facts.insert(facts.begin(), os_name_list(names));
         const std::string product = device.kind() == Kind::pci ? product_name(device) : text_of(device, attr::model);
         lines = {product == noun_of(device) ? "" : product, phrases(facts)};
     }

@@ -16,6 +16,22 @@ Tone tone_of(Severity severity) {
     return severity == Severity::error ? Tone::error : severity == Severity::warning ? Tone::warning : Tone::info;
 }
 
+/// A change's message lists, after its brief and between semicolons, what else happened to the same object.
+std::vector<std::string_view> further_clauses(const Change& change) {
+    constexpr std::size_t longest_whole = 60;
+    const std::size_t brief_at = change.brief.empty() ? std::string::npos : change.message.find(change.brief);
+    if (brief_at == std::string::npos) {
+        return {};
+    }
+    const std::string_view rest = std::string_view(change.message).substr(brief_at + change.brief.size());
+    std::vector<std::string_view> clauses = split(rest.substr(0, rest.find(", with ")), ';');
+    clauses.erase(clauses.begin());
+    for (std::string_view& clause : clauses) {
+        clause = trim(clause.size() > longest_whole ? clause.substr(0, clause.find(": ")) : clause);
+    }
+    return clauses;
+}
+
 }  // namespace
 
 Object drawn_as(Object object) {
@@ -71,7 +87,8 @@ void Marks::add(Object object, Tone tone, std::string_view word, std::string_vie
         text += fmt::format(" ({})", to_lower(legend_name(tone)));
     }
     if (!reason.empty() && reason != to_lower(word) && reason != "missing") {
-        text += ": " + printable(reason);
+        const bool reads_on = word.starts_with("Moved") && (reason.starts_with("from ") || reason.starts_with("to "));
+        text += (reads_on ? " " : ": ") + printable(reason);
     }
     std::vector<Note>& notes = entry_of(drawn).notes;
     if (std::ranges::find(notes, text, &Note::text) == notes.end()) {
@@ -94,21 +111,40 @@ void Marks::add_change(const Change& change) {
     const Object now =
         topology_.find(change.new_object.empty() ? change.object : change.new_object).value_or(topology_.machine());
     const bool moved = change.kind == ChangeKind::moved;
+    std::string what = moved && change.object != now.selector() ? "from " + change.object : reason;
+    if (constexpr std::string_view verb = "moved "; moved && what.starts_with(verb)) {
+        what.erase(0, verb.size());
+    }
     add(now, tone,
         moved                              ? "Moved"
         : change.kind == ChangeKind::added ? "Added"
                                            : "Changed",
-        moved && change.object != now.selector() ? "from " + change.object : reason);
-    if (moved && golden && golden->kind() == Kind::pci) {
+        what + add_side_effects(change));
+    // A function whose NUMA node alone changed has left no slot empty.
+    if (moved && golden && golden->kind() == Kind::pci && change.attribute.empty()) {
         add_ghost(*golden, tone, "Moved away", "to " + now.selector());
     }
+}
+
+std::string Marks::add_side_effects(const Change& change) {
+    constexpr std::size_t most_clauses = 4;
+    std::string text;
+    std::size_t count = 0;
+    for (const std::string_view clause : further_clauses(change)) {
+        const std::string_view subject = clause.substr(0, clause.find(' '));
+        if (const auto node = subject.starts_with("numa:") ? topology_.find(subject) : std::nullopt) {
+            add(*node, tone_of(change.severity), "Changed", trim(clause.substr(subject.size())));
+        } else if (++count <= most_clauses) {
+            text += fmt::format("; {}", clause);
+        }
+    }
+    return count > most_clauses ? fmt::format("{}; and {} more", text, count - most_clauses) : text;
 }
 
 void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason) {
     const Object drawn = drawn_as(golden);
     if (drawn != golden || golden.kind() == Kind::machine) {
         // Only a piece of a box is gone, so the box that is left says so.
-
         add(counterpart(drawn).value_or(topology_.machine()), tone, fmt::format("{} {}", word, golden.selector()),
             reason);
         return;
@@ -136,13 +172,21 @@ void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::stri
 void Marks::add_rank(const Rank& rank) {
     for (const std::uint32_t id : rank.cpus) {
         if (const auto cpu = find_cpu(topology_.machine(), id)) {
-            entry_of(drawn_as(*cpu)).ranks.add(rank.rank);
+            entry_of(drawn_as(*cpu)).ranks[""].add(rank.rank);
         }
     }
+    std::map<std::uint32_t, std::vector<std::string>> partitions_by_device;
     for (const auto* devices : {&rank.gpus, &rank.nics}) {
         for (const Object device : *devices) {
-            entry_of(drawn_as(device)).ranks.add(rank.rank);
+            const Object drawn = drawn_as(device);
+            std::vector<std::string>& partitions = partitions_by_device[drawn.index()];
+            if (drawn != device) {
+                partitions.push_back(device.selector());
+            }
         }
+    }
+    for (const auto& [index, partitions] : partitions_by_device) {
+        entry_of(topology_.objects()[index]).ranks[os_name_list(partitions)].add(rank.rank);
     }
 }
 
@@ -204,8 +248,12 @@ std::vector<Note> Marks::take(Object object) {
     }
     entry->second.shown = true;
     std::vector<Note> notes = entry->second.notes;
-    if (const CpuSet& ranks = entry->second.ranks; !ranks.empty()) {
-        notes.push_back({.tone = Tone::rank, .text = (ranks.size() == 1 ? "Rank " : "Ranks ") + number_list(ranks)});
+    std::vector<std::pair<std::string, CpuSet>> shares(entry->second.ranks.begin(), entry->second.ranks.end());
+    std::ranges::stable_sort(shares, {}, [](const auto& share) { return share.second.first(); });
+    for (const auto& [partitions, ranks] : shares) {
+        notes.push_back({.tone = Tone::rank,
+                         .text = fmt::format("{} {}{}{}", ranks.size() == 1 ? "Rank" : "Ranks", number_list(ranks),
+                                             partitions.empty() ? "" : ": ", partitions)});
     }
     return notes;
 }

@@ -36,7 +36,8 @@ private:
     struct Entry {
         Object object;
         std::vector<Note> notes;
-        CpuSet ranks;
+        /// By the names of the GPU partitions that they have; by nothing if they have the object itself.
+        std::map<std::string, CpuSet> ranks;
         bool shown = false;
     };
     using Key = std::pair<bool, std::uint32_t>;
@@ -45,6 +46,8 @@ private:
     Entry& entry_of(Object drawn) { return entries_.try_emplace(key_of(drawn), Entry{.object = drawn}).first->second; }
     void add(Object object, Tone tone, std::string_view word, std::string_view reason);
     void add_change(const Change& change);
+    /// Marks the NUMA nodes that changed with an object, and returns what else happened to the object itself.
+    std::string add_side_effects(const Change& change);
     void add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason);
     void add_rank(const Rank& rank);
     [[nodiscard]] std::optional<Object> pci_counterpart(Object golden) const;

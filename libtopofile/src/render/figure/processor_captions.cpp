@@ -47,13 +47,17 @@ CpuSet all_cpus(const Part& part) {
     return cpus;
 }
 
+/// The position that a ghost had may be another's now. The OS's numbers are not handed on.
+bool has_stale_number(const Part& part) {
+    constexpr KindSet numbered_by_os{Kind::numa, Kind::cpu};
+    return part.ghost && !numbered_by_os.contains(part.objects.front().kind());
+}
+
 /// `Core 3` for one object. For several it is `Core × 8`, and their numbers, `#0-47`, are returned.
 std::string write_title(Part& part, const std::string& noun) {
     const Object first = part.objects.front();
     if (part.objects.size() == 1) {
-        // The position that a lost core had may be another's now.
-        const bool stale = part.ghost && first.kind() == Kind::core;
-        part.caption.title = stale ? noun : fmt::format("{} {}", noun, selector_number(first));
+        part.caption.title = has_stale_number(part) ? noun : fmt::format("{} {}", noun, selector_number(first));
         return "";
     }
     CpuSet numbers;
@@ -106,7 +110,7 @@ void caption_level(Part& part) {
         // A cache is known by its size more than by its number.
         part.caption.title = fmt::format("{} {}{}", format_bytes(*size), noun_of(object),
                                          part.copies > 1 ? fmt::format(" × {}", part.copies) : "");
-        range = range.empty() ? fmt::format("#{}", selector_number(object)) : range;
+        range = range.empty() && !has_stale_number(part) ? fmt::format("#{}", selector_number(object)) : range;
     }
     part.caption.aside = phrases(
         {range, model_of(object), text_of(object, attr::name), part.children.empty() ? cpu_list(all_cpus(part)) : ""});

@@ -77,6 +77,12 @@ Part& home_of(Outliner& outliner, const CpuSet& cpus) {
     return domain != nullptr ? *domain : *part;
 }
 
+/// At the head of the page, a node that is near no CPUs would seem to be local to everything.
+Band band_of_node(Object node) {
+    const bool near_none = node.cpus().empty() && near_cpus(node).empty() && !machine_of(node).cpus().empty();
+    return near_none ? Band::modules : Band::memory;
+}
+
 void add_nodes(Outliner& outliner) {
     std::set<std::uint32_t> with_region;
     for (const Object region : outliner.topology.all(Kind::cxl_region)) {
@@ -93,9 +99,7 @@ void add_nodes(Outliner& outliner) {
     std::ranges::stable_sort(nodes, {}, [&](Object node) { return home_cpus(node).size(); });
     for (const Object node : nodes) {
         if (!outliner.hides(node) && !with_region.contains(node.index())) {
-            // At the head of the page, it would seem to be local to everything.
-            const bool near_none = home_cpus(node).empty() && !outliner.topology.machine().cpus().empty();
-            home_of(outliner, home_cpus(node)).adopt(outliner.make(node, near_none ? Band::modules : Band::memory));
+            home_of(outliner, home_cpus(node)).adopt(outliner.make(node, band_of_node(node)));
         }
     }
 }
@@ -114,7 +118,7 @@ void add_ghosts(Outliner& outliner) {
             part.parent = holder;
             holder->children.insert(next, &part);
         } else if (ghost.kind() == Kind::numa) {
-            outliner.site_near(near_cpus(ghost)).adopt(outliner.make(ghost, Band::memory));
+            outliner.site_near(near_cpus(ghost)).adopt(outliner.make(ghost, band_of_node(ghost)));
         } else if (ghost.kind() == Kind::dimm) {
             outliner.figure.page().adopt(outliner.make(ghost, Band::modules));
         }

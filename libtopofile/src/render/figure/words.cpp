@@ -93,6 +93,13 @@ std::size_t steady_run(std::span<const CpuSet::Range> ranges) {
     return run;
 }
 
+/// True if a bridge's own link is the one that leads down to `device`, and not its uplink.
+bool faces_down(Object bridge, Object device) {
+    const auto type = bridge.get(attr::port_type);
+    return type ? type == "root_port" || type == "downstream_port"
+                : device.parent() == bridge && role_of(device) != Role::bridge;
+}
+
 }  // namespace
 
 std::string text_of(Object object, Key<std::string> key) { return std::string(object.get(key).value_or("")); }
@@ -147,6 +154,24 @@ std::string name_list(const std::vector<std::string>& names) {
                                : fmt::to_string(fmt::join(names, ", "));
 }
 
+std::string os_name_list(const std::vector<std::string>& names) {
+    constexpr std::size_t shortest_range = 3;
+    std::vector<std::string> ranges;
+    for (std::size_t at = 0; at < names.size();) {
+        const std::string_view name = names[at];
+        const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+        const auto first = parse_unsigned(name.substr(stem.size()));
+        std::size_t run = 1;
+        while (first && at + run < names.size() && names[at + run] == fmt::format("{}{}", stem, *first + run)) {
+            ++run;
+        }
+        run = run < shortest_range ? 1 : run;
+        ranges.push_back(run == 1 ? names[at] : fmt::format("{}-{}", name, *first + run - 1));
+        at += run;
+    }
+    return name_list(ranges);
+}
+
 std::string noun_of(Object object) {
     if (object.kind() == Kind::pci) {
         return std::string(function_noun(object));
@@ -187,12 +212,15 @@ std::string link_text(const Part& part) {
     }
     // Emulators and some switches leave the figures of a port at zero.
     Object narrowest = device;
-    for (Object above = *device.parent();
-         above.kind() == Kind::pci && above != part.parent->objects.front() && !part.ghost; above = *above.parent()) {
+    const Object hub = part.parent->objects.front();
+    for (Object above = *device.parent(); above.kind() == Kind::pci && !part.ghost; above = *above.parent()) {
         const auto rate = link_bytes_per_s(above);
         const auto least = link_bytes_per_s(narrowest);
-        if (rate > 0 && (!least || rate < least)) {
+        if (rate > 0 && (!least || rate < least) && (above != hub || faces_down(hub, device))) {
             narrowest = above;
+        }
+        if (above == hub) {
+            break;
         }
     }
     return link_label(narrowest);

@@ -22,6 +22,8 @@ namespace topofile::drawing {
 [[nodiscard]] std::string cpu_list(const CpuSet& cpus);
 /// All of a few names, or the first and the last of many.
 [[nodiscard]] std::string name_list(const std::vector<std::string>& names);
+/// The same for OS devices, with `rsmi0-5` for three or more that count up.
+[[nodiscard]] std::string os_name_list(const std::vector<std::string>& names);
 
 /// What sort of thing it is: `GPU`, `PCIe switch`, `L3 cache`.
 [[nodiscard]] std::string noun_of(Object object);
