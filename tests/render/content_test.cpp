@@ -343,6 +343,22 @@ TEST(Overlay, AGrownRegionMarksAllThatChangedAndItsNode) {
     EXPECT_THAT(words(scene, "numa:2"), HasSubstr("Changed: memory 1 GiB → 2 GiB"));
 }
 
+TEST(Overlay, ChangesThatTheDiffPutsOnOneLineAreEachMarked) {
+    const auto cards = [](std::string_view firmware) {
+        std::string xml = R"(<host_bridge domain="0" bus="0">)";
+        for (const int slot : {1, 2, 3}) {
+            xml += fmt::format(
+                R"(<pci address="00:0{0}.0" pci_class="0x0207"><rdma name="mlx5_{0}" firmware="{1}"/></pci>)", slot,
+                firmware);
+        }
+        return test::machine_with(xml + "</host_bridge>");
+    };
+    const Scene scene = draw_against(cards("1.0"), cards("2.0"));
+    for (const char* id : {"pci:0000:00:01.0", "pci:0000:00:02.0", "pci:0000:00:03.0"}) {
+        EXPECT_THAT(words(scene, id), AllOf(HasSubstr("firmware"), Not(HasSubstr("likewise")))) << id;
+    }
+}
+
 TEST(Overlay, AGhostCoreHasNoNumber) {
     const Scene scene = draw_against(test::open(test::fixture("guests/pcie-node.tar.xz")),
                                      test::open(test::fixture("guests/pcie-node-cpu-offline.tar.xz")));

@@ -130,15 +130,39 @@ std::string Marks::add_side_effects(const Change& change) {
     constexpr std::size_t most_clauses = 4;
     std::string text;
     std::size_t count = 0;
+    std::vector<Object> twins;
     for (const std::string_view clause : further_clauses(change)) {
         const std::string_view subject = clause.substr(0, clause.find(' '));
         if (const auto node = subject.starts_with("numa:") ? topology_.find(subject) : std::nullopt) {
             add(*node, tone_of(change.severity), "Changed", trim(clause.substr(subject.size())));
+        } else if (const std::vector<Object> named = changed_likewise(clause); !named.empty()) {
+            twins = named;
         } else if (++count <= most_clauses) {
             text += fmt::format("; {}", clause);
         }
     }
-    return count > most_clauses ? fmt::format("{}; and {} more", text, count - most_clauses) : text;
+    text += count > most_clauses ? fmt::format("; and {} more", count - most_clauses) : "";
+    for (const Object twin : twins) {
+        add(twin, tone_of(change.severity), "Changed", change.brief + text);
+    }
+    return text;
+}
+
+std::vector<Object> Marks::changed_likewise(std::string_view clause) const {
+    constexpr std::string_view opening = "likewise ";
+    if (!options_.golden || !clause.starts_with(opening)) {
+        return {};
+    }
+    std::vector<Object> objects;
+    for (const std::string_view selector : split(clause.substr(opening.size()), ',')) {
+        const auto golden = options_.golden->find(trim(selector));
+        const auto now = golden ? counterpart(*golden) : std::nullopt;
+        if (!now) {
+            return {};
+        }
+        objects.push_back(*now);
+    }
+    return objects;
 }
 
 void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason) {

@@ -46,10 +46,12 @@ private:
     Entry& entry_of(Object drawn) { return entries_.try_emplace(key_of(drawn), Entry{.object = drawn}).first->second; }
     void add(Object object, Tone tone, std::string_view word, std::string_view reason);
     void add_change(const Change& change);
-    /// Marks the NUMA nodes that changed with an object, and returns what else happened to the object itself.
+    /// Marks the objects that changed with an object or like it, and returns what else happened to the object itself.
     std::string add_side_effects(const Change& change);
     void add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason);
     void add_rank(const Rank& rank);
+    /// The objects of a clause `likewise A, B`. Empty for any other clause, and if it does not name them all.
+    [[nodiscard]] std::vector<Object> changed_likewise(std::string_view clause) const;
     [[nodiscard]] std::optional<Object> pci_counterpart(Object golden) const;
 
     const Topology& topology_;
