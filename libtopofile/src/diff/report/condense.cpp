@@ -117,7 +117,7 @@ Difference renumbering_note(const Bundle& group, const Matching& matching) {
         tally.objects.insert(difference.object.index());
     }
     std::vector<std::string> parts;
-parts.reserve(by_noun.size());
+    parts.reserve(by_noun.size());
     for (const auto& [noun, tally] : by_noun) {
         parts.push_back(fmt::format("{} ({} -> {}{})", count_of(tally.objects.size(), noun), *tally.example->old_value,
                                     *tally.example->new_value, tally.objects.size() > 1 ? ", ..." : ""));
