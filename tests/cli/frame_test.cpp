@@ -61,6 +61,19 @@ TEST(Program, AClosedPipeEndsTheOutputQuietly) {
     EXPECT_EQ(outcome.err, "");
 }
 
+TEST(Program, OneConfigFileServesDiffFleetAndRender) {
+    const test::TempDir dir;
+    dir.write("topofile.conf", "quiet = true\nformat = junit\nignore = [\"numa:1\", \"gpu:2\", \"34:00.0\"]\n");
+    const test::Outcome outcome = shell(
+        "set -e; cp $FIXTURES/gpu-node.xml golden.xml; faulty=$FIXTURES/gpu-node-faulty.xml\n"
+        "topofile diff golden.xml $faulty\n"
+        "topofile fleet $faulty --golden golden.xml >fleet.xml\n"
+        "topofile render $faulty --against golden.xml -o node.svg",
+        dir.path());
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(test::read_text(dir / "node.svg"), testing::Not(HasSubstr("Removed")));
+}
+
 TEST(Program, BashCompletesCommandsFlagsAndChoices) {
     const auto complete = [](const std::string& before, const std::string& word) {
         return shell("source share/bash-completion/completions/topofile; COMP_WORDS=(topofile " + before + " '" + word +

@@ -158,7 +158,7 @@ std::vector<std::string> faults(const Topology& golden, const Topology& other, c
 }
 
 std::string report(const Topology& golden, const Topology& other, const DiffOptions& options) {
-    return format_diff(diff(golden, other, options), {});
+    return format_report(diff(golden, other, options), {});
 }
 
 }  // namespace topofile::test

@@ -17,7 +17,7 @@ TEST(DiffRules, AnIgnoredObjectGoesByAnyOfItsNamesAndIsCounted) {
     for (const char* selector : {"pci:0000:34:00.0", "34:00.0", "nic:2", "mlx5_2", "nic", "host_bridge:0000:30"}) {
         const Diff result = diff(gpu_node(), other, {.ignore = {selector}});
         EXPECT_THAT(faults(result), ElementsAre("error changed pci:0000:63:00.0")) << selector;
-        EXPECT_THAT(format_diff(result, {}), EndsWith("differs: 1 error, 1 change ignored\n"));
+        EXPECT_THAT(format_report(result, {}), EndsWith("differs: 1 error, 1 change ignored\n"));
     }
 }
 

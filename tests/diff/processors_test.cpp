@@ -23,7 +23,7 @@ TEST(ProcessorDiff, RenumberedCpusAreOneNote) {
     const auto backwards = [](std::uint32_t cpu) { return 383 - cpu; };
     for (const auto renumber : {+sockets_alternate, +backwards, threads_adjacent}) {
         const Diff result = diff(gpu_node(), node().renumber_cpus(renumber).done());
-        ASSERT_EQ(result.changes.size(), 1U) << format_diff(result, {});
+        ASSERT_EQ(result.changes.size(), 1U) << format_report(result, {});
         EXPECT_EQ(result.changes[0].brief, "renumbered");
     }
 }

@@ -98,7 +98,7 @@ TEST(DiffProperty, EachPlantedFaultIsReportedAndNothingElse) {
         const std::vector<std::string> expected = saboteur.plant();
         const Diff result = diff(golden, saboteur.with_noise());
         EXPECT_THAT(faults(result), UnorderedElementsAreArray(expected)) << "seed " << seed << '\n'
-                                                                         << format_diff(result, {});
+                                                                         << format_report(result, {});
     }
 }
 

@@ -31,6 +31,8 @@ struct Option {
     bool required = false;
     /// An option that may be given again, or a positional argument that takes all the rest.
     bool repeats = false;
+    /// A config file that sets it is refused.
+    bool command_line_only = false;
 };
 
 struct Example {
@@ -63,6 +65,8 @@ struct Command {
     /// One named `--config` is read by CLI11 as a file of further options, where an unknown name is an error.
     std::vector<Option> options;
     std::vector<Example> examples;
+    /// Options that the config file may set for another command that shares it, and that this one passes over.
+    std::vector<std::string> foreign_settings;
     /// The config file to read, if it exists, when `--config` is not given.
     std::function<std::string(const Arguments&)> default_config;
     /// Returns the exit code. A thrown Error is printed as one line, and gives `exit_trouble`.

@@ -78,9 +78,15 @@ public:
             std::string name = "--" + CLI::detail::to_lower(item.fullname());
             std::ranges::replace_if(
                 name, [](char c) { return c == '_' || c == '.'; }, '-');
+            if (std::ranges::count(command_.foreign_settings, name) > 0) {
+                continue;
+            }
             const auto option = std::ranges::find(command_.options, name, &Option::name);
             if (option == command_.options.end() || name == config_option) {
                 refuse(fmt::format("unknown setting \"{}\"", item.fullname()), file);
+            }
+            if (option->command_line_only) {
+                refuse(fmt::format("a config file cannot turn on {}; use the command line", name), file);
             }
             const auto index = static_cast<std::size_t>(option - command_.options.begin());
             if (!settled[index]) {

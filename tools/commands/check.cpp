@@ -24,7 +24,7 @@ int run_check(const Arguments& arguments) {
     const auto input = arguments.value("INPUT");
     const ReportOptions report = report_options(arguments, input.value_or(""));
     if (arguments.flag("--list-rules")) {
-        print(list_rules(report.format == ReportFormat::json));
+        print(format_rules(report.format));
         return exit_fine;
     }
     if (!input) {

@@ -1,4 +1,3 @@
-#include <array>
 #include <filesystem>
 #include <fmt/format.h>
 #include <topofile/diff.hpp>
@@ -7,7 +6,6 @@
 
 #include "cli/common.hpp"
 #include "cli/console.hpp"
-#include "cli/parse.hpp"
 #include "commands/diff_rules.hpp"
 
 namespace topofile::cli {
@@ -33,34 +31,12 @@ int report_diff(const Arguments& arguments, const Topology& golden, const Topolo
     check_selectors(result, golden);
     if (!arguments.flag("--quiet")) {
         const bool patch = arguments.at("--format") == "patch" && !arguments.flag("--json");
-        print(patch ? make_patch(golden, input) : format_diff(result, report));
+        print(patch ? make_patch(golden, input) : format_report(result, report));
     }
     return result.matches(report.fail_on) ? exit_fine : exit_differs;
 }
 
-Command define_diff();
-
-/// A file that turned on --update would make every later diff pass, and overwrite the golden file unasked.
-void refuse_update_from_config(const Arguments& arguments) {
-    const std::string config = arguments.value("--config").value_or(config_beside(arguments.at("GOLDEN")));
-    if (config.empty()) {
-        return;
-    }
-    std::string option = "--config=" + config;
-    std::string placeholder = "live";
-    const std::array words{option.data(), placeholder.data(), placeholder.data()};
-    // A pipe is empty the second time, so what it said cannot be checked.
-    std::error_code absent;
-    if (!std::filesystem::is_regular_file(config, absent)) {
-        throw Error(ErrorCode::bad_request, {config}, "with --update, the config must be a regular file");
-    }
-    if (const auto config_alone = parse(define_diff(), words); config_alone && config_alone->flag("--update")) {
-        throw Error(ErrorCode::bad_request, {config}, "a config file cannot turn on --update; use the command line");
-    }
-}
-
 int update_golden(const Arguments& arguments) {
-    refuse_update_from_config(arguments);
     const std::string& file = arguments.at("GOLDEN");
     const bool special = file == "-" || file == "live" || file.starts_with("synthetic:");
     std::error_code absent;
@@ -91,8 +67,8 @@ int run_diff(const Arguments& arguments) {
     if (arguments.flag("--update")) {
         return update_golden(arguments);
     }
-    const Topology golden = open_input(arguments.at("GOLDEN"));
-    return report_diff(arguments, golden, open_input(arguments.at("INPUT")));
+    const auto [golden, input] = open_inputs(arguments.at("GOLDEN"), arguments.at("INPUT"));
+    return report_diff(arguments, golden, input);
 }
 
 Command define_diff() {
@@ -112,7 +88,9 @@ Command define_diff() {
              .help = "Also show host names, serial numbers and memory jitter, and fail on any change"},
             {.name = "--quiet", .letter = "-q", .help = "Print no report; only set the exit code"},
             {.name = "--update",
-             .help = "Show the changes, then rewrite GOLDEN from INPUT, keeping its format and your names and labels"},
+             .help = "Show the changes, then rewrite GOLDEN from INPUT, keeping its format and your names and labels",
+             // From a file, it would make every later diff pass.
+             .command_line_only = true},
         }),
         .examples = {{"topofile diff golden.xml live", "Has this machine changed?"},
                      {"topofile diff golden.xml node7.xml --fail-on warning --format junit",

@@ -102,6 +102,7 @@ Command define_fleet() {
                      {"topofile fleet nodes.tar.zst --golden gpu.xml --golden cpu.xml --expect 'node[001-512]'",
                       "Hold two kinds of node against their golden files"},
                      {"topofile fleet nodes/ --list-odd --odd-level error", "The hosts to drain"}},
+        .foreign_settings = {"--strict", "--quiet"},
         .default_config =
             [](const Arguments& arguments) {
                 const auto& goldens = arguments.values("--golden");

@@ -166,6 +166,7 @@ Command define_render() {
                       .meaning = "Show what is wrong, and where"},
                      {.command = "topofile render node.xml --place 8 -o plan.pdf",
                       .meaning = "Show where 8 ranks would run"}},
+        .foreign_settings = {"--strict", "--quiet", "--format", "--json", "--fail-on"},
         .default_config =
             [](const Arguments& arguments) {
                 const auto golden = arguments.value("--against");

@@ -28,7 +28,7 @@ int run_validate(const Arguments& arguments) {
             }
         }
     }
-    print(json ? findings_as_json(findings) : findings_as_text(findings));
+    print(format_problems(findings, json ? ReportFormat::json : ReportFormat::text));
     return status;
 }
 

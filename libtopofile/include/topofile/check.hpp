@@ -36,6 +36,6 @@ struct TOPOFILE_API Health {
 [[nodiscard]] TOPOFILE_API std::string format_report(const Health& health, const ReportOptions& options);
 
 /// Every rule with its severity and what it looks for, as a table or as JSON.
-[[nodiscard]] TOPOFILE_API std::string list_rules(bool json = false);
+[[nodiscard]] TOPOFILE_API std::string format_rules(ReportFormat format);
 
 }  // namespace topofile

@@ -56,7 +56,7 @@ struct TOPOFILE_API Diff {
 /// what either side does not know is no difference. Throws Error if the options name an attribute that does not exist.
 [[nodiscard]] TOPOFILE_API Diff diff(const Topology& golden, const Topology& other, const DiffOptions& options = {});
 
-[[nodiscard]] TOPOFILE_API std::string format_diff(const Diff& diff, const ReportOptions& options);
+[[nodiscard]] TOPOFILE_API std::string format_report(const Diff& diff, const ReportOptions& options);
 
 /// `other`, with the names and labels that a user gave to its counterparts in `golden`.
 [[nodiscard]] TOPOFILE_API Topology with_labels_of(const Topology& golden, const Topology& other);

@@ -2,13 +2,11 @@
 #include <string>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
+#include <topofile/report.hpp>
 
-/// Reports of what `validate`, in io.hpp, found.
 namespace topofile {
 
-/// A line for each, `file:line:column: message`, with `warning:` before a message that is no error.
-[[nodiscard]] TOPOFILE_API std::string findings_as_text(const Diagnostics& findings);
-/// `{"findings": [{"file", "line", "column", "severity", "message"}]}`
-[[nodiscard]] TOPOFILE_API std::string findings_as_json(const Diagnostics& findings);
+/// What `validate` found: `file:line:column: message` on each line or, as JSON, `{findings: [{file, line, ...}]}`.
+[[nodiscard]] TOPOFILE_API std::string format_problems(const Diagnostics& findings, ReportFormat format);
 
 }  // namespace topofile

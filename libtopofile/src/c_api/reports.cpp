@@ -12,7 +12,7 @@ int topofile_diff(const topofile_topology* golden, const topofile_topology* othe
         const Diff found = diff(topology_of(golden), topology_of(other));
         if (report) {
             const std::size_t chosen = choice_of(format, "the format", {"text", "json", "junit", "markdown", "github"});
-            *report = hand_over(format_diff(found, {.format = static_cast<ReportFormat>(chosen)}));
+            *report = hand_over(format_report(found, {.format = static_cast<ReportFormat>(chosen)}));
         }
         return found.matches() ? 0 : 1;
     });

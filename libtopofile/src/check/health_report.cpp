@@ -85,7 +85,8 @@ std::string format_report(const Health& health, const ReportOptions& options) {
     return format_table(table, options);
 }
 
-std::string list_rules(bool json) {
+std::string format_rules(ReportFormat format) {
+    const bool json = format == ReportFormat::json;
     std::string text;
     JsonWriter writer;
     writer.begin_object().key("rules").begin_array();

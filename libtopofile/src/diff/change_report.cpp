@@ -70,7 +70,7 @@ bool Diff::matches(Severity fail_on) const {
     return std::ranges::none_of(changes, fails) && std::ranges::none_of(not_compared, fails);
 }
 
-std::string format_diff(const Diff& diff, const ReportOptions& options) {
+std::string format_report(const Diff& diff, const ReportOptions& options) {
     const std::vector<Change> all = everything_in(diff);
     const std::string summary = summary_of(diff, all, options.fail_on);
     if (options.format != ReportFormat::json) {

@@ -4,6 +4,7 @@
 #include "base/json_writer.hpp"
 
 namespace topofile {
+namespace {
 
 std::string findings_as_text(const Diagnostics& findings) {
     std::string out;
@@ -30,6 +31,12 @@ std::string findings_as_json(const Diagnostics& findings) {
             .end_object();
     }
     return json.end_array().end_object().finish();
+}
+
+}  // namespace
+
+std::string format_problems(const Diagnostics& findings, ReportFormat format) {
+    return format == ReportFormat::json ? findings_as_json(findings) : findings_as_text(findings);
 }
 
 }  // namespace topofile

@@ -219,7 +219,7 @@ std::vector<const Entry*> v1_objects(std::span<const Entry> from_holder, std::ui
     const bool one_type =
         std::ranges::all_of(at_depth, [&](const Entry* one) { return one->type == at_depth[0]->type; });
     const bool is_alone = holder.xml.child("distances").next_sibling("distances").empty();
-    return at_depth.size() == size && one_type && !(is_alone && nodes.size() == size) ? at_depth : nodes;
+    return at_depth.size() == size && one_type && (!is_alone || nodes.size() != size) ? at_depth : nodes;
 }
 
 std::optional<Matrix> read_v1_matrix(Reading& reading, const Element& element, std::span<const Entry> from_holder) {

@@ -184,10 +184,11 @@ void write_node(Writing& writing, const ShapedNode& node, const Level& level, co
         return;
     }
     // The caches wrap the node, with level 1 nearest to it.
-    const std::vector<Object> caches = children_of_kind(*node.object, Kind::memory_cache);
-    for (auto cache = caches.rbegin(); cache != caches.rend(); ++cache) {
-        Facts facts(*cache);
-        open_object(writing, "MemCache", *cache);
+    std::vector<Object> caches = children_of_kind(*node.object, Kind::memory_cache);
+    std::ranges::reverse(caches);
+    for (const Object cache : caches) {
+        Facts facts(cache);
+        open_object(writing, "MemCache", cache);
         write_sets(writing, sets);
         write_names(writing, facts);
         write_geometry(writing, facts);

@@ -73,6 +73,7 @@ std::string paths_as_csv(std::span<const Distance> paths) {
 
 std::string explanation(const Distance& path) {
     std::vector<Row> rows;
+    rows.reserve(path.hops.size());
     for (const Hop& hop : path.hops) {
         rows.push_back({fmt::format("  {}.", rows.size() + 1), short_name(hop.from), "->", short_name(hop.to), hop.link,
                         hop.bytes_per_s ? format_bandwidth(*hop.bytes_per_s) : ""});

@@ -83,7 +83,7 @@ CpuSet cpus_of_kind(const Topology& topology, const std::string& kind) {
         const Object end = wanted == "performance" ? std::ranges::max(cpu_kinds, {}, rank_of)
                                                    : std::ranges::min(cpu_kinds, {}, rank_of);
         // Cores of one design may be split into kinds by their highest clock.
-        const CpuSet alike = of_type(to_lower(end.get(attr::core_type).value_or("")));
+        CpuSet alike = of_type(to_lower(end.get(attr::core_type).value_or("")));
         if (!alike.empty() && alike != topology.machine().cpus()) {
             return alike;
         }

@@ -239,9 +239,10 @@ Objects resolve_chain(const Topology& topology, std::string_view chain) {
     const Step start = topology.find(first) ? Step{.head = first} : parse_step(topology, first);
     Objects found = resolve_first(topology, start);
     apply_filter(start, found);
-    for (auto step = nested.rbegin(); step != nested.rend(); ++step) {
-        found = resolve_nested(found, *step, chain);
-        apply_filter(*step, found);
+    std::ranges::reverse(nested);
+    for (const Step& step : nested) {
+        found = resolve_nested(found, step, chain);
+        apply_filter(step, found);
     }
     return found;
 }
