@@ -1,7 +1,6 @@
 #include "cli/common.hpp"
 
 #include <array>
-#include <future>
 #include <topofile/io.hpp>
 
 #include "cli/console.hpp"
@@ -43,16 +42,6 @@ Topology open_input(const std::string& input) {
     Topology topology = load(input, warnings);
     print_warnings(warnings);
     return topology;
-}
-
-std::pair<Topology, Topology> open_inputs(const std::string& first, const std::string& second) {
-    Diagnostics warnings;
-    // With both policies, it runs here instead if no thread can be started.
-    std::future<Topology> later =
-        std::async(std::launch::async | std::launch::deferred, [&] { return load(second, warnings); });
-    std::pair<Topology, Topology> both{open_input(first), later.get()};
-    print_warnings(warnings);
-    return both;
 }
 
 ReportOptions report_options(const Arguments& arguments, std::string subject) {

@@ -29,8 +29,6 @@ Enum chosen(std::span<const std::string_view> names, const std::optional<std::st
 
 /// `load`, with its warnings printed.
 [[nodiscard]] Topology open_input(const std::string& input);
-/// Two inputs, loaded at the same time.
-[[nodiscard]] std::pair<Topology, Topology> open_inputs(const std::string& first, const std::string& second);
 /// From `--json`, `--format` and `--fail-on`.
 [[nodiscard]] ReportOptions report_options(const Arguments& arguments, std::string subject);
 

@@ -3,23 +3,15 @@
 #include <algorithm>
 #include <csignal>
 #include <fmt/format.h>
-#include <malloc.h>
 #include <topofile/version.hpp>
 
 #include "cli/console.hpp"
+#include "cli/heap.hpp"
 #include "cli/help.hpp"
 #include "cli/parse.hpp"
 
 namespace topofile::cli {
 namespace {
-
-/// A page fault costs more than parsing a page, so memory that one step frees is kept for the next.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-    ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    ::mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
-}
 
 /// Makes the write fail, so that it is handled. Unlike SIG_IGN, a handler is not passed on by `topofile exec`.
 void survive(int signal) {
@@ -57,7 +49,7 @@ int print_version(std::string_view program) {
 }
 
 int guarded(const std::function<int()>& job) noexcept {
-    keep_freed_memory();
+    prepare_heap();
     survive(SIGPIPE);
     survive(SIGXFSZ);
     try {

@@ -67,8 +67,8 @@ int run_diff(const Arguments& arguments) {
     if (arguments.flag("--update")) {
         return update_golden(arguments);
     }
-    const auto [golden, input] = open_inputs(arguments.at("GOLDEN"), arguments.at("INPUT"));
-    return report_diff(arguments, golden, input);
+    const Topology golden = open_input(arguments.at("GOLDEN"));
+    return report_diff(arguments, golden, open_input(arguments.at("INPUT")));
 }
 
 Command define_diff() {
