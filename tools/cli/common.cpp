@@ -41,7 +41,9 @@ Topology open_input(const std::string& input) {
     Diagnostics warnings;
     Topology topology = load(input, warnings);
     print_warnings(warnings);
-    return topology;
+    // Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
+    static auto* const kept = new std::vector<Topology>();
+    return kept->emplace_back(std::move(topology));
 }
 
 ReportOptions report_options(const Arguments& arguments, std::string subject) {

@@ -24,7 +24,8 @@ void require_place(const AttributeSpec& spec, Kind kind) {
     }
 }
 
-/// The quick way for nearly all of a file: a number or a set, in table order. Moving a Value costs as much as parsing.
+/// The quick way for nearly all of a file: a number, set or choice as we write it. Moving a Value costs as much as
+/// parsing.
 bool append_plain(detail::Node& node, const AttributeSpec& spec, std::string_view text) {
     if (!node.slots.empty() && node.slots.back().id >= spec.id) {
         return false;
@@ -45,6 +46,12 @@ bool append_plain(detail::Node& node, const AttributeSpec& spec, std::string_vie
             append().emplace<CpuSet>(std::move(*set));
             return true;
         }
+    } else if (spec.type == ValueType::choice) {
+        append().emplace<std::string>(text);
+        if (is_in_range(spec, node.slots.back().value)) {
+            return true;
+        }
+        node.slots.pop_back();
     }
     return false;
 }

@@ -20,7 +20,19 @@ void sort_by(std::vector<Object>& objects, Key<T> key) {
 
 std::vector<Object>& of_kind(Store& store, Kind kind) { return store.by_kind[static_cast<std::size_t>(kind)]; }
 
+bool are_alike(const Node& a, const Node& b) {
+    const std::string* const first = a.find(attr::cache_type);
+    const std::string* const second = b.find(attr::cache_type);
+    return *a.find(attr::level) == *b.find(attr::level) && first != nullptr && second != nullptr && *first == *second;
+}
+
 std::vector<Object>& caches_like(Store& store, Object cache) {
+    for (auto& [word, known] : store.caches) {
+        if (are_alike(store.nodes[known.front().index()], store.nodes[cache.index()])) {
+            return known;
+        }
+    }
+    // A cache of unknown type shares the word of a unified one.
     std::string word = selector_word(cache);
     const auto known = std::ranges::find(store.caches, word, &decltype(store.caches)::value_type::first);
     return known != store.caches.end() ? known->second

@@ -113,7 +113,8 @@ public:
                 outer_first.push_back(member);
             }
         }
-        std::ranges::sort(outer_first, [](const Member& a, const Member& b) {
+        // Long runs are in order already, which a merge sort takes much better than a quicksort.
+        std::ranges::stable_sort(outer_first, [](const Member& a, const Member& b) {
             return std::tie(b.size, a.rank, a.node) < std::tie(a.size, b.rank, b.node);
         });
         for (const Member& member : outer_first) {

@@ -1,9 +1,9 @@
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <dirent.h>
 #include <fcntl.h>
+#include <set>
 #include <sys/stat.h>
 #include <system_error>
 #include <topofile/diagnostics.hpp>
@@ -55,7 +55,7 @@ public:
 
     [[nodiscard]] Opened<Folder> folder(const std::string& name) const override {
         std::string path = path_to(name);
-        if (!std::ranges::binary_search(listed_folders_, name)) {
+        if (!known_folders_.contains(name)) {
             struct stat status {};
             if (::fstatat(base_->get(), path.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
                 return {.failure = last_failure()};
@@ -63,6 +63,7 @@ public:
             if (!S_ISDIR(status.st_mode)) {
                 return {.failure = Failure::maybe_link};
             }
+            known_folders_.insert(name);
         }
         return {.handle = std::make_unique<DiskFolder>(base_, std::move(path += '/'))};
     }
@@ -95,7 +96,6 @@ public:
         if (!listing) {
             return last_failure() == Failure::denied ? std::nullopt : std::optional(found);
         }
-        listed_folders_.clear();
         // readdir would add three system calls to the four that a folder takes.
         std::array<dirent64, 32> buffer;
         for (ssize_t bytes = 0; (bytes = ::getdents64(listing.get(), buffer.data(), sizeof buffer)) > 0;) {
@@ -104,12 +104,11 @@ public:
                 if (const std::string_view name = at + offsetof(dirent64, d_name); name != "." && name != "..") {
                     found.emplace_back(name);
                     if (reinterpret_cast<const dirent64*>(at)->d_type == DT_DIR) {
-                        listed_folders_.emplace_back(name);
+                        known_folders_.emplace(name);
                     }
                 }
             }
         }
-        std::ranges::sort(listed_folders_);
         return found;
     }
 
@@ -130,8 +129,8 @@ private:
     /// Empty, or ending in a slash.
     mutable std::string prefix_;
     mutable unsigned uses_ = 0;
-    /// The entries that the last listing showed to be folders, sorted.
-    mutable std::vector<std::string> listed_folders_;
+    /// The entries that have been seen to be folders.
+    mutable std::set<std::string> known_folders_;
 };
 
 }  // namespace
