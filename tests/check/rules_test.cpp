@@ -197,6 +197,21 @@ TEST(LocalityRule, OneNodeNeedsNoLocality) {
                 IsEmpty());
 }
 
+TEST(Briefs, AFigureComesWithThatOfTheTwins) {
+    const auto briefs = [](const std::string& xml) {
+        std::vector<std::string> all;
+        for (const Finding& finding : check(machine_with(xml)).findings) {
+            all.push_back(finding.brief);
+        }
+        return all;
+    };
+    EXPECT_THAT(briefs(numa(0, "0-2", 480) + numa(1, "3-4", 512) + package(0, 2) + package(3, 4)),
+                testing::IsSupersetOf({"480 GiB, others 512 GiB", "2 cores, others 3"}));
+    const std::string_view slow = R"(state="active" rate="200000" link_layer="infiniband")";
+    EXPECT_THAT(briefs(on_node_0(hca("00:01.0", active, "2.0") + hca("00:02.0", slow, "1.0"))),
+                testing::IsSupersetOf({"firmware 1.0, others 2.0", "port hca20/1 at 200 Gb/s, others 400"}));
+}
+
 TEST(MemoryRule, OneModuleOfSixteenIsFound) {
     EXPECT_THAT(found("numa-memory", numa(0, "0", 480) + numa(1, "1", 512) + cores(0, 1)),
                 only("warning numa:0", "480 GiB, but numa:1 has 512 GiB"));

@@ -44,7 +44,7 @@ void report_other_versions(Inspection& inspection, const Versions& versions) {
     for (const auto& [version, functions] : versions) {
         for (const Object function : functions) {
             if (version != usual->first) {
-                inspection.report(function, {.brief = "firmware " + version, .detail = detail});
+                inspection.report(function, {.brief = "firmware " + version, .detail = detail, .others = usual->first});
             }
         }
     }
@@ -171,7 +171,8 @@ void slow_ports(Inspection& inspection) {
                 inspection.report(
                     *enclosing(port.object, Kind::pci),
                     {.brief = fmt::format("port {} at {} Gb/s", port.object.selector(), gigabits(port.value)),
-                     .detail = fmt::format(", but {} at {}", usual.object.selector(), gigabits(usual.value))});
+                     .detail = fmt::format(", but {} at {}", usual.object.selector(), gigabits(usual.value)),
+                     .others = gigabits(usual.value)});
             }
         }
     }

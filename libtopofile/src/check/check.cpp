@@ -16,7 +16,7 @@ void Inspection::report(Object object, const Fault& fault) {
                         .severity = fault.severity.value_or(rule_.severity),
                         .object = object.selector(),
                         .message = subject + fault.brief + fault.detail,
-                        .brief = fault.brief,
+                        .brief = fault.others.empty() ? fault.brief : fault.brief + ", others " + fault.others,
                         .why = std::string(rule_.why),
                         .advice = std::string(rule_.advice)});
 }

@@ -128,7 +128,8 @@ void unequal_memory(Inspection& inspection) {
             if (differs_by_a_module(node.value, usual.value)) {
                 inspection.report(node.object, {.brief = node.value == 0 ? "no memory" : format_bytes(node.value),
                                                 .detail = fmt::format(", but {} has {}", usual.object.selector(),
-                                                                      format_bytes(usual.value))});
+                                                                      format_bytes(usual.value)),
+                                                .others = format_bytes(usual.value)});
             }
         }
     }
@@ -161,7 +162,8 @@ void unequal_cores(Inspection& inspection) {
         if (node.value != usual.value) {
             inspection.report(node.object,
                               {.brief = count_of(node.value, "core"),
-                               .detail = fmt::format(", but {} has {}", usual.object.selector(), usual.value)});
+                               .detail = fmt::format(", but {} has {}", usual.object.selector(), usual.value),
+                               .others = std::to_string(usual.value)});
         }
     }
 }

@@ -31,6 +31,8 @@ struct Fault {
     std::string brief;
     /// The evidence; it follows `brief` in the message, so it starts with its own punctuation.
     std::string detail;
+    /// What its twins have, where `brief` is only a figure. A label has no room for `detail`, and says this instead.
+    std::string others;
     /// Where it is lower than the rule's.
     std::optional<Severity> severity;
 };
