@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <topofile/capture.hpp>
 
 #include "diff/edits.hpp"
 #include "support/support.hpp"
@@ -13,6 +14,23 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 Topology guest(const std::string& name) { return open(fixture("guests/" + name + ".tar.xz")); }
+
+TEST(ProbeOff, NoProbeThatIsOffGivesAnErrorInEitherDirection) {
+    for (const std::string name : {"cxl-ram-switch-2way", "pcie-node"}) {
+        Diagnostics dropped;
+        const CaptureResult full =
+            capture_in_detail({.root = fixture("guests/" + name + ".tar.xz"), .snapshot = true}, dropped);
+        const TempDir folder;
+        const std::filesystem::path root = folder.write("root.tar", full.snapshot);
+        for (const ProbeSetting& setting : probe_settings()) {
+            if (setting.fallback == "on") {
+                const Topology partial = capture({.root = root, .settings = {{setting.name, "off"}}}, dropped);
+                EXPECT_THAT(faults(full.topology, partial), IsEmpty()) << name << ' ' << setting.name;
+                EXPECT_THAT(faults(partial, full.topology), IsEmpty()) << name << ' ' << setting.name;
+            }
+        }
+    }
+}
 
 struct PlantedFault {
     std::string name;

@@ -114,6 +114,18 @@ void match_memory_nodes(Match& match) {
     }
 }
 
+/// A capture that did not read CXL has no regions, and hangs their DAX devices from the machine.
+void match_dax_without_regions(Match& match) {
+    const auto lacks_regions = [&](Side side) { return is_unread(match.topology(side).machine(), "cxl"); };
+    if (lacks_regions(Side::golden) == lacks_regions(Side::other)) {
+        return;
+    }
+    Candidates devices(match, match.all(Kind::dax));
+    devices.pair_by([](Object each) { return trait_of(each.get(attr::size), each.get(attr::name)); });
+    devices.pair_by([](Object each) { return trait_of(each.get(attr::size)); });
+    devices.pair_by([](Object each) { return trait_if_known(each.get(attr::name)); });
+}
+
 void match_modules(Match& match) {
     Candidates modules(match, match.all(Kind::dimm));
     const auto slot = [](Object module) { return trait_of(module.get(attr::slot), module.get(attr::bank)); };
@@ -148,6 +160,7 @@ void match_devices(Match& match) {
     for (const Kind holder : {Kind::cxl_region, Kind::numa}) {
         match_attached_below(match, holder);
     }
+    match_dax_without_regions(match);
     if (!match.both_are(Source::capture)) {
         // Another tool may hang a device elsewhere, when it drops its PCI function or knows nothing of CXL regions.
         for (const Kind kind : {Kind::net, Kind::rdma, Kind::block, Kind::dax}) {
