@@ -170,6 +170,22 @@ Topology linked_gpus(std::initializer_list<int> listed) {
     return parse(xml + "</cpu></system>", "nccl.xml", dropped);
 }
 
+Topology slingshot_at(std::uint64_t speed) {
+    Diagnostics dropped;
+    return parse(fmt::format(R"(<system version="1"><cpu numaid="0"><pci busid="0000:01:00.0" class="0x020000">)"
+                             R"(<nic><net name="cxi0" port="1" speed="{}"/></nic></pci></cpu></system>)",
+                             speed),
+                 "nccl.xml", dropped);
+}
+
+TEST(UnknownDiff, ASlingshotNicThatGotSlowerIsAnErrorInEitherUnit) {
+    const Topology golden = slingshot_at(200'000'000);
+    EXPECT_THAT(faults(golden, slingshot_at(100'000'000)), ElementsAre("error changed pci:0000:01:00.0"));
+    EXPECT_THAT(faults(golden, slingshot_at(100'000)), ElementsAre("error changed pci:0000:01:00.0"));
+    EXPECT_THAT(faults(golden, slingshot_at(200'000)), IsEmpty());
+    EXPECT_THAT(faults(golden, slingshot_at(400'000)), IsEmpty());
+}
+
 TEST(UnknownDiff, AGpuThatOnlyNcclLinksStillNameIsLost) {
     EXPECT_THAT(faults(linked_gpus({1, 2, 3}), linked_gpus({1, 3})), ElementsAre("error removed pci:0000:02:00.0"));
 }

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "diff/report/comparison.hpp"
+#include "diff/report/wording.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -68,6 +70,35 @@ void report_partitions(Comparison& comparison, Object before, Object after) {
     }
 }
 
+/// In Mbit/s. Only NCCL's files give a Slingshot device a speed, which its reader keeps as an info.
+std::optional<std::uint64_t> slingshot_rate(Object device) {
+    // No port is this fast: some files give 200 Gb/s as 200000000.
+    constexpr std::uint64_t least_in_kilobits = 10'000'000;
+    const auto info = std::ranges::find_if(device.children(), [](Object each) {
+        return each.kind() == Kind::info && each.get(attr::name) == "nccl.speed";
+    });
+    const auto speed =
+        info == device.children().end() ? std::nullopt : parse_unsigned(info->get(attr::value).value_or(""));
+    return speed >= least_in_kilobits ? *speed / 1000 : speed;
+}
+
+void report_slingshot_rate(Comparison& comparison, Object before, Object after) {
+    const auto from = slingshot_rate(before);
+    const auto to = slingshot_rate(after);
+    const auto function = enclosing(before, Kind::pci);
+    if (!from || !to || from == to || is_rebuilt(*before.parent(), *after.parent())) {
+        return;
+    }
+    comparison.log.add({.object = before,
+                        .subject = function,
+                        .weight = to < from ? Weight::error : Weight::info,
+                        .cause = Cause::port,
+                        .attribute = AttributeId::rate,
+                        .old_value = std::to_string(*from),
+                        .new_value = std::to_string(*to),
+                        .what = before.selector() + ' ' + transition(spec_of(AttributeId::rate), *from, *to)});
+}
+
 }  // namespace
 
 void report_devices(Comparison& comparison) {
@@ -80,6 +111,11 @@ void report_devices(Comparison& comparison) {
                 report_devices_of(comparison, *partner, holder);
                 report_partitions(comparison, holder, *partner);
             }
+        }
+    }
+    for (const Object device : match.all(Kind::cxi).golden) {
+        if (const auto partner = match.partner(device)) {
+            report_slingshot_rate(comparison, device, *partner);
         }
     }
 }
