@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "diff/match/clues.hpp"
+#include "diff/match/in_order.hpp"
 #include "diff/match/locality.hpp"
 #include "diff/pci_tree.hpp"
 
@@ -66,11 +68,14 @@ public:
 
     void learn_shifts() {
         shifts_.clear();
+        landings_.clear();
         for (const Object object : objects_.golden) {
             if (const auto partner = match_.partner(object)) {
                 shifts_.push_back({address_number(object), address_number(*partner) - address_number(object)});
+                landings_.push_back(address_number(*partner));
             }
         }
+        std::ranges::sort(landings_);
     }
 
     void pair_by_serials() {
@@ -96,22 +101,30 @@ public:
     void pair_where_order_fits() {
         pair_within([&](Object each) { return trait_of(locality(each), likeness_.sort(each)); },
                     [&](Group golden, Group other) {
-                        if (golden.size() != other.size()) {
-                            return;
-                        }
-                        std::unordered_set<Trait> misfits;
-                        std::vector<Trait> other_misfits;
-                        for (std::size_t index = 0; index < golden.size(); ++index) {
-                            if (likeness_.shape(golden[index]) != likeness_.shape(other[index])) {
-                                misfits.insert(likeness_.shape(golden[index]));
-                                other_misfits.push_back(likeness_.shape(other[index]));
-                            }
-                        }
-                        if (std::ranges::none_of(other_misfits, [&](Trait each) { return misfits.contains(each); })) {
-                            pair_up(golden, other);
+                        if (golden.size() == other.size()) {
+                            pair_keeping_order(golden, other);
                         }
                     });
         learn_shifts();
+    }
+
+    /// The same for all that is left of one locality, complete or not, where the addresses cannot be trusted.
+    void pair_unevenly_renumbered() {
+        pair_within([&](Object each) { return locality(each); },
+                    [&](Group golden, Group other) {
+                        if (unevenly_renumbered(golden, other)) {
+                            pair_keeping_order(golden, other);
+                        }
+                    });
+        learn_shifts();
+    }
+
+    /// Spares the search for names where nothing is left to pair.
+    void pair_by_names(decltype(by_firmware_names)& names, const ClueScope& scope) {
+        if (!left(Side::golden).empty() && !left(Side::other).empty()) {
+            pair_by(names(match_, objects_, scope));
+            learn_shifts();
+        }
     }
 
     /// The passes that are sure enough for anything.
@@ -121,7 +134,7 @@ public:
         }
         pair_blocks();
         pair_by_serials();
-        pair_evenly_by([&](Object each) { return trait_if_known(marks_in(each, {attr::slot}), likeness_.sort(each)); });
+        pair_by_names(by_firmware_names, likeness_.sort);
         learn_shifts();
     }
 
@@ -164,11 +177,67 @@ private:
         std::int64_t by;
     };
 
+    /// How many objects with a partner come before it on its side.
+    [[nodiscard]] std::int64_t paired_before(Object object) const {
+        const std::int64_t own = address_number(object);
+        return match_.side_of(object) == Side::golden
+                   ? std::ranges::lower_bound(shifts_, own, {}, &Shift::from) - shifts_.begin()
+                   : std::ranges::lower_bound(landings_, own) - landings_.begin();
+    }
+
+    /// True if each side has one of some sort that has no counterpart where the shifts would put it.
+    [[nodiscard]] bool unevenly_renumbered(Group golden, Group other) const {
+        const auto strays = [&](Group own, Group opposite) {
+            const auto spot = [&](Object each) { return trait_of(expected(each), paired_before(each)); };
+            std::unordered_set<Trait> spots;
+            std::ranges::transform(opposite, std::inserter(spots, spots.end()), spot);
+            std::unordered_set<Trait> sorts;
+            for (const Object each : own) {
+                if (!spots.contains(spot(each))) {
+                    sorts.insert(likeness_.sort(each));
+                }
+            }
+            return sorts;
+        };
+        const std::unordered_set<Trait> golden_strays = strays(golden, other);
+        return std::ranges::any_of(strays(other, golden), [&](Trait sort) { return golden_strays.contains(sort); });
+    }
+
+    /// Does nothing if another order would make more shapes agree, and leaves unlike sorts to later passes.
+    void pair_keeping_order(Group golden, Group other) {
+        const auto pairs = best_pairs_in_order({golden, other}, [&](Object before, Object after) {
+            return Misfit{likeness_.sort(before) == likeness_.sort(after) ? 0 : 1,
+                          likeness_.shape(before) == likeness_.shape(after) ? 0 : 1,
+                          paired_before(before) == paired_before(after) ? 0 : 1,
+                          std::abs(expected(before) - expected(after))};
+        });
+        std::unordered_map<Trait, BothSides<std::size_t>> unanswered;
+        std::ranges::for_each(golden, [&](Object each) { ++unanswered[likeness_.shape(each)].golden; });
+        std::ranges::for_each(other, [&](Object each) { ++unanswered[likeness_.shape(each)].other; });
+        for (const BothSides<Object>& pair : pairs) {
+            if (const Trait shape = likeness_.shape(pair.golden); shape == likeness_.shape(pair.other)) {
+                --unanswered[shape].golden;
+                --unanswered[shape].other;
+            }
+        }
+        if (std::ranges::any_of(unanswered,
+                                [](const auto& each) { return each.second.golden > 0 && each.second.other > 0; })) {
+            return;
+        }
+        for (const BothSides<Object>& pair : pairs) {
+            if (likeness_.sort(pair.golden) == likeness_.sort(pair.other)) {
+                match_.pair(pair.golden, pair.other);
+            }
+        }
+    }
+
     Match& match_;
     BothSides<Group> objects_;
     const Likeness& likeness_;
     bool located_ = true;
     std::vector<Shift> shifts_;
+    /// The addresses that those shifts lead to, sorted.
+    std::vector<std::int64_t> landings_;
     std::unordered_map<std::uint32_t, Trait> localities_;
 };
 
@@ -182,15 +251,18 @@ void align_host_bridges(Match& match, BothSides<Group> bridges, const Likeness& 
             [&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge), left.expected(bridge)); });
     }
     left.pair_surely();
+    left.pair_by_names(by_firmware_names, locality);
     left.pair_where_order_fits();
+    left.pair_by_names(by_lasting_os_names, locality);
+    left.pair_unevenly_renumbered();
     left.pair_by(
         [&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge), left.expected(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
     left.pair_by([&](Object bridge) { return trait_of(locality(bridge), left.expected(bridge)); });
     left.pair_evenly_by(locality);
-    left.pair_by([&](Object bridge) { return left.place(bridge); });
     left.pair_nearest_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
+    left.pair_by([&](Object bridge) { return left.place(bridge); });
     left.pair_by([&](Object bridge) { return trait_of(left.expected(bridge)); });
     left.pair_evenly_by(likeness.shape);
     left.pair_nearest_by(locality);
