@@ -18,15 +18,14 @@ Topology guest(const std::string& name) { return open(fixture("guests/" + name +
 TEST(ProbeOff, NoProbeThatIsOffGivesAnErrorInEitherDirection) {
     for (const std::string name : {"cxl-ram-switch-2way", "pcie-node"}) {
         Diagnostics dropped;
-        const CaptureResult full =
-            capture_in_detail({.root = fixture("guests/" + name + ".tar.xz"), .snapshot = true}, dropped);
         const TempDir folder;
-        const std::filesystem::path root = folder.write("root.tar", full.snapshot);
+        ASSERT_EQ(shell("tar xf \"$FIXTURES/guests/" + name + ".tar.xz\"", folder.path()).status, 0);
+        const Topology full = capture({.root = folder.path()}, dropped);
         for (const ProbeSetting& setting : probe_settings()) {
             if (setting.fallback == "on") {
-                const Topology partial = capture({.root = root, .settings = {{setting.name, "off"}}}, dropped);
-                EXPECT_THAT(faults(full.topology, partial), IsEmpty()) << name << ' ' << setting.name;
-                EXPECT_THAT(faults(partial, full.topology), IsEmpty()) << name << ' ' << setting.name;
+                const Topology partial = capture({.root = folder.path(), .settings = {{setting.name, "off"}}}, dropped);
+                EXPECT_THAT(faults(full, partial), IsEmpty()) << name << ' ' << setting.name;
+                EXPECT_THAT(faults(partial, full), IsEmpty()) << name << ' ' << setting.name;
             }
         }
     }
