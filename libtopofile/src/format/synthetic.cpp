@@ -78,22 +78,9 @@ private:
     }
 
     [[nodiscard]] std::optional<Kind> kind_of(const Level& level) const {
-        switch (level.type->type) {
-            case Type::group:
-                return is_redundant(level) ? std::nullopt : std::optional(Kind::group);
-            case Type::die:
-                return is_redundant(level) ? std::nullopt : std::optional(Kind::die);
-            case Type::package:
-                return Kind::package;
-            case Type::cache:
-                return Kind::cache;
-            case Type::core:
-                return Kind::core;
-            case Type::pu:
-                return Kind::cpu;
-            default:
-                return std::nullopt;
-        }
+        const Type type = level.type->type;
+        const bool dropped = (type == Type::group || type == Type::die) && is_redundant(level);
+        return dropped ? std::nullopt : hwloc::level_kind(type);
     }
 
     /// Adds the next object of a level with all below it, and returns its CPUs.

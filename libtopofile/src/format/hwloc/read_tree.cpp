@@ -84,24 +84,13 @@ std::optional<Kind> kind_of_group(const Reading& reading, Source& group, const P
 }
 
 std::optional<Kind> kind_of_level(const Reading& reading, Source& source, const Place& place) {
-    switch (source.type.type) {
-        case Type::package:
-            return Kind::package;
-        case Type::die:
-            return Kind::die;
-        case Type::cache:
-            return Kind::cache;
-        case Type::core:
-            return Kind::core;
-        case Type::pu:
-            return Kind::cpu;
-        case Type::machine:
-            // hwloc 1 could put several machines under one System.
-            source.subtype = "Machine";
-            return Kind::group;
-        default:
-            return kind_of_group(reading, source, place);
+    const Type type = source.type.type;
+    if (type == Type::machine) {
+        // hwloc 1 could put several machines under one System.
+        source.subtype = "Machine";
+        return Kind::group;
     }
+    return type == Type::group ? kind_of_group(reading, source, place) : level_kind(type);
 }
 
 void read_pu(Reading& reading, const Source& source, ObjectBuilder cpu) {

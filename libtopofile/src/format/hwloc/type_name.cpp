@@ -67,4 +67,23 @@ std::optional<TypeName> parse_type(std::string_view name) {
     return std::nullopt;
 }
 
+std::optional<Kind> level_kind(Type type) {
+    switch (type) {
+        case Type::group:
+            return Kind::group;
+        case Type::package:
+            return Kind::package;
+        case Type::die:
+            return Kind::die;
+        case Type::cache:
+            return Kind::cache;
+        case Type::core:
+            return Kind::core;
+        case Type::pu:
+            return Kind::cpu;
+        default:
+            return std::nullopt;
+    }
+}
+
 }  // namespace topofile::hwloc

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <topofile/topology.hpp>
 
 namespace topofile::hwloc {
 
@@ -34,5 +35,8 @@ struct TypeName {
 
 /// As hwloc reads it: in any letter case, and cut to any prefix that is not ambiguous.
 [[nodiscard]] std::optional<TypeName> parse_type(std::string_view name);
+
+/// Our kind for a level of CPUs below the machine; nullopt for any other type.
+[[nodiscard]] std::optional<Kind> level_kind(Type type);
 
 }  // namespace topofile::hwloc

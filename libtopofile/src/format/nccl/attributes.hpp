@@ -13,6 +13,19 @@
 
 namespace topofile::nccl {
 
+/// NCCL reads most numbers as an `int`.
+inline constexpr std::uint64_t most_int = INT32_MAX;
+
+[[nodiscard]] inline bool is(pugi::xml_node element, std::string_view name) { return element.name() == name; }
+
+/// `code` is a `class` or `tclass`, which ends in the programming interface.
+inline void set_class(ObjectBuilder function, std::optional<std::uint64_t> code) {
+    if (code) {
+        function.set(attr::pci_class, *code >> 8);
+        function.set(attr::pci_interface, *code & 0xff);
+    }
+}
+
 /// One element's attributes, and which of them have found their place in the model.
 class Attributes {
 public:

@@ -9,14 +9,12 @@
 #include "format/nccl/attributes.hpp"
 #include "format/nccl/conventions.hpp"
 #include "format/nccl/nccl_xml.hpp"
+#include "format/nccl/read_links.hpp"
 #include "format/xml_document.hpp"
 #include "model/builder.hpp"
 
 namespace topofile::nccl {
 namespace {
-
-constexpr std::uint64_t most_links = 65535;
-constexpr std::uint64_t most_int = INT32_MAX;
 
 /// `16 GT/s`, `16.0 GT/s PCIe` and the like.
 std::optional<double> parse_link_speed(std::string_view text) {
@@ -58,9 +56,7 @@ public:
                 machine().add(Kind::cpu).set(attr::id, cpu);
             }
         }
-        for (const Link& link : links_) {
-            read_link(link);
-        }
+        read_links(links_, functions_, machine(), problems_);
         return std::move(builder_).build(problems_);
     }
 
@@ -71,15 +67,8 @@ private:
         std::optional<std::uint64_t> node_id;
         std::optional<CpuSet> cpus;
     };
-    /// Read last, as it may point ahead.
-    struct Link {
-        pugi::xml_node element;
-        ObjectBuilder from;
-        ObjectBuilder memory;
-    };
 
     ObjectBuilder machine() { return builder_.machine(); }
-    static bool is(pugi::xml_node element, std::string_view name) { return element.name() == name; }
 
     void skip(pugi::xml_node node) {
         if (node.type() == pugi::node_element) {
@@ -166,13 +155,6 @@ private:
             } else {
                 skip(child);
             }
-        }
-    }
-
-    static void set_class(ObjectBuilder function, std::optional<std::uint64_t> code) {
-        if (code) {
-            function.set(attr::pci_class, *code >> 8);
-            function.set(attr::pci_interface, *code & 0xff);
         }
     }
 
@@ -291,65 +273,6 @@ private:
         attributes.keep_rest(port);
     }
 
-    ObjectBuilder add_link(const Link& link, ObjectBuilder from, ObjectBuilder to, std::optional<std::uint64_t> count) {
-        const ObjectBuilder object = machine().add(Kind::link, XmlDocument::offset_of(link.element));
-        object.set(attr::link_type, is(link.element, "pcilink") ? "pcie" : link.element.name());
-        object.refer(attr::from, from);
-        object.refer(attr::to, to);
-        object.set(attr::link_count, count);
-        return object;
-    }
-
-    /// NVSwitches, and the GPUs that a job did not use, are in the file only as targets.
-    ObjectBuilder unlisted_function(PciAddress address, std::optional<std::uint64_t> code, Offset at) {
-        if (const auto known = unlisted_.find(address); known != unlisted_.end()) {
-            return known->second;
-        }
-        const ObjectBuilder function = host_bridge(domain_of_link_ends, 0).add(Kind::pci, at);
-        function.set(attr::address, address);
-        set_class(function, code);
-        if (code == nvswitch_class) {
-            function.set(attr::pci_vendor, nvidia_vendor);
-            function.set(attr::subtype, "NVSwitch");
-        }
-        unlisted_.emplace(address, function);
-        return function;
-    }
-
-    void read_link(const Link& link) {
-        Attributes attributes(link.element, problems_);
-        const auto count = attributes.number("count", most_links);
-        if (is(link.element, "c2c")) {
-            const ObjectBuilder object = add_link(link, link.from, link.memory, count);
-            if (const auto megabytes = count > 0U ? attributes.number("bw", most_int) : std::nullopt) {
-                object.set(attr::bandwidth, *megabytes * *count * 1'000'000);
-            }
-            attributes.keep_rest(object);
-            return;
-        }
-        // It is taken only below, if the target's own class says the same.
-        const auto code = Attributes(link.element, problems_).hex("tclass", 0xffffff);
-        if (code == cpu_class) {
-            attributes.keep_rest(add_link(link, link.from, link.memory, count));
-            return;
-        }
-        const bool hidden = to_lower(attributes.peek("target")) == hidden_switch_target;
-        const auto target = hidden && attributes.take("target") ? hidden_switch : attributes.address("target");
-        if (!target) {
-            return;
-        }
-        const auto listed = functions_.find(*target);
-        const ObjectBuilder to =
-            listed != functions_.end() ? listed->second : unlisted_function(*target, code, attributes.at());
-        if (const auto* const own = to.find(attr::pci_class); own != nullptr && *own << 8 == code) {
-            attributes.take("tclass");
-        }
-        attributes.keep_rest(add_link(link, link.from, to, count));
-        if (listed == functions_.end()) {
-            add_link(link, to, link.from, count);
-        }
-    }
-
     Problems& problems_;
     Builder builder_;
     bool rccl_ = false;
@@ -358,8 +281,7 @@ private:
     std::size_t members_ = 0;
     std::map<std::pair<std::uint64_t, std::uint64_t>, ObjectBuilder> host_bridges_;
     std::map<PciAddress, ObjectBuilder> functions_;
-    std::map<PciAddress, ObjectBuilder> unlisted_;
-    std::vector<Link> links_;
+    std::vector<PendingLink> links_;
 };
 
 }  // namespace
