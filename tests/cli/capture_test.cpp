@@ -39,6 +39,24 @@ TEST_F(CaptureCommand, ALiveSnapshotReplaysToAllButTheTime) {
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
+TEST_F(CaptureCommand, ASnapshotMustBeNamedAsTar) {
+    for (const std::string name : {"s.zip", "s.gz", "s.tar.lz4", "s.xml"}) {
+        expect_refusal("topofile capture --root $GUEST -o a.xml --snapshot " + name, "a snapshot is a tar archive");
+    }
+    EXPECT_EQ(run("ls").out, "");
+    for (const std::string name : {"s.tar", "s.tgz", "S.TAR.XZ", "s"}) {
+        EXPECT_EQ(run("S=" + name + "; topofile capture --root $GUEST --snapshot $S && tar tf $S").status, 0) << name;
+    }
+}
+
+TEST_F(CaptureCommand, TheRootCanBeAnArchiveOnStandardInput) {
+    const Outcome outcome =
+        run("topofile capture --root $GUEST -o a.xml && cat $GUEST | topofile capture --root - | cmp - a.xml");
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    expect_refusal("topofile capture --root - < a.xml", "standard input: not a tar archive");
+    expect_refusal("topofile capture --root - < /dev/null", "standard input: not a");
+}
+
 TEST_F(CaptureCommand, TheHostNameExpandsEvenWhereTheFileIsAnonymous) {
     EXPECT_EQ(run("topofile capture --root $GUEST --anonymize -o '%h-100%%.json' && ls").out, "cxl-idle-100%.json\n");
     EXPECT_THAT(read_text(dir / "cxl-idle-100%.json"),

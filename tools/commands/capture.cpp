@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <array>
 #include <fmt/format.h>
+#include <strings.h>
 #include <topofile/capture.hpp>
 #include <topofile/io.hpp>
 
@@ -26,6 +29,20 @@ std::string expand_host(std::string_view pattern, const std::string& host) {
     return path;
 }
 
+/// A name without an extension, such as `-` or `/dev/fd/3`, promises no other format.
+void require_tar_name(const std::string& file) {
+    constexpr auto endings =
+        std::to_array<std::string_view>({".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst"});
+    const auto ends_file = [&](std::string_view ending) {
+        return file.size() >= ending.size() &&
+               ::strncasecmp(&file[file.size() - ending.size()], ending.data(), ending.size()) == 0;
+    };
+    if (std::filesystem::path(file).has_extension() && std::ranges::none_of(endings, ends_file)) {
+        throw Error(ErrorCode::bad_request, {.file = file},
+                    fmt::format("a snapshot is a tar archive; end its name in one of {}", fmt::join(endings, ", ")));
+    }
+}
+
 int run_capture(const Arguments& arguments) {
     const std::optional<std::string> root = arguments.value("--root");
     const std::optional<std::string> snapshot = arguments.value("--snapshot");
@@ -34,6 +51,9 @@ int run_capture(const Arguments& arguments) {
     }
     if (snapshot == arguments.at("--output")) {
         throw Error(ErrorCode::bad_request, "the snapshot and the topology need a file each");
+    }
+    if (snapshot) {
+        require_tar_name(*snapshot);
     }
     Diagnostics warnings;
     const CaptureResult result = capture_in_detail({.root = root.value_or(""),
@@ -70,7 +90,7 @@ Command define_capture() {
              .fallback = "-"},
             {.name = "--root",
              .value = "DIR|ARCHIVE",
-             .help = "Read a folder or tar archive that holds sys/, not this machine"},
+             .help = "Read a folder or tar archive that holds sys/, not this machine; - is standard input"},
             {.name = "--anonymize", .help = "Leave out the host name, serial numbers, MACs, GUIDs and UUIDs"},
             {.name = "--snapshot", .value = "FILE", .help = "Also save the files that were read, as .tar or .tar.gz"},
             {.name = "--verbose", .letter = "-v", .help = "Say what each probe did, and how long it took"},

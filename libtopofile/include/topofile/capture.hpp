@@ -12,7 +12,8 @@
 namespace topofile {
 
 struct CaptureOptions {
-    /// A folder or a tar archive that holds `sys` and `proc`. Empty is this machine.
+    /// A folder or a tar archive that holds `sys` and `proc`. Empty is this machine, and `-` an archive on standard
+    /// input.
     std::filesystem::path root;
     /// Values by `ProbeSetting::name`, such as `{"pci.wake", "on"}`.
     std::map<std::string, std::string> settings;

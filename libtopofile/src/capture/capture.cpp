@@ -5,6 +5,7 @@
 #include <set>
 #include <topofile/capture.hpp>
 
+#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "capture/anonymize.hpp"
 #include "capture/from_archive.hpp"
@@ -205,16 +206,21 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
 }  // namespace sysfs
 
 CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warnings) {
-    const std::string name = options.root.string();
+    const bool piped = options.root == "-";
+    const std::string name = piped ? "standard input" : options.root.string();
     // Opening a missing root as a folder says best what is wrong.
     std::error_code missing;
-    if (name.empty() || std::filesystem::is_directory(options.root, missing) || missing) {
+    if (!piped && (name.empty() || std::filesystem::is_directory(options.root, missing) || missing)) {
         return sysfs::capture_folder(sysfs::open_disk_folder(name.empty() ? "/" : name), name, options, warnings);
     }
     sysfs::MemoryTree tree(name);
+    const auto add = [&tree](TarMember&& member) { tree.add(std::move(member)); };
     try {
-        read_tar_file(options.root, sysfs::archive_limits,
-                      [&tree](TarMember&& member) { tree.add(std::move(member)); });
+        if (piped) {
+            read_tar(read_file(options.root, limits::archive_bytes), name, sysfs::archive_limits, add);
+        } else {
+            read_tar_file(options.root, sysfs::archive_limits, add);
+        }
     } catch (const Error& error) {
         if (error.code() != ErrorCode::bad_syntax || tree.has_members()) {
             throw;
