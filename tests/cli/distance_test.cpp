@@ -29,6 +29,35 @@ TEST(DistanceCommand, AGpuWhoseNicIsGoneGetsTheOtherOfItsNode) {
               "pci:0000:44:00.0");
 }
 
+TEST(DistanceCommand, SeveralObjectsGetTheirNearestEach) {
+    // GPU N and NIC N share a switch.
+    const std::string pairs = shell(
+                                  "topofile distance $FIXTURES/gpu-node.xml gpu:1-3 --nearest nic --json | "
+                                  "jq -r '.nearest[] | .from + \" \" + .object'")
+                                  .out;
+    EXPECT_EQ(pairs,
+              "pci:0000:23:00.0 pci:0000:24:00.0\npci:0000:33:00.0 pci:0000:34:00.0\n"
+              "pci:0000:43:00.0 pci:0000:44:00.0\n");
+    EXPECT_EQ(distance_key(fixture("gpu-node.xml"), "gpu:2 --nearest nic", ".nearest[0].from"), "null");
+}
+
+TEST(DistanceCommand, TiesAreSpreadAlikeForOneObjectAndForSeveralInAnyOrder) {
+    const auto node = fixture("gpu-node.xml");
+    std::string one_by_one;
+    for (const std::string core : {"1", "48", "2", "0", "49"}) {
+        one_by_one += distance_key(node, "core:" + core + " --nearest nic", ".nearest[0].object");
+    }
+    EXPECT_EQ(distance_key(node, "core:1,48,2,0,49 --nearest nic", ".nearest[].object"), one_by_one);
+    EXPECT_EQ(distance_key(node, "core:0-1 --nearest nic", ".nearest[].object"), "pci:0000:14:00.0pci:0000:24:00.0");
+}
+
+TEST(DistanceCommand, CpusAreToldWhatTheyShare) {
+    const std::string line = "topofile distance 'synthetic:package:1 l3:2 core:2 pu:2' cpu:0 ";
+    EXPECT_THAT(shell(line + "cpu:1").out, HasSubstr("NODE, inside one core (core:0)"));
+    EXPECT_THAT(shell(line + "cpu:2").out, HasSubstr("NODE, through a shared cache (l3:0)"));
+    EXPECT_THAT(shell(line + "cpu:4").out, HasSubstr("NODE, across the interconnect"));
+}
+
 TEST(DistanceCommand, ExplainListsEachHop) {
     EXPECT_EQ(shell("topofile distance $FIXTURES/gpu-node.xml gpu:2 nic:3 --explain | grep -c -e '->'").out, "5\n");
 }

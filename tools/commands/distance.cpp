@@ -14,19 +14,30 @@ constexpr std::array<std::string_view, 4> matrix_cells{"path", "bandwidth", "lat
 
 [[noreturn]] void refuse_question(const std::string& why) { throw Error(ErrorCode::bad_request, why); }
 
+std::string nearest_report(const Topology& topology, const std::string& from, const std::string& sort,
+                           const DistanceOptions& options) {
+    const std::vector<Object> starts = select(topology, from);
+    if (starts.empty()) {
+        refuse_question("the selector matches no object to start from");
+    }
+    const Neighbor neighbor = chosen(neighbors, sort, Neighbor::nic);
+    const bool several = starts.size() > 1;
+    const std::vector<Distance> paths =
+        several ? nearest_to_each(topology, starts, neighbor) : nearest(topology, starts.front(), neighbor);
+    if (paths.empty()) {
+        note(fmt::format("there is no {} to rank", sort));
+    }
+    return several ? format_nearest_to_each(paths, options) : format_nearest(paths, options);
+}
+
 std::string distance_report(const Topology& topology, const Arguments& arguments, const DistanceOptions& options) {
     const auto from = arguments.value("A");
     const auto to = arguments.value("B");
     if (const auto sort = arguments.value("--nearest")) {
         if (!from || to) {
-            refuse_question("--nearest takes one object to start from, as in: distance INPUT gpu:0 --nearest nic");
+            refuse_question("--nearest takes one selector to start from, as in: distance INPUT gpu:all --nearest nic");
         }
-        const std::vector<Distance> ranking =
-            nearest(topology, select_one(topology, *from), chosen(neighbors, sort, Neighbor::nic));
-        if (ranking.empty()) {
-            note(fmt::format("there is no {} to rank", *sort));
-        }
-        return format_nearest(ranking, options);
+        return nearest_report(topology, *from, *sort, options);
     }
     if (to) {
         const Object start = select_one(topology, *from);
@@ -68,7 +79,7 @@ Command define_distance() {
                     {.name = "B", .help = "Where it ends"},
                     {.name = "--nearest",
                      .value = "SORT",
-                     .help = "Rank all of this sort by how well they serve A",
+                     .help = "Rank all of this sort by how well they serve A; if A is several, give the best for each",
                      .choices = {neighbors.begin(), neighbors.end()}},
                     {.name = "--explain", .help = "List the hops"},
                     {.name = "--show",
@@ -81,6 +92,7 @@ Command define_distance() {
         .examples = {{"topofile distance node.xml", "The matrix of GPUs and NICs"},
                      {"topofile distance node.xml gpu:2 mlx5_2 --explain", "One path, hop by hop"},
                      {"topofile distance live gpu:0 --nearest nic", "Which NIC a GPU should use"},
+                     {"topofile distance node.xml gpu:all --nearest nic", "The nearest NIC of each GPU"},
                      {"topofile distance node.xml numa:all --show latency", "A matrix of the NUMA nodes"}},
         .run = run_distance,
     };

@@ -17,7 +17,7 @@ enum class PathClass : std::uint8_t {
     pix,   ///< At most one PCIe switch.
     pxb,   ///< Several PCIe switches, and no host bridge.
     phb,   ///< One host bridge.
-    node,  ///< The interconnect inside one NUMA node.
+    node,  ///< The interconnect inside one NUMA node, or a core or cache that two CPUs share.
     sys,   ///< The interconnect between NUMA nodes.
 };
 
@@ -52,6 +52,9 @@ enum class Neighbor : std::uint8_t { nic, gpu, numa, drive };
 /// The paths to all other objects of one sort, the best first. Fast fabric NICs come before slow ones, and NICs that
 /// are down come last. Objects that have the same best neighbours get different ones first.
 [[nodiscard]] TOPOFILE_API std::vector<Distance> nearest(const Topology& topology, Object from, Neighbor sort);
+/// The first of `nearest` for each of the objects, in their order. One that has no such neighbour is left out.
+[[nodiscard]] TOPOFILE_API std::vector<Distance> nearest_to_each(const Topology& topology,
+                                                                 std::span<const Object> objects, Neighbor sort);
 
 enum class DistanceFormat : std::uint8_t { text, csv, json };
 enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
@@ -68,6 +71,9 @@ struct DistanceOptions {
 [[nodiscard]] TOPOFILE_API std::string format_distance(const Distance& distance, const DistanceOptions& options = {});
 [[nodiscard]] TOPOFILE_API std::string format_nearest(std::span<const Distance> ranking,
                                                       const DistanceOptions& options = {});
+/// Like `format_nearest`, but also says where each path starts.
+[[nodiscard]] TOPOFILE_API std::string format_nearest_to_each(std::span<const Distance> paths,
+                                                              const DistanceOptions& options = {});
 /// The paths between all pairs of `objects` or, if there are none, of the GPUs and NICs, with their affinity.
 [[nodiscard]] TOPOFILE_API std::string format_matrix(const Topology& topology, std::span<const Object> objects = {},
                                                      const DistanceOptions& options = {});

@@ -115,34 +115,63 @@ std::span<const Object> members_of(const Topology& topology, Neighbor sort) {
     return topology.all(Kind::numa);
 }
 
-/// Those like `object` that choose their neighbours before it does.
-std::vector<Object> earlier_peers(const Topology& topology, Object object) {
-    const auto role = role_selector(object);
-    const std::string word = role ? role->substr(0, role->find(':')) : selector_word(object);
-    const auto home = home_node(object);
-    std::vector<Object> peers;
-    for (const Object peer : objects_called(topology, word).value_or(std::span<const Object>{})) {
-        if (peer == object) {
-            break;
+struct Queue {
+    Neighborhood neighborhood;
+    /// The position of the first peer that has not chosen.
+    std::size_t next = 0;
+};
+
+/// Objects of one role, or of one kind on one NUMA node, choose their neighbours in turn, which spreads ties.
+class Turns {
+public:
+    Turns(const Topology& topology, Neighbor sort) : topology_(topology), sort_(sort) {}
+
+    /// The ranking that is left when those before `from` have chosen.
+    std::vector<Distance> ranking(Object from) {
+        require_endpoint(from);
+        const Object chooser = function_of(from);
+        const auto role = role_selector(chooser);
+        const std::string word = role ? role->substr(0, role->find(':')) : selector_word(chooser);
+        const auto home = role ? std::nullopt : home_node(chooser);
+        const auto peers = objects_called(topology_, word).value_or(std::span<const Object>{});
+        const auto turn = static_cast<std::size_t>(std::ranges::find(peers, chooser) - peers.begin());
+
+        std::optional<Queue>& queue = queues_[{word, home.value_or(topology_.machine()).index()}];
+        if (!queue || queue->next > turn) {
+            const std::span<const Object> members = members_of(topology_, sort_);
+            queue.emplace(Queue{.neighborhood = Neighborhood(topology_, sort_, {members.begin(), members.end()})});
         }
-        if (role || home_node(peer) == home) {
-            peers.push_back(peer);
+        for (; queue->next < turn; ++queue->next) {
+            if (role || home_node(peers[queue->next]) == home) {
+                queue->neighborhood.take(peers[queue->next]);
+            }
         }
+        return queue->neighborhood.ranking(from);
     }
-    return peers;
-}
+
+private:
+    const Topology& topology_;
+    Neighbor sort_;
+    /// By selector word, and `Object::index` of the NUMA node.
+    std::map<std::pair<std::string, std::uint32_t>, std::optional<Queue>> queues_;
+};
 
 }  // namespace
 }  // namespace locality
 
 std::vector<Distance> nearest(const Topology& topology, Object from, Neighbor sort) {
-    locality::require_endpoint(from);
-    const std::span<const Object> members = locality::members_of(topology, sort);
-    locality::Neighborhood neighborhood(topology, sort, {members.begin(), members.end()});
-    for (const Object peer : locality::earlier_peers(topology, locality::function_of(from))) {
-        neighborhood.take(peer);
+    return locality::Turns(topology, sort).ranking(from);
+}
+
+std::vector<Distance> nearest_to_each(const Topology& topology, std::span<const Object> objects, Neighbor sort) {
+    locality::Turns turns(topology, sort);
+    std::vector<Distance> paths;
+    for (const Object from : objects) {
+        if (std::vector<Distance> ranking = turns.ranking(from); !ranking.empty()) {
+            paths.push_back(std::move(ranking.front()));
+        }
     }
-    return neighborhood.ranking(from);
+    return paths;
 }
 
 }  // namespace topofile

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <fmt/format.h>
@@ -45,6 +46,14 @@ std::optional<std::uint64_t> whole(std::optional<double> figure) {
 std::string digits(std::optional<double> figure) { return whole(figure) ? std::to_string(*whole(figure)) : ""; }
 
 std::string bandwidth_text(std::optional<double> figure) { return figure ? format_bandwidth(*figure) : "unknown"; }
+
+std::string meaning_of(const Distance& path) {
+    if (const auto shared = path.path == PathClass::node ? shared_by(path.from, path.to) : std::nullopt) {
+        return fmt::format("{} ({})", shared->kind() == Kind::core ? "inside one core" : "through a shared cache",
+                           shared->selector());
+    }
+    return std::string(meanings.at(static_cast<std::size_t>(path.path)));
+}
 
 /// The members that every path has in JSON.
 void write_figures(JsonWriter& json, const Distance& path) {
@@ -112,10 +121,12 @@ std::string matrix_as_json(const Router& router, std::span<const Object> objects
 }
 
 std::string legend(std::span<const Object> objects, MatrixCell cell) {
+    const bool has_cpus = std::ranges::any_of(objects, [](Object one) { return kinds::cpu_tree.contains(one.kind()); });
     std::vector<Row> classes;
     for (std::size_t index = 0; cell == MatrixCell::path && index < meanings.size(); ++index) {
-        classes.push_back(
-            {fmt::format("  {}", to_string(static_cast<PathClass>(index))), std::string(meanings[index])});
+        const auto path = static_cast<PathClass>(index);
+        const std::string_view also = has_cpus && path == PathClass::node ? "inside a shared core or cache, or " : "";
+        classes.push_back({fmt::format("  {}", to_string(path)), fmt::format("{}{}", also, meanings[index])});
     }
     std::vector<Row> names;
     for (const Object object : objects) {
@@ -127,6 +138,49 @@ std::string legend(std::span<const Object> objects, MatrixCell cell) {
     return fmt::format("\nLegend:\n{}{}{}{}{}", cell == MatrixCell::path ? "" : "  ",
                        cell_legends.at(static_cast<std::size_t>(cell)), aligned(classes), names.empty() ? "" : "\n",
                        aligned(names));
+}
+
+enum class Starts : std::uint8_t { hidden, shown };
+
+std::string neighbors_as_json(std::span<const Distance> paths, Starts starts) {
+    JsonWriter json;
+    json.begin_object().key("nearest").begin_array();
+    for (const Distance& path : paths) {
+        json.begin_object();
+        if (starts == Starts::shown) {
+            json.field("from", path.from.selector()).field("from_name", name_of(path.from));
+        }
+        json.field("object", path.to.selector()).field("name", name_of(path.to));
+        write_details(json.field("description", describe(path.to)), path);
+        json.end_object();
+    }
+    return json.end_array().end_object().finish();
+}
+
+std::string list_neighbors(std::span<const Distance> paths, const DistanceOptions& options, Starts starts) {
+    if (options.format != DistanceFormat::text) {
+        return options.format == DistanceFormat::csv ? paths_as_csv(paths) : neighbors_as_json(paths, starts);
+    }
+    std::vector<Row> rows;
+    const auto add_row = [&](std::string start, Row rest) {
+        if (starts == Starts::shown) {
+            rest.insert(rest.begin(), std::move(start));
+        }
+        rows.push_back(std::move(rest));
+    };
+    add_row("from", {"object", "path", "hops", "est. latency", "bandwidth", "what"});
+    std::string routes;
+    for (const Distance& path : paths) {
+        add_row(short_name(path.from),
+                {path.to.selector(), std::string(to_string(path.path)), std::to_string(path.hops.size()),
+                 digits(path.latency_ns) + " ns", bandwidth_text(path.bytes_per_s), describe(path.to),
+                 fmt::format("{}", fmt::join(path.notes, "; "))});
+        if (options.explain) {
+            const std::string lead = starts == Starts::shown ? fmt::format("From {} to", short_name(path.from)) : "To";
+            routes += fmt::format("\n{} {}:\n{}", lead, short_name(path.to), explanation(path));
+        }
+    }
+    return paths.empty() ? "" : aligned(rows) + routes;
 }
 
 }  // namespace
@@ -145,7 +199,7 @@ std::string format_distance(const Distance& distance, const DistanceOptions& opt
     std::vector<Row> rows{
         {"from", fmt::format("{}, {}", distance.from.selector(), describe(distance.from))},
         {"to", fmt::format("{}, {}", distance.to.selector(), describe(distance.to))},
-        {"path", fmt::format("{}, {}", to_string(distance.path), meanings.at(static_cast<std::size_t>(distance.path)))},
+        {"path", fmt::format("{}, {}", to_string(distance.path), meaning_of(distance))},
         {"hops", std::to_string(distance.hops.size())},
         {"latency", digits(distance.latency_ns) + " ns (estimate)"},
     };
@@ -160,30 +214,11 @@ std::string format_distance(const Distance& distance, const DistanceOptions& opt
 }
 
 std::string format_nearest(std::span<const Distance> ranking, const DistanceOptions& options) {
-    if (options.format == DistanceFormat::csv) {
-        return paths_as_csv(ranking);
-    }
-    if (options.format == DistanceFormat::json) {
-        JsonWriter json;
-        json.begin_object().key("nearest").begin_array();
-        for (const Distance& path : ranking) {
-            json.begin_object().field("object", path.to.selector()).field("name", name_of(path.to));
-            write_details(json.field("description", describe(path.to)), path);
-            json.end_object();
-        }
-        return json.end_array().end_object().finish();
-    }
-    std::vector<Row> rows{{"object", "path", "hops", "est. latency", "bandwidth", "what"}};
-    std::string routes;
-    for (const Distance& path : ranking) {
-        rows.push_back({path.to.selector(), std::string(to_string(path.path)), std::to_string(path.hops.size()),
-                        digits(path.latency_ns) + " ns", bandwidth_text(path.bytes_per_s), describe(path.to),
-                        fmt::format("{}", fmt::join(path.notes, "; "))});
-        if (options.explain) {
-            routes += fmt::format("\nTo {}:\n{}", short_name(path.to), explanation(path));
-        }
-    }
-    return ranking.empty() ? "" : aligned(rows) + routes;
+    return list_neighbors(ranking, options, Starts::hidden);
+}
+
+std::string format_nearest_to_each(std::span<const Distance> paths, const DistanceOptions& options) {
+    return list_neighbors(paths, options, Starts::shown);
 }
 
 std::string format_matrix(const Topology& topology, std::span<const Object> objects, const DistanceOptions& options) {

@@ -163,19 +163,6 @@ bool one_holds_other(Object one, Object other) {
            (one.cpus().includes(other.cpus()) || other.cpus().includes(one.cpus()));
 }
 
-/// The smallest core or cache that holds the CPUs of both.
-std::optional<Object> shared_by(Object one, Object other) {
-    if (!kinds::cpu_tree.contains(other.kind())) {
-        return std::nullopt;
-    }
-    for (auto holder = one.parent(); holder; holder = holder->parent()) {
-        if (KindSet{Kind::core, Kind::cache}.contains(holder->kind()) && holder->cpus().includes(other.cpus())) {
-            return holder;
-        }
-    }
-    return std::nullopt;
-}
-
 void route_through_host(const End& from, const End& to, Distance& result) {
     const Crossing crossing = cross(from, to, result);
     result.hops = climb_from(from, std::nullopt, result);
@@ -252,6 +239,18 @@ void skip_pcie_to_gpu_memory(End& memory, const End& other) {
 }
 
 }  // namespace
+
+std::optional<Object> shared_by(Object one, Object other) {
+    if (!kinds::cpu_tree.contains(other.kind())) {
+        return std::nullopt;
+    }
+    for (auto holder = one.parent(); holder; holder = holder->parent()) {
+        if (KindSet{Kind::core, Kind::cache}.contains(holder->kind()) && holder->cpus().includes(other.cpus())) {
+            return holder;
+        }
+    }
+    return std::nullopt;
+}
 
 void require_endpoint(Object object) {
     const KindSet ends =

@@ -17,6 +17,9 @@ private:
     GpuLinks links_;
 };
 
+/// The smallest core or cache that holds the CPUs of both.
+[[nodiscard]] std::optional<Object> shared_by(Object one, Object other);
+
 /// Throws Error unless the object is a device, holds CPUs or is memory.
 void require_endpoint(Object object);
 
