@@ -95,6 +95,17 @@ TEST_F(CApi, APlanOutlivesItsTopology) {
     EXPECT_THAT(take(topofile_plan_text(plan.get(), "hydra", &error)), StartsWith("-bind-to user:0+1,8+9,48+49,"));
 }
 
+TEST_F(CApi, APlanCarriesItsWarnings) {
+    const auto text = [this](const topofile_place_options& options, const char* format) {
+        const PlanHandle plan(topofile_place(node.get(), 8, &options, &error), topofile_plan_free);
+        return take(topofile_plan_text(plan.get(), format, &error));
+    };
+    EXPECT_EQ(text({.gpus_per_rank = TOPOFILE_NO_GPUS}, "warnings"), "");
+    EXPECT_THAT(text({.bind_to = "package"}, "warnings"), HasSubstr("may run on each other's cores\n"));
+    EXPECT_THAT(text({.smt = 1}, "rankfile"), HasSubstr("\n# warning: a rankfile names whole cores"));
+    EXPECT_THAT(text({}, "gres"), HasSubstr("\n# warning: the numbers of /dev/nvidia*"));
+}
+
 TEST_F(CApi, APlanCanLeaveTheGpusOut) {
     const topofile_place_options options{.gpus_per_rank = TOPOFILE_NO_GPUS};
     const PlanHandle plan(topofile_place(node.get(), 4, &options, &error), topofile_plan_free);

@@ -52,6 +52,14 @@ std::size_t choice_of(const char* word, std::string_view name, std::initializer_
     return static_cast<std::size_t>(found - words.begin());
 }
 
+std::string lines_of(const Diagnostics& warnings, std::string_view prefix) {
+    std::string lines;
+    for (const Diagnostic& warning : warnings) {
+        lines += fmt::format("{}{}\n", prefix, to_string(warning));
+    }
+    return lines;
+}
+
 char* hand_over(std::string_view bytes) {
     auto* const copy = static_cast<char*>(std::malloc(bytes.size() + 1));
     if (!copy) {

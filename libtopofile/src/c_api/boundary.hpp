@@ -2,6 +2,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <topofile/diagnostics.hpp>
 #include <topofile/topofile.h>
 #include <topofile/topology.hpp>
 #include <type_traits>
@@ -53,6 +54,9 @@ T* required(T* argument, std::string_view name) {
 /// The position of `word` among `words`, in any letter case. Throws an Error that lists them.
 [[nodiscard]] std::size_t choice_of(const char* word, std::string_view name,
                                     std::initializer_list<std::string_view> words);
+
+/// A line for each warning, with `prefix` before it.
+[[nodiscard]] std::string lines_of(const Diagnostics& warnings, std::string_view prefix = {});
 
 /// A copy for `topofile_string_free`.
 [[nodiscard]] char* hand_over(std::string_view bytes);

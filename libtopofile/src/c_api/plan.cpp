@@ -67,6 +67,22 @@ PlaceOptions translated(uint32_t ranks, const topofile_place_options& given) {
             .oversubscribe = given.oversubscribe != 0};
 }
 
+std::string text_of(const topofile_plan& plan, const char* format) {
+    constexpr std::size_t gres = static_cast<std::size_t>(PlanFormat::env) + 1;
+    const std::size_t chosen =
+        choice_of(format, "the format", {"table", "json", "srun", "rankfile", "hydra", "env", "gres", "warnings"});
+    // The variables raise all the notes that hold for the plan itself.
+    const PlanFormat layout = chosen < gres ? static_cast<PlanFormat>(chosen) : PlanFormat::env;
+    Diagnostics notes;
+    const std::string text = chosen == gres ? format_gres(plan.topology, notes)
+                                            : format_plan(plan.topology, plan.ranks, {.format = layout}, notes);
+    if (chosen > gres) {
+        return lines_of(notes);
+    }
+    // These two have notes of their own, and take comments.
+    return chosen == gres || layout == PlanFormat::rankfile ? text + lines_of(notes, "# warning: ") : text;
+}
+
 }  // namespace
 
 topofile_plan* topofile_place(const topofile_topology* topology, uint32_t ranks, const topofile_place_options* options,
@@ -86,15 +102,7 @@ const topofile_rank* topofile_plan_rank(const topofile_plan* plan, uint32_t rank
 }
 
 char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile_error** error) {
-    return guarded(error, [&] {
-        const Topology& topology = required(plan, "the plan")->topology;
-        const std::size_t chosen =
-            choice_of(format, "the format", {"table", "json", "srun", "rankfile", "hydra", "env", "gres"});
-        Diagnostics notes;
-        return hand_over(chosen > static_cast<std::size_t>(PlanFormat::env)
-                             ? format_gres(topology, notes)
-                             : format_plan(topology, plan->ranks, {.format = static_cast<PlanFormat>(chosen)}, notes));
-    });
+    return guarded(error, [&] { return hand_over(text_of(*required(plan, "the plan"), format)); });
 }
 
 void topofile_plan_free(topofile_plan* plan) { delete plan; }

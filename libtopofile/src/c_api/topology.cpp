@@ -15,11 +15,7 @@ topofile_topology* opened(topofile_error** error, Open open) {
     return guarded(error, [&] {
         Diagnostics warnings;
         Topology topology = open(warnings);
-        std::string lines;
-        for (const Diagnostic& warning : warnings) {
-            lines += to_string(warning) + '\n';
-        }
-        return new topofile_topology{.topology = std::move(topology), .warnings = std::move(lines)};
+        return new topofile_topology{.topology = std::move(topology), .warnings = lines_of(warnings)};
     });
 }
 
