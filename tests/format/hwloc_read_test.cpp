@@ -95,6 +95,15 @@ TEST(HwlocRead, AbsentCpusAreOfflineUnlessTheCgroupHidThem) {
     EXPECT_THAT(listed(hidden, Kind::unread), ElementsAre("topic=disallowed reason=hwloc left out CPUs 2"));
 }
 
+TEST(HwlocRead, APackageKeepsItsPositionWhenItsLowestCpuIsAbsent) {
+    const Topology topology = parsed(R"(<topology version="2.0">
+        <object type="Machine" cpuset="0x6" complete_cpuset="0x7">
+          <object type="Package" cpuset="0x4" complete_cpuset="0x5"><object type="PU" os_index="2" cpuset="0x4"/></object>
+          <object type="Package" cpuset="0x2" complete_cpuset="0x2"><object type="PU" os_index="1" cpuset="0x2"/></object>
+        </object></topology>)");
+    EXPECT_THAT(listed(topology, Kind::package, {"cpus"}), ElementsAre("cpus=2", "cpus=1"));
+}
+
 TEST(HwlocRead, AllowedSetsBecomeTheCgroup) {
     const HwlocFile file{.root_attributes = R"(allowed_cpuset="0x2" nodeset="0x3" allowed_nodeset="0xf...f")"};
     EXPECT_THAT(listed(file.read(), Kind::cgroup), ElementsAre("allowed_cpus=1 allowed_nodes=0-1"));

@@ -14,7 +14,11 @@ std::uint64_t number_of(const Node& node, Key<std::uint64_t> key) {
     return number != nullptr ? *number : 0;
 }
 
-std::uint64_t first_cpu(const Node& node) { return node.cpus().empty() ? UINT32_MAX : node.cpus().first(); }
+std::uint64_t first_cpu(const Node& node) {
+    const std::uint32_t online = node.cpus().empty() ? UINT32_MAX : node.cpus().first();
+    const CpuSet* const absent = node.kind == Kind::package ? node.find(attr::absent_cpus) : nullptr;
+    return absent != nullptr && !absent->empty() ? std::min(online, absent->first()) : online;
+}
 
 /// Orders siblings of one rank. Where it is equal, they keep the order in which they were added.
 std::uint64_t order_within_rank(const Node& node) {

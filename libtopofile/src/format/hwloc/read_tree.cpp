@@ -1,6 +1,7 @@
 // The walk over the objects, and the CPU side of the tree.
 #include <fmt/format.h>
 
+#include "base/cpu_mask.hpp"
 #include "base/text.hpp"
 #include "format/hwloc/reading.hpp"
 #include "format/hwloc/vocabulary.hpp"
@@ -118,6 +119,12 @@ std::optional<ObjectBuilder> read_level(Reading& reading, Source& source, const 
     }
     if (kind == Kind::cache) {
         read_cache(reading, source, level);
+    } else if (kind == Kind::package) {
+        // A bad mask is reported with the object's other sets.
+        const auto complete = parse_mask(source.element.node().attribute("complete_cpuset").value());
+        if (complete && !source.cpus->includes(*complete)) {
+            level.set(attr::absent_cpus, *complete - *source.cpus);
+        }
     }
     give_rest(reading, source, level);
     return level;
