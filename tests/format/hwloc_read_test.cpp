@@ -98,6 +98,7 @@ TEST(HwlocRead, AbsentCpusAreOfflineUnlessTheCgroupHidThem) {
 TEST(HwlocRead, APackageKeepsItsPositionWhenItsLowestCpuIsAbsent) {
     const Topology topology = parsed(R"(<topology version="2.0">
         <object type="Machine" cpuset="0x6" complete_cpuset="0x7">
+          <object type="NUMANode" os_index="0" cpuset="0x6"/>
           <object type="Package" cpuset="0x4" complete_cpuset="0x5"><object type="PU" os_index="2" cpuset="0x4"/></object>
           <object type="Package" cpuset="0x2" complete_cpuset="0x2"><object type="PU" os_index="1" cpuset="0x2"/></object>
         </object></topology>)");
