@@ -63,9 +63,13 @@ public:
             if (!S_ISDIR(status.st_mode)) {
                 return {.failure = Failure::maybe_link};
             }
-            known_folders_.insert(name);
         }
         return {.handle = std::make_unique<DiskFolder>(base_, std::move(path += '/'))};
+    }
+
+    [[nodiscard]] std::unique_ptr<Folder> folder_again(const std::string& name) const override {
+        std::string path = path_to(name) + '/';
+        return std::make_unique<DiskFolder>(base_, std::move(path));
     }
 
     [[nodiscard]] Opened<File> file(const std::string& name) const override {
@@ -91,8 +95,7 @@ public:
 
     [[nodiscard]] std::optional<std::vector<std::string>> names() const override {
         std::vector<std::string> found;
-        const FileDescriptor listing(
-            ::openat(base_->get(), (prefix_ + '.').c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        FileDescriptor listing(::openat(base_->get(), (prefix_ + '.').c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         if (!listing) {
             return last_failure() == Failure::denied ? std::nullopt : std::optional(found);
         }
@@ -109,6 +112,9 @@ public:
                 }
             }
         }
+        // It is open now, which shortens the paths of what is read next.
+        base_ = std::make_shared<FileDescriptor>(std::move(listing));
+        prefix_.clear();
         return found;
     }
 
@@ -129,7 +135,7 @@ private:
     /// Empty, or ending in a slash.
     mutable std::string prefix_;
     mutable unsigned uses_ = 0;
-    /// The entries that have been seen to be folders.
+    /// The entries that a listing showed to be folders.
     mutable std::set<std::string> known_folders_;
 };
 

@@ -37,6 +37,10 @@ public:
     virtual ~Folder() = default;
 
     [[nodiscard]] virtual Opened<Folder> folder(const std::string& name) const = 0;
+    /// A folder that `folder` has given before, so it is known to be no link.
+    [[nodiscard]] virtual std::unique_ptr<Folder> folder_again(const std::string& name) const {
+        return folder(name).handle;
+    }
     [[nodiscard]] virtual Opened<File> file(const std::string& name) const = 0;
     [[nodiscard]] virtual std::optional<std::string> link_target(const std::string& name) const = 0;
     /// In any order; nullopt if listing is denied.

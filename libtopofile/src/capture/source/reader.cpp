@@ -35,7 +35,7 @@ const Folder* Reader::folder_of(Place& place) {
     }
     if (!place.folder) {
         if (const Folder* const above = folder_of(*place.parent)) {
-            keep_open(place, above->folder(place.name).handle);
+            keep_open(place, above->folder_again(place.name));
         }
     }
     return place.folder.get();
