@@ -205,6 +205,16 @@ void expect_valid_or_refused(const std::string& archive) {
     EXPECT_TRUE(open(dir / "out.xml") == *topology);
 }
 
+TEST(Source, AFunctionThatLiesBelowItselfIsWrittenOnce) {
+    sysfs::Snapshot tree(false);
+    tree.add_file("sys/devices/system/cpu/online", "0\n");
+    tree.add_file("sys/devices/system/cpu/cpu0/topology/core_id", "0\n");
+    tree.add_file("sys/devices/pci0000:00/0000:00:01.0/0000:01:00.0/class", "0x020000\n");
+    tree.add_link("sys/bus/pci/devices/0000:00:01.0", "../../../devices/pci0000:00/0000:00:01.0/0000:01:00.0");
+    Diagnostics warnings;
+    EXPECT_EQ(capture_archive(tree.to_tar(as_is), "damaged.tar", warnings).all(Kind::pci).size(), 1U);
+}
+
 TEST(Source, ADamagedTreeGivesAValidTopologyOrAClearError) {
     for (const char* const name : {"pcie-node", "cxl-ram-switch-2way", "cxl-pmem-2way-online"}) {
         Diagnostics warnings;

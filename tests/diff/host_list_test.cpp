@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "diff/fleet/host_list.hpp"
+#include "fleet/host_list.hpp"
 #include "support/support.hpp"
 
 namespace topofile::fleet {

@@ -4,6 +4,7 @@
 
 #include "diff/edits.hpp"
 #include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 #include "support/support.hpp"
 
 // What one side does not know: captures without root, and the files of other tools.
@@ -24,7 +25,7 @@ Topology as(Format format, const Topology& topology) {
 Topology in_gigabytes(const Topology& topology) {
     Edit edit(topology);
     for (const Object function : topology.all(Kind::pci)) {
-        edit.of(function).set(attr::link_bandwidth, *link_bytes_per_s(function) / 1e9);
+        edit.of(function).set(attr::link_bandwidth, *bytes_per_s_at(function) / 1e9);
         for (const AttributeId id : {AttributeId::link_speed, AttributeId::link_width, AttributeId::max_link_speed,
                                      AttributeId::max_link_width}) {
             edit.of(function).unset(id);

@@ -77,18 +77,20 @@ std::string type_of(const AttributeSpec& spec) {
     return spec.unit.empty() ? text : fmt::format("{}, in {}", text, spec.unit);
 }
 
+std::string since_note(unsigned minor) { return minor > 0 ? fmt::format(" Since 1.{}.", minor) : ""; }
+
 std::string element_row(const KindSpec& kind) {
     std::vector<std::string> names;
     for (const AttributeSpec* spec : attributes_of(kind.kind)) {
         names.push_back(fmt::format("{0}`{1}`{0}", spec->required.contains(kind.kind) ? "**" : "", spec->name));
     }
-    return fmt::format("| `{}` | {} | {} | {} |\n", kind.name, kind.doc, list_kinds(kind.parents),
-                       fmt::join(names, " "));
+    return fmt::format("| `{}` | {}{} | {} | {} |\n", kind.name, kind.doc, since_note(kind.since),
+                       list_kinds(kind.parents), fmt::join(names, " "));
 }
 
 std::string attribute_row(const AttributeSpec& spec) {
     return fmt::format("| `{}`{} | {} | {} | {}{} | {} |\n", spec.name, spec.identifying ? " †" : "", type_of(spec),
-                       list_kinds(spec.on), spec.doc, spec.since > 0 ? fmt::format(" Since 1.{}.", spec.since) : "",
+                       list_kinds(spec.on), spec.doc, since_note(spec.since),
                        spec.judge != nullptr ? "depends" : weight_names.at(static_cast<std::size_t>(spec.change)));
 }
 

@@ -9,7 +9,12 @@
 namespace topofile::test {
 namespace {
 
-std::string version() { return fmt::format("{}.{}", format_major, format_minor); }
+template <class Spec>
+std::vector<Spec> up_to(std::span<const Spec> table, unsigned minor) {
+    std::vector<Spec> rows(table.begin(), table.end());
+    std::erase_if(rows, [minor](const Spec& row) { return row.since > minor; });
+    return rows;
+}
 
 std::string description(const AttributeSpec& spec) {
     return spec.unit.empty() ? std::string(spec.doc) : fmt::format("{} In {}.", spec.doc, spec.unit);
@@ -64,16 +69,16 @@ std::string xsd_note(std::string_view text) {
                        xml_escaped(text));
 }
 
-std::string xsd_kind(const KindSpec& kind) {
+std::string xsd_kind(const KindSpec& kind, unsigned minor) {
     std::string out = fmt::format("  <xs:complexType name=\"{}\">\n{}", kind.name, xsd_note(kind.doc));
-    if (const auto children = child_kinds_of(kind.kind); !children.empty()) {
+    if (const auto children = child_kinds_of(kind.kind, minor); !children.empty()) {
         out += "    <xs:choice minOccurs=\"0\" maxOccurs=\"unbounded\">\n";
         for (const KindSpec* child : children) {
             out += fmt::format("      <xs:element name=\"{0}\" type=\"{0}\"/>\n", child->name);
         }
         out += "    </xs:choice>\n";
     }
-    for (const AttributeSpec* spec : attributes_of(kind.kind)) {
+    for (const AttributeSpec* spec : attributes_of(kind.kind, minor)) {
         out += fmt::format("    <xs:attribute name=\"{0}\" type=\"{0}.value\"{1}/>\n", spec->name,
                            spec->required.contains(kind.kind) ? R"( use="required")" : "");
     }
@@ -102,10 +107,10 @@ std::string json_type(const AttributeSpec& spec) {
 
 /// A kind's rules apply only `if` the object is of that kind. With `oneOf` in its place, a validator would try each
 /// subtree once for every kind.
-std::string json_kind(const KindSpec& kind) {
+std::string json_kind(const KindSpec& kind, unsigned minor) {
     std::vector<std::string> properties{R"("kind": true)"};
     std::vector<std::string_view> required;
-    for (const AttributeSpec* spec : attributes_of(kind.kind)) {
+    for (const AttributeSpec* spec : attributes_of(kind.kind, minor)) {
         properties.push_back(fmt::format(R"("{0}": {{"$ref": "#/definitions/{0}.value"}})", spec->name));
         if (spec->required.contains(kind.kind)) {
             required.push_back(spec->name);
@@ -113,7 +118,7 @@ std::string json_kind(const KindSpec& kind) {
     }
     std::vector<std::string_view> names;
     std::vector<std::string> rules;
-    for (const KindSpec* child : child_kinds_of(kind.kind)) {
+    for (const KindSpec* child : child_kinds_of(kind.kind, minor)) {
         names.push_back(child->name);
         rules.push_back(fmt::format(R"({{"$ref": "#/definitions/{}"}})", child->name));
     }
@@ -139,27 +144,27 @@ std::string json_kind(const KindSpec& kind) {
 
 }  // namespace
 
-std::vector<const AttributeSpec*> attributes_of(Kind kind) {
+std::vector<const AttributeSpec*> attributes_of(Kind kind, unsigned minor) {
     std::vector<const AttributeSpec*> found;
     for (const AttributeSpec& spec : attribute_table()) {
-        if (spec.on.contains(kind)) {
+        if (spec.on.contains(kind) && spec.since <= minor) {
             found.push_back(&spec);
         }
     }
     return found;
 }
 
-std::vector<const KindSpec*> child_kinds_of(Kind kind) {
+std::vector<const KindSpec*> child_kinds_of(Kind kind, unsigned minor) {
     std::vector<const KindSpec*> found;
     for (const KindSpec& spec : kind_table()) {
-        if (spec.parents.contains(kind)) {
+        if (spec.parents.contains(kind) && spec.since <= minor) {
             found.push_back(&spec);
         }
     }
     return found;
 }
 
-std::string xml_schema() {
+std::string xml_schema(unsigned minor) {
     std::string out = fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <!-- The topofile format {0} as XML. Generated from the kind and attribute tables; do not edit. -->
 <xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
@@ -170,23 +175,23 @@ std::string xml_schema() {
     </xs:complexType>
   </xs:element>
 )",
-                                  version());
-    for (const KindSpec& kind : kind_table()) {
-        out += xsd_kind(kind);
+                                  fmt::format("{}.{}", format_major, minor));
+    for (const KindSpec& kind : up_to(kind_table(), minor)) {
+        out += xsd_kind(kind, minor);
     }
-    for (const AttributeSpec& spec : attribute_table()) {
+    for (const AttributeSpec& spec : up_to(attribute_table(), minor)) {
         out += fmt::format("  <xs:simpleType name=\"{}.value\">\n{}    {}\n  </xs:simpleType>\n", spec.name,
                            xsd_note(description(spec)), xsd_restriction(spec));
     }
     return out + "</xs:schema>\n";
 }
 
-std::string json_schema() {
+std::string json_schema(unsigned minor) {
     std::vector<std::string> definitions;
-    for (const KindSpec& kind : kind_table()) {
-        definitions.push_back(json_kind(kind));
+    for (const KindSpec& kind : up_to(kind_table(), minor)) {
+        definitions.push_back(json_kind(kind, minor));
     }
-    for (const AttributeSpec& spec : attribute_table()) {
+    for (const AttributeSpec& spec : up_to(attribute_table(), minor)) {
         definitions.push_back(
             fmt::format(R"("{}.value": {{"description": {:?}, {}}})", spec.name, description(spec), json_type(spec)));
     }
@@ -211,7 +216,7 @@ std::string json_schema() {
   }}
 }}
 )",
-                       version(), fmt::join(definitions, ",\n    "));
+                       fmt::format("{}.{}", format_major, minor), fmt::join(definitions, ",\n    "));
 }
 
 }  // namespace topofile::test

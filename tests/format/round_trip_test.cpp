@@ -3,6 +3,7 @@
 #include "format/format_support.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "support/random_topology.hpp"
 
@@ -39,7 +40,7 @@ std::vector<std::string> fabric_of(const Topology& topology) {
     std::vector<std::string> facts;
     for (const auto devices : {topology.gpus(), topology.nics()}) {
         for (const Object device : devices) {
-            std::string fact = device.selector() + " " + link_label(device) + " " + near_cpus(device).to_string();
+            std::string fact = device.selector() + " " + link_of(device).label() + " " + near_cpus(device).to_string();
             for (auto above = device.parent(); above; above = above->parent()) {
                 fact += above->get(attr::port_type) == "upstream_port" ? " " + above->selector() : "";
             }

@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <regex>
 
 #include "format/format_support.hpp"
 #include "format/generated_files.hpp"
@@ -12,8 +13,8 @@ namespace {
 
 using testing::HasSubstr;
 
-std::filesystem::path schema_file(std::string_view extension) {
-    return source_file(fmt::format("schemas/topofile-{}.{}.{}", format_major, format_minor, extension));
+std::filesystem::path schema_file(std::string_view extension, unsigned minor) {
+    return source_file(fmt::format("schemas/topofile-{}.{}.{}", format_major, minor, extension));
 }
 
 void expect_current(const std::filesystem::path& file, const std::string& generated) {
@@ -25,17 +26,30 @@ void expect_current(const std::filesystem::path& file, const std::string& genera
 }
 
 TEST(GeneratedFiles, MatchTheTables) {
-    expect_current(schema_file("xsd"), xml_schema());
-    expect_current(schema_file("schema.json"), json_schema());
+    expect_current(schema_file("xsd", format_minor), xml_schema(format_minor));
+    expect_current(schema_file("schema.json", format_minor), json_schema(format_minor));
     expect_current(source_file("docs/attributes.md"), attribute_reference());
 }
 
-/// Each prints a line `NAME validates` or `NAME fails to validate` for every such file in the folder.
-std::string judge_xml(const TempDir& folder) {
-    return shell(fmt::format("xmllint --noout --schema '{}' *.xml", schema_file("xsd").native()), folder.path()).err;
+/// A row without its `since`, or a change to a released row, would make an older version mean something else.
+TEST(GeneratedFiles, TheTablesStillGiveEachReleasedSchema) {
+    const auto without_prose = [](const std::string& schema) {
+        return std::regex_replace(schema, std::regex(R"re(<xs:documentation>[^<]*|"description": "([^"\\]|\\.)*")re"),
+                                  "");
+    };
+    for (unsigned minor = 0; minor < format_minor; ++minor) {
+        EXPECT_TRUE(without_prose(read_text(schema_file("xsd", minor))) == without_prose(xml_schema(minor)));
+        EXPECT_TRUE(without_prose(read_text(schema_file("schema.json", minor))) == without_prose(json_schema(minor)));
+    }
 }
 
-std::string judge_json(const TempDir& folder) {
+/// Each prints a line `NAME validates` or `NAME fails to validate` for every such file in the folder.
+std::string judge_xml(const TempDir& folder, unsigned minor) {
+    return shell(fmt::format("xmllint --noout --schema '{}' *.xml", schema_file("xsd", minor).native()), folder.path())
+        .err;
+}
+
+std::string judge_json(const TempDir& folder, unsigned minor) {
     folder.write("judge.py", R"(
 import json, sys, jsonschema
 schema = json.load(open(sys.argv[1], encoding="utf-8"))
@@ -44,18 +58,22 @@ for name in sys.argv[2:]:
     errors = [e.message for e in jsonschema.Draft7Validator(schema).iter_errors(json.load(open(name, encoding="utf-8")))]
     print(name, "fails to validate" if errors else "validates", *errors[:1], file=sys.stderr)
 )");
-    return shell(fmt::format("/usr/bin/python3 judge.py '{}' *.json", schema_file("schema.json").native()),
+    return shell(fmt::format("/usr/bin/python3 judge.py '{}' *.json", schema_file("schema.json", minor).native()),
                  folder.path())
         .err;
 }
 
 void expect_accepted(const std::map<std::string, Topology>& topologies) {
-    const TempDir folder;
+    std::array<TempDir, format_minor + 1> folders;
     for (const auto& [name, topology] : topologies) {
+        const TempDir& folder = folders.at(minor_version_of(topology.machine()));
         folder.write(name + ".xml", written(topology, Format::xml));
         folder.write(name + ".json", written(topology, Format::json));
     }
-    const std::string verdicts = judge_xml(folder) + judge_json(folder);
+    std::string verdicts;
+    for (unsigned minor = 0; minor <= format_minor; ++minor) {
+        verdicts += judge_xml(folders.at(minor), minor) + judge_json(folders.at(minor), minor);
+    }
     for (const auto& [name, topology] : topologies) {
         EXPECT_THAT(verdicts, HasSubstr(name + ".xml validates"));
         EXPECT_THAT(verdicts, HasSubstr(name + ".json validates"));
@@ -119,7 +137,7 @@ TEST(Schemas, RejectEachKindOfMistakeAndSoDoesValidate) {
         files.push_back(folder.write(name + ".xml", replaced(xml, mistake.right_xml, mistake.wrong_xml)));
         files.push_back(folder.write(name + ".json", replaced(json, mistake.right_json, mistake.wrong_json)));
     }
-    const std::string verdicts = judge_xml(folder) + judge_json(folder);
+    const std::string verdicts = judge_xml(folder, 0) + judge_json(folder, 0);
     for (const std::filesystem::path& file : files) {
         EXPECT_THAT(verdicts, HasSubstr(file.filename().native() + " fails to validate"));
         EXPECT_THAT(validate(file), testing::Contains(testing::Field(&Diagnostic::severity, Severity::error))) << file;

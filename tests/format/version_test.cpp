@@ -1,4 +1,6 @@
 #include <gmock/gmock.h>
+#include <topofile/annotation.hpp>
+#include <topofile/version.hpp>
 
 #include "format/format_support.hpp"
 #include "model/values.hpp"
@@ -12,7 +14,7 @@ using testing::HasSubstr;
 TEST(Format10, TheFixtureUsesEveryElementAndAttribute) {
     const Topology topology = open(fixture("format-1.0/everything.xml"));
     for (const KindSpec& spec : kind_table()) {
-        EXPECT_FALSE(topology.all(spec.kind).empty()) << spec.name;
+        EXPECT_EQ(topology.all(spec.kind).empty(), spec.since > 0) << spec.name;
     }
     for (const AttributeSpec& spec : attribute_table()) {
         const auto has_it = [&](Object object) { return value_of(object, spec.id) != nullptr; };
@@ -44,7 +46,8 @@ constexpr std::string_view newer_xml = R"(<?xml version="1.0" encoding="UTF-8"?>
 Topology newer(std::string bytes) {
     Diagnostics warnings;
     Topology topology = parse(std::move(bytes), "in", warnings);
-    EXPECT_THAT(messages(warnings), ElementsAre(HasSubstr("format 1.7 is newer than this topofile's 1.0")));
+    EXPECT_THAT(messages(warnings),
+                ElementsAre(HasSubstr("format 1.7 is newer than this topofile's " + format_version())));
     return topology;
 }
 
@@ -64,20 +67,43 @@ TEST(VersionGate, UnknownJsonValuesKeepTheirTypes) {
 }
 
 TEST(VersionGate, ANewerMajorVersionIsRefusedWithBothVersions) {
-    const auto names_both = testing::AllOf(HasSubstr("format version 2.3"), HasSubstr("reads format 1.0"));
+    const auto names_both =
+        testing::AllOf(HasSubstr("format version 2.3"), HasSubstr("reads format " + format_version()));
     EXPECT_THAT(refusal_of(R"(<topofile version="2.3"><cluster/></topofile>)"), names_both);
     EXPECT_THAT(refusal_of(R"({"cluster": [], "topofile": "2.3"})"), names_both);
 }
 
 TEST(VersionGate, AMissingVersionIsRefused) {
     EXPECT_EQ(refusal_of("<topofile><machine/></topofile>"),
-              R"(in:1:1: version: expected a format version such as 1.0, found "")");
+              "in:1:1: version: expected a format version such as " + format_version() + R"(, found "")");
 }
 
 TEST(VersionGate, AnUnknownNameInOurOwnVersionIsAMistake) {
     EXPECT_THAT(findings_in(R"(<topofile version="1.0"><machine hostname="a"><nuna/></machine></topofile>)"),
                 ElementsAre(R"(1:34: machine has no attribute "hostname"; did you mean "host_name"?)",
                             R"(1:47: format 1.0 has no element "nuna"; did you mean "numa"?)"));
+}
+
+TEST(VersionGate, AFileKeepsItsOwnVersionThroughAnEdit) {
+    for (const std::string version : {"1.0", "1.1"}) {
+        const Topology topology = parsed(R"(<topofile version=")" + version + R"("><machine/></topofile>)");
+        EXPECT_THAT(written(with_label(topology, "machine", "rack 7"), Format::xml),
+                    HasSubstr("version=\"" + version + "\">"));
+    }
+}
+
+TEST(VersionGate, ANameOfALaterVersionIsAMistakeAndRaisesTheVersion) {
+    const std::string file = R"(<topofile version="1.0"><machine reader_version="1"/></topofile>)";
+    EXPECT_THAT(findings_in(file),
+                ElementsAre(R"(1:34: format 1.0 has no attribute "reader_version", which came with 1.1)"));
+    Diagnostics warnings;
+    EXPECT_THAT(written(parse(file, "in", warnings), Format::xml), HasSubstr(R"(<topofile version="1.1">)"));
+}
+
+TEST(VersionGate, AnImportHasTheLowestVersionThatHoldsIt) {
+    EXPECT_THAT(written(open("synthetic:core:2 pu:1"), Format::xml), HasSubstr(R"(<topofile version="1.0">)"));
+    EXPECT_THAT(written(open(fixture("release-1.0.0/nccl.xml")), Format::xml),
+                HasSubstr(R"(<topofile version="1.1">)"));
 }
 
 TEST(VersionGate, ASecondMachineIsRefusedInAnyVersion) {

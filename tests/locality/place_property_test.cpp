@@ -36,7 +36,7 @@ private:
     std::mt19937_64 random_{GetParam()};
 };
 
-CpuSet allowed_cpus(const Topology& machine) {
+CpuSet usable_cpus(const Topology& machine) {
     const auto groups = machine.all(Kind::cgroup);
     return groups.empty() ? machine.machine().cpus() : *groups.front().get(attr::allowed_cpus);
 }
@@ -79,7 +79,7 @@ std::uint64_t distance_to(const Topology& machine, const Rank& rank, Object gpu)
 
 TEST_P(PlacementRules, RanksFitIfTheCoresSufficeAndShareNone) {
     const Topology machine = any_machine();
-    const CpuSet usable = allowed_cpus(machine);
+    const CpuSet usable = usable_cpus(machine);
     const auto cores = static_cast<std::uint32_t>(cores_within(machine, usable));
     for (const std::uint32_t ranks : {1U, up_to(std::min(cores, 8U)), up_to(cores), cores}) {
         const Plan plan = place(machine, {.ranks = ranks});
@@ -93,7 +93,7 @@ TEST_P(PlacementRules, RanksFitIfTheCoresSufficeAndShareNone) {
 TEST_P(PlacementRules, OptionsKeepRanksApartAndOffReservedCores) {
     const Topology machine = any_machine();
     const Object reserved = machine.all(Kind::core)[up_to(machine.all(Kind::core).size()) - 1];
-    const CpuSet usable = allowed_cpus(machine) - reserved.cpus();
+    const CpuSet usable = usable_cpus(machine) - reserved.cpus();
     const std::size_t cores = cores_within(machine, usable);
     for (int round = 0; round < 4 && cores > 0; ++round) {
         const std::uint32_t threads = up_to(std::min<std::size_t>(cores, 5));
@@ -176,7 +176,7 @@ TEST_P(PlacementRules, OversubscribingPlacesAnyNumberOfRanks) {
     EXPECT_EQ(plan.size(), ranks);
     for (const Rank& rank : plan) {
         EXPECT_FALSE(rank.cpus.empty());
-        EXPECT_TRUE(allowed_cpus(machine).includes(rank.cpus));
+        EXPECT_TRUE(usable_cpus(machine).includes(rank.cpus));
     }
 }
 

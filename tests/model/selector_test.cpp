@@ -3,6 +3,7 @@
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "support/support.hpp"
 
@@ -85,7 +86,7 @@ TEST(Describe, ADeviceIsNamedAsPeopleKnowIt) {
     const Topology topology = sample();
     EXPECT_EQ(describe(topology.at("gpu:0")), "NVIDIA H100 PCIe (gpu:0, numa:8)");
     EXPECT_EQ(describe(topology.at("nic:0")), "Mellanox InfiniBand NIC [15b3:1021] (uplink, nic:0, mlx5_2, numa:8)");
-    EXPECT_EQ(link_label(topology.at("gpu:0")), "Gen5 x8");
+    EXPECT_EQ(link_of(topology.at("gpu:0")).label(), "Gen5 x8");
 }
 
 }  // namespace

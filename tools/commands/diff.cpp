@@ -3,6 +3,7 @@
 #include <topofile/diff.hpp>
 #include <topofile/io.hpp>
 #include <topofile/patch.hpp>
+#include <topofile/query.hpp>
 
 #include "cli/common.hpp"
 #include "cli/console.hpp"
@@ -15,7 +16,7 @@ namespace {
 void check_selectors(const Diff& result, const Topology& golden) {
     for (const std::string& selector : result.unused_ignores) {
         if (!PciAddress::parse(selector.starts_with("pci:") ? selector.substr(4) : selector)) {
-            std::ignore = golden.at(selector);
+            std::ignore = select(golden, selector);
         }
         note(fmt::format("warning: there is no {} on either side", selector));
     }

@@ -32,7 +32,7 @@ std::vector<Option> with_diff_rules(std::vector<Option> options) {
         options.end(),
         {{.name = "--ignore",
           .value = "SELECTOR",
-          .help = "Only count the changes in and below this object, or in all of a kind, such as drive",
+          .help = "Only count the changes in and below these objects, such as mlx5_2, drive or gpu:0-3",
           .repeats = true},
          {.name = "--ignore-attribute",
           .value = "ATTRIBUTE",

@@ -59,7 +59,9 @@ void add_overlays(const Topology& topology, const Arguments& arguments, RenderOp
     options.highlights = selected_by(topology, arguments, "--highlight");
     if (const auto golden = arguments.value("--against")) {
         options.golden = open_input(*golden);
-        options.changes = diff(*options.golden, topology, diff_rules(arguments)).changes;
+        Diff found = diff(*options.golden, topology, diff_rules(arguments));
+        options.changes = std::move(found.changes);
+        options.partners = std::move(found.partners);
     }
     if (arguments.flag("--check")) {
         options.findings = check(topology).findings;

@@ -5,39 +5,12 @@
 #include <string>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
 
 namespace topofile {
-
-struct CaptureOptions {
-    /// A folder or a tar archive that holds `sys` and `proc`. Empty is this machine, and `-` an archive on standard
-    /// input.
-    std::filesystem::path root;
-    /// Values by `ProbeSetting::name`, such as `{"pci.wake", "on"}`.
-    std::map<std::string, std::string> settings;
-    /// Leaves out what identifies the machine, from the snapshot too.
-    bool anonymize = false;
-    /// Fills `CaptureResult::snapshot`.
-    bool snapshot = false;
-};
-
-struct CaptureResult {
-    Topology topology;
-    /// Known even where `topology` is anonymous. Empty if the root gives none.
-    std::string host_name;
-    /// A plain tar archive of the files that were read. Capturing it gives the same topology.
-    std::string snapshot;
-    /// A line for each probe: what it did, and how long it took.
-    std::vector<std::string> log;
-};
-
-/// Reads a machine from sysfs and procfs. A garbled file or a failed probe is noted in `warnings`, and the rest is
-/// kept. Throws Error for a bad setting, and for a root that is unreadable or holds no sysfs.
-[[nodiscard]] TOPOFILE_API Topology capture(const CaptureOptions& options, Diagnostics& warnings);
-/// `capture`, with what a bug report needs.
-[[nodiscard]] TOPOFILE_API CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warnings);
 
 /// A copy without what identifies the machine, and without imported text that might.
 [[nodiscard]] TOPOFILE_API Topology anonymize(const Topology& topology);
@@ -60,4 +33,38 @@ struct ProbeSetting {
 [[nodiscard]] TOPOFILE_API std::string format_probes(const std::map<std::string, std::string>& settings,
                                                      ReportFormat format);
 
+TOPOFILE_INLINE
+namespace abi2 {
+struct CaptureOptions {
+    /// A folder or a tar archive that holds `sys` and `proc`. Empty is this machine, and `-` an archive on standard
+    /// input.
+    std::filesystem::path root;
+    /// Values by `ProbeSetting::name`, such as `{"pci.wake", "on"}`.
+    std::map<std::string, std::string> settings;
+    /// Leaves out what identifies the machine, from the snapshot too.
+    bool anonymize = false;
+    /// Fills `CaptureResult::snapshot`.
+    bool snapshot = false;
+    detail::Room room{};
+};
+
+struct CaptureResult {
+    Topology topology;
+    /// Known even where `topology` is anonymous. Empty if the root gives none.
+    std::string host_name;
+    /// A plain tar archive of the files that were read. Capturing it gives the same topology.
+    std::string snapshot;
+    /// A line for each probe: what it did, and how long it took.
+    std::vector<std::string> log;
+    detail::Room room{};
+};
+
+/// Reads a machine from sysfs and procfs. A garbled file or a failed probe is noted in `warnings`, and the rest is
+/// kept. Throws Error for a bad setting, and for a root that is unreadable or holds no sysfs.
+[[nodiscard]] TOPOFILE_API Topology capture(const CaptureOptions& options, Diagnostics& warnings);
+
+/// `capture`, with what a bug report needs.
+[[nodiscard]] TOPOFILE_API CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warnings);
+
+}  // namespace abi2
 }  // namespace topofile

@@ -1,21 +1,28 @@
 #pragma once
 #include <string>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
 
 namespace topofile {
 
-struct CheckOptions {
-    /// The names of rules to leave out.
-    std::vector<std::string> skip;
-};
-
 /// A rule that lacked its data, for the whole machine or for a part of it.
 struct UncheckedRule {
     std::string rule;
     std::string reason;
+};
+
+/// Every rule with its severity and what it looks for, as a table or as JSON.
+[[nodiscard]] TOPOFILE_API std::string format_rules(ReportFormat format);
+
+TOPOFILE_INLINE
+namespace abi2 {
+struct CheckOptions {
+    /// The names of rules to leave out.
+    std::vector<std::string> skip;
+    detail::Room room{};
 };
 
 struct TOPOFILE_API Health {
@@ -25,6 +32,7 @@ struct TOPOFILE_API Health {
     std::vector<std::string> checked;
     std::vector<UncheckedRule> unchecked;
     std::vector<std::string> skipped;
+    detail::Room room{};
 
     /// True if a finding is at least this serious.
     [[nodiscard]] bool fails(Severity level = Severity::error) const;
@@ -35,7 +43,5 @@ struct TOPOFILE_API Health {
 
 [[nodiscard]] TOPOFILE_API std::string format_report(const Health& health, const ReportOptions& options);
 
-/// Every rule with its severity and what it looks for, as a table or as JSON.
-[[nodiscard]] TOPOFILE_API std::string format_rules(ReportFormat format);
-
+}  // namespace abi2
 }  // namespace topofile

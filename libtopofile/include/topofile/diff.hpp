@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
@@ -24,11 +25,16 @@ struct TOPOFILE_API MemoryTolerance {
     [[nodiscard]] bool allows(std::uint64_t golden, std::uint64_t other) const;
 };
 
+/// `other`, with the names and labels that a user gave to its counterparts in `golden`.
+[[nodiscard]] TOPOFILE_API Topology with_labels_of(const Topology& golden, const Topology& other);
+
+TOPOFILE_INLINE
+namespace abi2 {
 struct DiffOptions {
     /// Also reports, as info, what tells one machine from its siblings, and memory within the tolerance.
     bool strict = false;
-    /// Changes to these objects, and to what lies below them, are only counted. Each is a selector on either side,
-    /// or a word for all of a kind, such as `dimm` or `drive`.
+    /// Changes to these objects, and to what lies below them, are only counted. Each is a selector expression, such
+    /// as `mlx5_2`, `dimm` or `gpu[model~H100]`. Numbers and names mean the golden side's objects, if it has them.
     std::vector<std::string> ignore;
     /// Changes in these attributes are only counted. Here and in `severities`, a selector and a dot before the name
     /// narrow it to those objects: `gpu.link_width`.
@@ -36,6 +42,7 @@ struct DiffOptions {
     /// By attribute, in place of the built-in severity; `nullopt` is silent.
     std::map<std::string, std::optional<Severity>> severities;
     MemoryTolerance memory_tolerance;
+    detail::Room room{};
 };
 
 struct TOPOFILE_API Diff {
@@ -47,18 +54,23 @@ struct TOPOFILE_API Diff {
     std::size_t ignored = 0;
     /// The entries of `DiffOptions::ignore` that name nothing on either side.
     std::vector<std::string> unused_ignores;
+    /// The attributes and elements that one side has, and that the older release which made the other did not look
+    /// for.
+    std::vector<std::string> never_looked_for{};
+    /// For each of the golden topology's objects, by `Object::index`, what it is in the other.
+    std::vector<std::optional<Object>> partners{};
+    detail::Room room{};
 
     /// True if neither list holds anything of that severity or above.
     [[nodiscard]] bool matches(Severity fail_on = Severity::error) const;
 };
 
-/// What happened between a golden topology and another. Objects are matched by what they are and where they hang, and
-/// what either side does not know is no difference. Throws Error if the options name an attribute that does not exist.
+/// What happened between a golden topology and another. Objects are matched by what they are and where they hang,
+/// and what either side does not know is no difference. Throws Error if the options name an attribute that does not
+/// exist.
 [[nodiscard]] TOPOFILE_API Diff diff(const Topology& golden, const Topology& other, const DiffOptions& options = {});
 
 [[nodiscard]] TOPOFILE_API std::string format_report(const Diff& diff, const ReportOptions& options);
 
-/// `other`, with the names and labels that a user gave to its counterparts in `golden`.
-[[nodiscard]] TOPOFILE_API Topology with_labels_of(const Topology& golden, const Topology& other);
-
+}  // namespace abi2
 }  // namespace topofile

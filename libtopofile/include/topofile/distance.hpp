@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
 
@@ -31,6 +32,15 @@ struct Hop {
     std::optional<double> bytes_per_s;
 };
 
+enum class Neighbor : std::uint8_t { nic, gpu, numa, drive };
+
+enum class DistanceFormat : std::uint8_t { text, csv, json };
+enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
+
+[[nodiscard]] TOPOFILE_API std::string_view to_string(PathClass path);
+
+TOPOFILE_INLINE
+namespace abi2 {
 struct Distance {
     Object from;
     Object to;
@@ -42,22 +52,20 @@ struct Distance {
     std::optional<double> bytes_per_s;
     /// What a person should know about the path, such as a degraded link.
     std::vector<std::string> notes;
+    detail::Room room{};
 };
 
-/// The path between two devices, CPUs or NUMA nodes of `topology`. Throws Error for an object that is none of those.
+/// The path between two devices, CPUs or NUMA nodes of `topology`. Throws Error for an object that is none of
+/// those.
 [[nodiscard]] TOPOFILE_API Distance distance(const Topology& topology, Object from, Object to);
 
-enum class Neighbor : std::uint8_t { nic, gpu, numa, drive };
-
-/// The paths to all other objects of one sort, the best first. Fast fabric NICs come before slow ones, and NICs that
-/// are down come last. Objects that have the same best neighbours get different ones first.
+/// The paths to all other objects of one sort, the best first. Fast fabric NICs come before slow ones, and NICs
+/// that are down come last. Objects that have the same best neighbours get different ones first.
 [[nodiscard]] TOPOFILE_API std::vector<Distance> nearest(const Topology& topology, Object from, Neighbor sort);
+
 /// The first of `nearest` for each of the objects, in their order. One that has no such neighbour is left out.
 [[nodiscard]] TOPOFILE_API std::vector<Distance> nearest_to_each(const Topology& topology,
                                                                  std::span<const Object> objects, Neighbor sort);
-
-enum class DistanceFormat : std::uint8_t { text, csv, json };
-enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
 
 struct DistanceOptions {
     DistanceFormat format = DistanceFormat::text;
@@ -65,17 +73,21 @@ struct DistanceOptions {
     bool explain = false;
     /// What a matrix shows, in text and CSV.
     MatrixCell cell = MatrixCell::path;
+    detail::Room room{};
 };
 
-[[nodiscard]] TOPOFILE_API std::string_view to_string(PathClass path);
 [[nodiscard]] TOPOFILE_API std::string format_distance(const Distance& distance, const DistanceOptions& options = {});
+
 [[nodiscard]] TOPOFILE_API std::string format_nearest(std::span<const Distance> ranking,
                                                       const DistanceOptions& options = {});
+
 /// Like `format_nearest`, but also says where each path starts.
 [[nodiscard]] TOPOFILE_API std::string format_nearest_to_each(std::span<const Distance> paths,
                                                               const DistanceOptions& options = {});
+
 /// The paths between all pairs of `objects` or, if there are none, of the GPUs and NICs, with their affinity.
 [[nodiscard]] TOPOFILE_API std::string format_matrix(const Topology& topology, std::span<const Object> objects = {},
                                                      const DistanceOptions& options = {});
 
+}  // namespace abi2
 }  // namespace topofile

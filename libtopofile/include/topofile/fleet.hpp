@@ -6,16 +6,32 @@
 #include <string>
 #include <topofile/diff.hpp>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
 
 namespace topofile {
 
+struct FleetNode {
+    /// Without its folder.
+    std::string file;
+    std::string host;
+};
+
+struct UnreadableFile {
+    /// The host is empty unless the file's name looks like that of another host, or was expected.
+    FleetNode node;
+    std::string message;
+};
+
+TOPOFILE_INLINE
+namespace abi2 {
 struct Golden {
     /// What reports call it.
     std::string name;
     Topology topology;
+    detail::Room room{};
 };
 
 struct FleetOptions {
@@ -30,12 +46,7 @@ struct FleetOptions {
     unsigned threads = 0;
     /// Called from any thread, one call at a time. `found` grows while an archive is read.
     std::function<void(std::size_t done, std::size_t found)> progress;
-};
-
-struct FleetNode {
-    /// Without its folder.
-    std::string file;
-    std::string host;
+    detail::Room room{};
 };
 
 /// Nodes that match: the diff finds no error and no warning between them, apart from what it could not compare.
@@ -52,12 +63,7 @@ struct NodeGroup {
     std::vector<Change> changes;
     /// The worst of `changes`, and of the group that they start from; none for a reference.
     std::optional<Severity> severity;
-};
-
-struct UnreadableFile {
-    /// The host is empty unless the file's name looks like that of another host, or was expected.
-    FleetNode node;
-    std::string message;
+    detail::Room room{};
 };
 
 struct TOPOFILE_API Fleet {
@@ -66,6 +72,7 @@ struct TOPOFILE_API Fleet {
     std::vector<UnreadableFile> unreadable;
     /// The expected hosts that sent no file.
     std::vector<std::string> missing;
+    detail::Room room{};
 
     /// True if a node differs at this severity or above, is unreadable or is missing.
     [[nodiscard]] bool fails(Severity level = Severity::error) const;
@@ -73,10 +80,11 @@ struct TOPOFILE_API Fleet {
     [[nodiscard]] std::string odd_hosts(Severity level = Severity::warning) const;
 };
 
-/// Groups the nodes in files, folders and archives of them. The result depends on neither their order nor `threads`.
-/// Throws Error if no node can be read, or an option is wrong.
+/// Groups the nodes in files, folders and archives of them. The result depends on neither their order nor
+/// `threads`. Throws Error if no node can be read, or an option is wrong.
 [[nodiscard]] TOPOFILE_API Fleet group_fleet(const std::vector<std::string>& paths, const FleetOptions& options = {});
 
 [[nodiscard]] TOPOFILE_API std::string format_report(const Fleet& fleet, const ReportOptions& options);
 
+}  // namespace abi2
 }  // namespace topofile

@@ -7,18 +7,12 @@
 #include <string_view>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
 
 namespace topofile {
 
 enum class Format : std::uint8_t { xml, json, hwloc2, hwloc3, nccl };
-
-struct SaveOptions {
-    /// If unset: JSON for a `.json` file, and otherwise XML.
-    std::optional<Format> format;
-    /// NCCL only: the addresses to write in place of the topology's own.
-    std::map<PciAddress, PciAddress> bus_map;
-};
 
 /// Opens any input: a topology file of any format, plain or compressed; a sysfs folder or archive; `-` for standard
 /// input; `live`; or `synthetic:DESCRIPTION`. Content, not the name, decides the format.
@@ -36,6 +30,22 @@ struct SaveOptions {
 /// judged: it is unreadable, past a limit, or of a newer major version.
 [[nodiscard]] TOPOFILE_API Diagnostics validate(const std::string& input);
 
+/// The text of a UTF-8, UTF-16 or UTF-32 file, as UTF-8 without a byte-order mark. `-` is standard input.
+[[nodiscard]] TOPOFILE_API std::string read_file_text(const std::filesystem::path& file);
+
+/// Replaces a file atomically, compressed if its name ends in `.gz`, `.bz2`, `.xz` or `.zst`. `-` is standard output.
+TOPOFILE_API void write_file(const std::filesystem::path& file, std::string_view bytes);
+
+TOPOFILE_INLINE
+namespace abi2 {
+struct SaveOptions {
+    /// If unset: JSON for a `.json` file, and otherwise XML.
+    std::optional<Format> format;
+    /// NCCL only: the addresses to write in place of the topology's own.
+    std::map<PciAddress, PciAddress> bus_map;
+    detail::Room room{};
+};
+
 /// The bytes of a topology file. What the format cannot hold is noted in `losses`.
 [[nodiscard]] TOPOFILE_API std::string serialize(const Topology& topology, const SaveOptions& options,
                                                  Diagnostics& losses);
@@ -44,10 +54,5 @@ struct SaveOptions {
 TOPOFILE_API void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
                        Diagnostics& losses);
 
-/// The text of a UTF-8, UTF-16 or UTF-32 file, as UTF-8 without a byte-order mark. `-` is standard input.
-[[nodiscard]] TOPOFILE_API std::string read_file_text(const std::filesystem::path& file);
-
-/// Replaces a file atomically, compressed if its name ends in `.gz`, `.bz2`, `.xz` or `.zst`. `-` is standard output.
-TOPOFILE_API void write_file(const std::filesystem::path& file, std::string_view bytes);
-
+}  // namespace abi2
 }  // namespace topofile

@@ -5,6 +5,7 @@
 #include <string>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
 
@@ -12,6 +13,18 @@ namespace topofile {
 
 enum class CpuLevel : std::uint8_t { numa, package, l3, core, thread };
 
+enum class PlanFormat : std::uint8_t { table, json, srun, rankfile, hydra, env };
+
+/// The lines of Slurm's `gres.conf` for the machine's GPUs. Device files that had to be assumed are noted in `notes`.
+[[nodiscard]] TOPOFILE_API std::string format_gres(const Topology& topology, Diagnostics& notes);
+
+struct Variable {
+    std::string name;
+    std::string value;
+};
+
+TOPOFILE_INLINE
+namespace abi2 {
 struct PlaceOptions {
     /// The most ranks, and threads for each, that `place` accepts.
     static constexpr std::uint32_t most = 65536;
@@ -35,6 +48,7 @@ struct PlaceOptions {
     std::string reserve;
     /// Let ranks share cores where there are too few.
     bool oversubscribe = false;
+    detail::Room room{};
 };
 
 /// What one process gets. Its objects are valid while the topology lives.
@@ -52,33 +66,26 @@ struct Rank {
     std::vector<Object> gpus;
     /// PCI functions.
     std::vector<Object> nics;
+    detail::Room room{};
 };
 
 /// Gives each rank of one machine its cores, memory, GPUs and NICs. Throws an Error that says why if it cannot.
 [[nodiscard]] TOPOFILE_API std::vector<Rank> place(const Topology& topology, const PlaceOptions& options);
 
-enum class PlanFormat : std::uint8_t { table, json, srun, rankfile, hydra, env };
-
 struct PlanOptions {
     PlanFormat format = PlanFormat::table;
     /// The host in a rankfile. If empty: the machine's host name, or `localhost`.
     std::string host;
+    detail::Room room{};
 };
 
 /// Writes a plan for a person or a launcher. What the format cannot say, or has to assume, is noted in `notes`.
 [[nodiscard]] TOPOFILE_API std::string format_plan(const Topology& topology, std::span<const Rank> ranks,
                                                    const PlanOptions& options, Diagnostics& notes);
 
-/// The lines of Slurm's `gres.conf` for the machine's GPUs. Device files that had to be assumed are noted in `notes`.
-[[nodiscard]] TOPOFILE_API std::string format_gres(const Topology& topology, Diagnostics& notes);
-
-struct Variable {
-    std::string name;
-    std::string value;
-};
-
 /// The OpenMP, GPU runtime, UCX and NCCL variables for a rank.
 [[nodiscard]] TOPOFILE_API std::vector<Variable> rank_environment(const Topology& topology, const Rank& rank,
                                                                   Diagnostics& notes);
 
+}  // namespace abi2
 }  // namespace topofile

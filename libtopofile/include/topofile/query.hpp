@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
 
@@ -31,14 +32,18 @@ enum class QueryFormat : std::uint8_t {
     hwloc,      ///< `0x0000010f`
 };
 
+TOPOFILE_INLINE
+namespace abi2 {
 struct QueryOptions {
     QueryFormat format = QueryFormat::table;
     /// The attributes to print in a table or in JSON, in place of the usual ones.
     std::vector<std::string> attributes;
+    detail::Room room{};
 };
 
 /// What `topofile query` prints. `parts` are read as one expression, but a part that is a name may hold blanks.
 [[nodiscard]] TOPOFILE_API std::string query(const Topology& topology, std::span<const std::string> parts,
                                              const QueryOptions& options = {});
 
+}  // namespace abi2
 }  // namespace topofile

@@ -5,6 +5,7 @@
 #include <string>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/placement.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
@@ -17,6 +18,11 @@ enum class Theme : std::uint8_t { light, dark, print };
 /// `cpu` leaves out devices, `io` caches and cores, and `cxl` all but memory and the CXL fabric.
 enum class PictureView : std::uint8_t { all, cpu, io, cxl };
 
+/// The format that a file's extension stands for.
+[[nodiscard]] TOPOFILE_API std::optional<PictureFormat> picture_format_for(const std::filesystem::path& file);
+
+TOPOFILE_INLINE
+namespace abi2 {
 struct RenderOptions {
     PictureFormat format = PictureFormat::svg;
     Theme theme = Theme::light;
@@ -47,14 +53,16 @@ struct RenderOptions {
     unsigned columns = 120;
     /// Text only: nothing but ASCII.
     bool ascii = false;
+    /// `Diff::partners`, which spares pairing the two topologies once more.
+    std::vector<std::optional<Object>> partners{};
+    detail::Room room{};
 };
 
-/// The format that a file's extension stands for.
-[[nodiscard]] TOPOFILE_API std::optional<PictureFormat> picture_format_for(const std::filesystem::path& file);
-
-/// The bytes of a picture; the same arguments give the same bytes. A picture that had to be scaled down, or is wider
-/// than `columns`, is noted in `warnings`. Throws Error if an option is invalid, or PNG or PDF finds no Cairo.
+/// The bytes of a picture; the same arguments give the same bytes. A picture that had to be scaled down, or is
+/// wider than `columns`, is noted in `warnings`. Throws Error if an option is invalid, or PNG or PDF finds no
+/// Cairo.
 [[nodiscard]] TOPOFILE_API std::string render(const Topology& topology, const RenderOptions& options,
                                               Diagnostics& warnings);
 
+}  // namespace abi2
 }  // namespace topofile

@@ -3,11 +3,34 @@
 #include <optional>
 #include <string>
 #include <topofile/diagnostics.hpp>
+#include <topofile/growth.hpp>
 #include <vector>
 
 namespace topofile {
 
 enum class ChangeKind : std::uint8_t { added, removed, moved, changed };
+
+enum class ReportFormat : std::uint8_t { text, json, junit, markdown, github };
+
+TOPOFILE_INLINE
+namespace abi2 {
+/// The part to pull. Each is empty where it is unknown.
+struct PartLocation {
+    std::string slot;
+    std::string serial;
+    std::string part_number;
+    detail::Room room{};
+};
+
+/// Another object that a change covers.
+struct Related {
+    /// As in `Change`.
+    std::string object;
+    std::string new_object;
+    /// Empty if it only shares the fate of the change's own object.
+    std::string brief;
+    detail::Room room{};
+};
 
 /// One thing that happened between a golden topology and another.
 struct Change {
@@ -25,6 +48,9 @@ struct Change {
     std::string message;
     /// Only what happened, for a label beside the object: `link x16 -> x8`.
     std::string brief;
+    std::vector<Related> related{};
+    PartLocation location{};
+    detail::Room room{};
 };
 
 /// One thing that a health rule found.
@@ -37,9 +63,11 @@ struct Finding {
     std::string brief;
     std::string why;
     std::string advice;
+    /// The selectors of the other objects that it covers.
+    std::vector<std::string> related{};
+    PartLocation location{};
+    detail::Room room{};
 };
-
-enum class ReportFormat : std::uint8_t { text, json, junit, markdown, github };
 
 struct ReportOptions {
     ReportFormat format = ReportFormat::text;
@@ -49,6 +77,8 @@ struct ReportOptions {
     bool color = false;
     /// What the report is about, usually the input's name.
     std::string subject;
+    detail::Room room{};
 };
 
+}  // namespace abi2
 }  // namespace topofile

@@ -2,12 +2,15 @@
 #include <cstdint>
 #include <string>
 #include <topofile/export.h>
+#include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
 
 namespace topofile {
 
 enum class ShowView : std::uint8_t { tree, summary, cxl };
 
+TOPOFILE_INLINE
+namespace abi2 {
 struct ShowOptions {
     ShowView view = ShowView::tree;
     /// The tree has no JSON form but the topology file itself, which `serialize` writes; with this it gives the
@@ -19,9 +22,11 @@ struct ShowOptions {
     bool fold = true;
     /// Lists the chipset's functions and empty ports too.
     bool all_devices = false;
+    detail::Room room{};
 };
 
 /// A machine as text for a terminal, or as JSON.
 [[nodiscard]] TOPOFILE_API std::string show(const Topology& topology, const ShowOptions& options = {});
 
+}  // namespace abi2
 }  // namespace topofile

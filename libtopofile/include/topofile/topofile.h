@@ -3,6 +3,8 @@
  * A function that can fail takes `topofile_error**` last. On failure it returns NULL or -1 and, unless that argument
  * is NULL, stores an error there, which the caller frees. On success it leaves the argument alone.
  * Returned `char*` text is the caller's, to be freed with topofile_string_free. Every *_free takes NULL.
+ * A struct that the caller allocates never grows: what later releases add comes through new functions. topofile_rank,
+ * which the library hands out one at a time, may gain members at its end.
  * There is no global state, and topologies and plans never change, so any number of threads may read one at once.
  */
 #pragma once

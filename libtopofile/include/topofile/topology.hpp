@@ -108,7 +108,7 @@ public:
     [[nodiscard]] Object machine() const;
     /// Every object in tree order, the machine first.
     [[nodiscard]] std::span<const Object> objects() const;
-    /// The objects of one kind, in tree order.
+    /// The objects of one kind, in tree order. An empty slot that another tool listed is no `dimm`.
     [[nodiscard]] std::span<const Object> all(Kind kind) const;
 
     /// The physical PCI functions that `gpu:N`, `nic:N` and `drive:N` count, in address order.

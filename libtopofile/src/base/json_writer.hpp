@@ -59,4 +59,9 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// For text that is `null` where it is empty.
+[[nodiscard]] inline std::optional<std::string_view> unless_empty(std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+}
+
 }  // namespace topofile

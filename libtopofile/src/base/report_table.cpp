@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <iterator>
 
-#include "base/text.hpp"
+#include "base/columns.hpp"
 
 namespace topofile {
 namespace {
@@ -26,22 +26,16 @@ fmt::text_style style_of(Severity severity) {
 }
 
 std::string as_text(const ReportTable& table, const ReportOptions& options) {
-    std::size_t severity_width = 0;
-    std::size_t object_width = 0;
+    std::vector<Row> rows;
     for (const ReportRow& row : table.rows) {
-        severity_width = std::max(severity_width, to_string(row.severity).size());
-        object_width = std::max(object_width, std::min(row.object.size(), widest_object_column));
-    }
-    std::string out;
-    for (const ReportRow& row : table.rows) {
-        out += fmt::format(options.color ? style_of(row.severity) : fmt::text_style(), "{:{}}", to_string(row.severity),
-                           severity_width);
-        out += fmt::format("  {:{}}  {}\n", printable(row.object), object_width, printable(row.message));
+        rows.push_back(
+            {fmt::format(options.color ? style_of(row.severity) : fmt::text_style(), "{}", to_string(row.severity)),
+             printable(row.object), printable(row.message)});
         for (const std::string& detail : row.details) {
-            out += fmt::format("{:{}}{}\n", "", severity_width + object_width + 4, printable(detail));
+            rows.push_back({"", "", printable(detail)});
         }
     }
-    return out + printable(table.summary) + '\n';
+    return aligned(rows, widest_object_column) + printable(table.summary) + '\n';
 }
 
 std::string with_details(const ReportRow& row) {
@@ -164,6 +158,12 @@ std::string format_table(const ReportTable& table, const ReportOptions& options)
             break;
     }
     return as_text(table, options);
+}
+
+JsonWriter& write_location(JsonWriter& json, const PartLocation& location) {
+    json.key("location").begin_object().field("slot", unless_empty(location.slot));
+    json.field("serial", unless_empty(location.serial)).field("part_number", unless_empty(location.part_number));
+    return json.end_object();
 }
 
 }  // namespace topofile

@@ -7,8 +7,6 @@
 #include <topofile/diagnostics.hpp>
 #include <topofile/query.hpp>
 
-#include "base/text.hpp"
-
 struct topofile_error {
     topofile_error_kind code = TOPOFILE_ERROR_INTERNAL;
     std::string message;
@@ -43,13 +41,9 @@ Object object_of(const topofile_topology* handle, const char* selector) {
     return select_one(topology, required(selector, "the selector"));
 }
 
-std::size_t choice_of(const char* word, std::string_view name, std::initializer_list<std::string_view> words) {
-    const auto* const found = std::ranges::find(words, to_lower(trim(required(word, name))));
-    if (found == words.end()) {
-        throw Error(ErrorCode::bad_request,
-                    fmt::format("{}: expected one of {}, found {}", name, fmt::join(words, ", "), in_quotes(word)));
-    }
-    return static_cast<std::size_t>(found - words.begin());
+void refuse_word(const char* word, std::string_view name, std::span<const std::string_view> words) {
+    throw Error(ErrorCode::bad_request,
+                fmt::format("{}: expected one of {}, found {}", name, fmt::join(words, ", "), in_quotes(word)));
 }
 
 std::string lines_of(const Diagnostics& warnings, std::string_view prefix) {

@@ -7,6 +7,8 @@
 #include <topofile/topology.hpp>
 #include <type_traits>
 
+#include "base/text.hpp"
+
 struct topofile_topology {
     topofile::Topology topology;
     std::string warnings;
@@ -51,9 +53,21 @@ T* required(T* argument, std::string_view name) {
 /// Throws Error unless the selector names exactly one.
 [[nodiscard]] Object object_of(const topofile_topology* handle, const char* selector);
 
-/// The position of `word` among `words`, in any letter case. Throws an Error that lists them.
-[[nodiscard]] std::size_t choice_of(const char* word, std::string_view name,
-                                    std::initializer_list<std::string_view> words);
+[[noreturn]] void refuse_word(const char* word, std::string_view name, std::span<const std::string_view> words);
+
+/// What `word` stands for, in any letter case. Throws an Error that lists the words.
+template <class T>
+[[nodiscard]] T choice_of(const char* word, std::string_view name,
+                          std::initializer_list<std::pair<std::string_view, T>> choices) {
+    std::vector<std::string_view> words;
+    for (const auto& [known, value] : choices) {
+        if (known == to_lower(trim(required(word, name)))) {
+            return value;
+        }
+        words.push_back(known);
+    }
+    refuse_word(word, name, words);
+}
 
 /// A line for each warning, with `prefix` before it.
 [[nodiscard]] std::string lines_of(const Diagnostics& warnings, std::string_view prefix = {});

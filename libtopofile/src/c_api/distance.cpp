@@ -43,7 +43,9 @@ const char* topofile_path_name(topofile_path path) {
 
 char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort, topofile_error** error) {
     return guarded(error, [&] {
-        const auto wanted = static_cast<Neighbor>(choice_of(sort, "the sort", {"nic", "gpu", "numa", "drive"}));
+        const auto wanted = choice_of<Neighbor>(
+            sort, "the sort",
+            {{"nic", Neighbor::nic}, {"gpu", Neighbor::gpu}, {"numa", Neighbor::numa}, {"drive", Neighbor::drive}});
         const std::vector<Distance> ranking = nearest(topology_of(topology), object_of(topology, from), wanted);
         if (ranking.empty()) {
             throw Error(ErrorCode::bad_request, fmt::format("there is no {} to choose", sort));

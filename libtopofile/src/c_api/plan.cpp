@@ -50,7 +50,12 @@ std::optional<CpuLevel> level_of(const char* word, std::string_view name) {
     if (!word) {
         return std::nullopt;
     }
-    return static_cast<CpuLevel>(choice_of(word, name, {"numa", "package", "l3", "core", "thread"}));
+    return choice_of<CpuLevel>(word, name,
+                               {{"numa", CpuLevel::numa},
+                                {"package", CpuLevel::package},
+                                {"l3", CpuLevel::l3},
+                                {"core", CpuLevel::core},
+                                {"thread", CpuLevel::thread}});
 }
 
 PlaceOptions translated(uint32_t ranks, const topofile_place_options& given) {
@@ -67,20 +72,32 @@ PlaceOptions translated(uint32_t ranks, const topofile_place_options& given) {
             .oversubscribe = given.oversubscribe != 0};
 }
 
+/// The texts that are no PlanFormat.
+enum class OtherText : std::uint8_t { gres, warnings };
+
 std::string text_of(const topofile_plan& plan, const char* format) {
-    constexpr std::size_t gres = static_cast<std::size_t>(PlanFormat::env) + 1;
-    const std::size_t chosen =
-        choice_of(format, "the format", {"table", "json", "srun", "rankfile", "hydra", "env", "gres", "warnings"});
+    using enum PlanFormat;
+    using Text = std::variant<PlanFormat, OtherText>;
+    const Text chosen = choice_of<Text>(format, "the format",
+                                        {{"table", table},
+                                         {"json", json},
+                                         {"srun", srun},
+                                         {"rankfile", rankfile},
+                                         {"hydra", hydra},
+                                         {"env", env},
+                                         {"gres", OtherText::gres},
+                                         {"warnings", OtherText::warnings}});
+    const bool gres = chosen == Text(OtherText::gres);
     // The variables raise all the notes that hold for the plan itself.
-    const PlanFormat layout = chosen < gres ? static_cast<PlanFormat>(chosen) : PlanFormat::env;
+    const PlanFormat layout = std::holds_alternative<PlanFormat>(chosen) ? std::get<PlanFormat>(chosen) : env;
     Diagnostics notes;
-    const std::string text = chosen == gres ? format_gres(plan.topology, notes)
-                                            : format_plan(plan.topology, plan.ranks, {.format = layout}, notes);
-    if (chosen > gres) {
+    const std::string text =
+        gres ? format_gres(plan.topology, notes) : format_plan(plan.topology, plan.ranks, {.format = layout}, notes);
+    if (chosen == Text(OtherText::warnings)) {
         return lines_of(notes);
     }
     // These two have notes of their own, and take comments.
-    return chosen == gres || layout == PlanFormat::rankfile ? text + lines_of(notes, "# warning: ") : text;
+    return gres || layout == rankfile ? text + lines_of(notes, "# warning: ") : text;
 }
 
 }  // namespace

@@ -11,8 +11,11 @@ int topofile_diff(const topofile_topology* golden, const topofile_topology* othe
     return guarded(error, [&] {
         const Diff found = diff(topology_of(golden), topology_of(other));
         if (report) {
-            const std::size_t chosen = choice_of(format, "the format", {"text", "json", "junit", "markdown", "github"});
-            *report = hand_over(format_report(found, {.format = static_cast<ReportFormat>(chosen)}));
+            using enum ReportFormat;
+            const auto chosen = choice_of<ReportFormat>(
+                format, "the format",
+                {{"text", text}, {"json", json}, {"junit", junit}, {"markdown", markdown}, {"github", github}});
+            *report = hand_over(format_report(found, {.format = chosen}));
         }
         return found.matches() ? 0 : 1;
     });
@@ -21,8 +24,10 @@ int topofile_diff(const topofile_topology* golden, const topofile_topology* othe
 char* topofile_render(const topofile_topology* topology, const topofile_topology* golden, const char* format,
                       size_t* size, topofile_error** error) {
     return guarded(error, [&] {
-        const std::size_t chosen = choice_of(format, "the format", {"svg", "png", "pdf", "html", "text"});
-        RenderOptions options{.format = static_cast<PictureFormat>(chosen)};
+        using enum PictureFormat;
+        RenderOptions options{
+            .format = choice_of<PictureFormat>(
+                format, "the format", {{"svg", svg}, {"png", png}, {"pdf", pdf}, {"html", html}, {"text", text}})};
         if (golden) {
             options.golden = golden->topology;
             options.changes = diff(golden->topology, topology_of(topology)).changes;

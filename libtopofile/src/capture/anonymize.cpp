@@ -86,7 +86,7 @@ std::string NameMask::apply(std::string_view text) {
 Topology anonymize_with(const Topology& topology, NameMask& mask) {
     Builder builder;
     builder.reserve(topology.objects().size());
-    builder.set_minor_version(minor_version_of(topology));
+    builder.set_minor_version(minor_version_of(topology.machine()));
     copy_harmless(topology.machine(), builder.machine(), mask);
     // Whatever the original contradicts was reported when it was made.
     Problems reported_before("");

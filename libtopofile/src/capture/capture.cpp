@@ -11,6 +11,7 @@
 #include "capture/from_archive.hpp"
 #include "capture/probes/probes.hpp"
 #include "capture/source/memory_tree.hpp"
+#include "model/sources.hpp"
 
 namespace topofile {
 namespace sysfs {
@@ -168,7 +169,7 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
     Builder builder;
     Survey survey{
         .reader = reader, .root = Dir(reader), .settings = settings, .live = live, .machine = builder.machine()};
-    survey.machine.set(attr::source, "sysfs");
+    snapshot.notes().reader_version = declare_source(survey.machine, "sysfs", replayed.reader_version);
     if (live) {
         survey.machine.set(attr::captured, capture_time());
     }
@@ -205,7 +206,7 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
 }  // namespace
 }  // namespace sysfs
 
-CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warnings) {
+CaptureResult abi2::capture_in_detail(const CaptureOptions& options, Diagnostics& warnings) {
     const bool piped = options.root == "-";
     const std::string name = piped ? "standard input" : options.root.string();
     // Opening a missing root as a folder says best what is wrong.
@@ -231,7 +232,7 @@ CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warn
     return sysfs::capture_folder(tree.root(), name, options, warnings);
 }
 
-Topology capture(const CaptureOptions& options, Diagnostics& warnings) {
+Topology abi2::capture(const CaptureOptions& options, Diagnostics& warnings) {
     return capture_in_detail(options, warnings).topology;
 }
 

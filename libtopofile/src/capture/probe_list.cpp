@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <topofile/capture.hpp>
 
+#include "base/columns.hpp"
 #include "base/json_writer.hpp"
 #include "base/text.hpp"
 #include "capture/settings.hpp"
@@ -22,21 +23,18 @@ const std::string& setting_of(const Settings& settings, const Probe& probe, cons
 }
 
 std::string as_text(const Settings& settings) {
-    std::string text;
-    const auto row = [&text](std::string_view name, auto priority, std::string_view value, std::string_view help) {
-        text += fmt::format("{:<12} {:>8}  {:<7}  {}\n", name, priority, printable(value), help);
-    };
-    row("PROBE", "PRIORITY", "SETTING", "READS");
+    std::vector<Row> rows{{"PROBE", "PRIORITY", "SETTING", "READS"}};
     for (const Probe& probe : sysfs::probes()) {
-        row(probe.name, probe.priority, settings.text(std::string(probe.name)), probe.help);
+        const std::string name(probe.name);
+        rows.push_back({name, std::to_string(probe.priority), settings.text(name), std::string(probe.help)});
         for (const Parameter& parameter : probe.parameters) {
             const std::string& value = setting_of(settings, probe, parameter);
             const std::string_view fallback = parameter.fallback.empty() ? "none" : parameter.fallback;
-            row(fmt::format("  {}", parameter.name), "", value.empty() ? "-" : value,
-                fmt::format("{} [{}, default {}]", parameter.help, type_name(parameter.type), fallback));
+            rows.push_back({fmt::format("  {}", parameter.name), "", value.empty() ? "-" : printable(value),
+                            fmt::format("{} [{}, default {}]", parameter.help, type_name(parameter.type), fallback)});
         }
     }
-    return text;
+    return aligned(rows);
 }
 
 std::string as_json(const Settings& settings) {

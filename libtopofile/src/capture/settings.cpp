@@ -1,6 +1,5 @@
 #include "capture/settings.hpp"
 
-#include <algorithm>
 #include <array>
 #include <fmt/format.h>
 

@@ -7,19 +7,13 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "check/rules.hpp"
-#include "check/twins.hpp"
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
+#include "model/network.hpp"
+#include "model/pci_tree.hpp"
+#include "model/twins.hpp"
 
 namespace topofile::health {
 namespace {
-
-/// Equal for the functions of one card.
-PciAddress card_of(Object function) {
-    PciAddress address = *function.get(attr::address);
-    address.function = 0;
-    return address;
-}
 
 /// The function itself or the OS device that gives its firmware. A disk's is the disk's own, not its controller's.
 std::optional<Object> firmware_holder(Object function) {
@@ -60,18 +54,14 @@ struct FabricPort {
 using PortPlace = std::tuple<CardModel, std::uint8_t, std::uint64_t, std::string_view>;
 
 PortPlace place_of(const FabricPort& port) {
-    return {model_of(port.function), port.function.get(attr::address)->function, port.port.get(attr::id).value_or(0),
-            port.port.get(attr::link_layer).value_or("")};
+    return {card_model_of(port.function), port.function.get(attr::address)->function,
+            port.port.get(attr::id).value_or(0), port.port.get(attr::link_layer).value_or("")};
 }
 
-/// InfiniBand, Omni-Path and Slingshot, as opposed to a card that may be there for plain Ethernet.
+/// As opposed to a card that may be there for plain Ethernet.
 bool is_only_for_fabrics(const FabricPort& port) {
-    if (port.port.kind() == Kind::net) {
-        return true;
-    }
-    constexpr std::array<std::uint64_t, 3> fabric_classes{0x0207, 0x0208, 0x0c06};
-    const auto layer = port.port.get(attr::link_layer);
-    return layer ? layer != "ethernet" : std::ranges::count(fabric_classes, port.function.get(attr::pci_class)) > 0;
+    const auto layer = port.port.kind() == Kind::port ? port.port.get(attr::link_layer) : std::nullopt;
+    return layer ? layer != "ethernet" : fabric_of(port.function) == Fabric::native;
 }
 
 /// The ports of RDMA devices and the interfaces of Slingshot ones, where their state is known.
@@ -82,12 +72,12 @@ std::vector<FabricPort> fabric_ports(Inspection& inspection) {
     }
     for (const Object nic : inspection.topology.nics()) {
         const bool slingshot = !children_of_kind(nic, Kind::cxi).empty();
-        for (const Object port : nic.descendants()) {
+        for (const Object port : ports_of(nic)) {
             if (port.kind() != Kind::port && (port.kind() != Kind::net || !slingshot)) {
                 continue;
             }
-            if (const auto state = port.get(attr::state); state && *state != "unknown") {
-                ports.push_back({.port = port, .function = nic, .active = *state == "active" || *state == "up"});
+            if (const auto up = is_up(port)) {
+                ports.push_back({.port = port, .function = nic, .active = *up});
             } else {
                 inspection.lacks("port states");
             }
@@ -98,8 +88,6 @@ std::vector<FabricPort> fabric_ports(Inspection& inspection) {
     }
     return ports;
 }
-
-std::string gigabits(std::uint64_t megabits) { return format_rounded(static_cast<double>(megabits) / 1000); }
 
 /// Storage controllers are left out: those of the chipset often have no locality, and their disks are slow anyway.
 bool needs_locality(Object function) {
@@ -121,7 +109,7 @@ void mixed_firmware(Inspection& inspection) {
     for (const Object function : inspection.topology.all(Kind::pci)) {
         const auto holder = is_virtual_function(function) ? std::nullopt : firmware_holder(function);
         if (holder && cards.insert(card_of(function)).second) {
-            Versions& versions = models[{model_of(function), holder->kind(), holder->get(attr::model)}];
+            Versions& versions = models[{card_model_of(function), holder->kind(), holder->get(attr::model)}];
             versions[std::string(*holder->get(attr::firmware))].push_back(function);
         }
     }
@@ -150,7 +138,8 @@ void down_ports(Inspection& inspection) {
         if (!port.active && !spare) {
             inspection.report(port.function,
                               {.brief = fmt::format("port {} is {}", port.port.selector(), *port.port.get(attr::state)),
-                               .detail = twins == 0 ? "" : fmt::format(", but active on {}", count_of(twins, "twin"))});
+                               .detail = twins == 0 ? "" : fmt::format(", but active on {}", count_of(twins, "twin")),
+                               .related = {port.port}});
         }
     }
 }
@@ -158,7 +147,7 @@ void down_ports(Inspection& inspection) {
 void slow_ports(Inspection& inspection) {
     Twins<PortPlace> places;
     for (const FabricPort& port : fabric_ports(inspection)) {
-        if (const auto rate = port.port.get(attr::rate); port.active && rate) {
+        if (const auto rate = rate_of(port.port); port.active && rate) {
             places[place_of(port)].push_back({port.port, *rate});
         } else if (port.active) {
             inspection.lacks("port rates");
@@ -168,11 +157,13 @@ void slow_ports(Inspection& inspection) {
         const Measured usual = typical_of(ports);
         for (const Measured& port : ports) {
             if (port.value < usual.value) {
+                const std::string others = format_rounded(static_cast<double>(usual.value) / 1000);
                 inspection.report(
                     *enclosing(port.object, Kind::pci),
-                    {.brief = fmt::format("port {} at {} Gb/s", port.object.selector(), gigabits(port.value)),
-                     .detail = fmt::format(", but {} at {}", usual.object.selector(), gigabits(usual.value)),
-                     .others = gigabits(usual.value)});
+                    {.brief = fmt::format("port {} at {}", port.object.selector(), format_rate(port.value)),
+                     .detail = fmt::format(", but {} at {}", usual.object.selector(), others),
+                     .others = others,
+                     .related = {port.object}});
             }
         }
     }
@@ -192,18 +183,19 @@ void devices_without_locality(Inspection& inspection) {
             if (!home_node(function) && near_cpus(function) == topology.machine().cpus()) {
                 adrift.push_back(function);
             } else {
-                located.insert(model_of(function));
+                located.insert(card_model_of(function));
             }
         }
     }
     if (adrift.size() == devices && devices > 1) {
         inspection.report(topology.machine(), {.brief = "no NUMA locality",
-                                               .detail = fmt::format(" for any of its {} PCI devices", devices)});
+                                               .detail = fmt::format(" for any of its {} PCI devices", devices),
+                                               .related = adrift});
         return;
     }
     for (const Object function : adrift) {
         // A virtual machine's boot disk has no locality, and needs none.
-        if (role_of(function) != Role::drive || located.contains(model_of(function))) {
+        if (role_of(function) != Role::drive || located.contains(card_model_of(function))) {
             inspection.report(function, {.brief = "no NUMA locality"});
         }
     }

@@ -5,20 +5,26 @@
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
 
 namespace topofile {
 namespace health {
 
 void Inspection::report(Object object, const Fault& fault) {
     const std::string subject = object.kind() == Kind::machine ? "" : describe(object) + ": ";
-    findings.push_back({.rule = std::string(rule_.name),
-                        .severity = fault.severity.value_or(rule_.severity),
-                        .object = object.selector(),
-                        .message = subject + fault.brief + fault.detail,
-                        .brief = fault.others.empty() ? fault.brief : fault.brief + ", others " + fault.others,
-                        .why = std::string(rule_.why),
-                        .advice = std::string(rule_.advice)});
+    Finding& finding = findings.emplace_back(
+        Finding{.rule = std::string(rule_.name),
+                .severity = fault.severity.value_or(rule_.severity),
+                .object = object.selector(),
+                .message = subject + fault.brief + fault.detail,
+                .brief = fault.others.empty() ? fault.brief : fault.brief + ", others " + fault.others,
+                .why = std::string(rule_.why),
+                .advice = std::string(rule_.advice),
+                .location = location_of(object)});
+    for (const Object other : fault.related) {
+        if (other != object) {
+            finding.related.push_back(other.selector());
+        }
+    }
 }
 
 void Inspection::lacks(std::string_view what) {
@@ -73,7 +79,7 @@ bool Health::fails(Severity level) const {
     return std::ranges::any_of(findings, [&](const Finding& finding) { return finding.severity >= level; });
 }
 
-Health check(const Topology& topology, const CheckOptions& options) {
+Health abi2::check(const Topology& topology, const CheckOptions& options) {
     std::vector<std::string_view> skipped;
     std::ranges::transform(options.skip, std::back_inserter(skipped), rule_named);
 

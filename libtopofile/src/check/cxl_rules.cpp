@@ -5,25 +5,11 @@
 
 #include "base/units.hpp"
 #include "check/rules.hpp"
-#include "check/twins.hpp"
-#include "model/affinity.hpp"
-#include "model/devices.hpp"
-#include "model/selector.hpp"
+#include "model/nesting.hpp"
+#include "model/pcie_link.hpp"
 
 namespace topofile::health {
 namespace {
-
-/// The PCI functions behind a region.
-std::vector<Object> cards_of(Object region) {
-    std::vector<Object> cards;
-    for (const Object target : children_of_kind(region, Kind::target)) {
-        const auto device = follow(target, attr::to);
-        if (const auto function = device ? enclosing(*device, Kind::pci) : std::nullopt) {
-            cards.push_back(*function);
-        }
-    }
-    return cards;
-}
 
 /// The regions, with a note of the lack if they were not read.
 std::span<const Object> regions_of(Inspection& inspection) {
@@ -40,7 +26,7 @@ std::optional<std::unordered_map<std::uint32_t, std::uint64_t>> bytes_in_regions
     std::unordered_map<std::uint32_t, std::uint64_t> used;
     for (const Object region : regions) {
         const auto size = region.get(attr::size);
-        const std::vector<Object> cards = cards_of(region);
+        const std::vector<Object> cards = cards_of_region(region);
         if (!size) {
             return std::nullopt;
         }
@@ -55,13 +41,12 @@ std::optional<std::unordered_map<std::uint32_t, std::uint64_t>> bytes_in_regions
 
 void unused_cxl_capacity(Inspection& inspection) {
     auto used = bytes_in_regions(regions_of(inspection));
-    const bool own_capture = inspection.topology.machine().get(attr::source) == "sysfs";
     for (const Object card : inspection.topology.all(Kind::pci)) {
         if (role_of(card) != Role::cxl_memory) {
             continue;
         }
         // Other tools list a region only once it has a DAX device.
-        if (!used || !own_capture || inspection.lack) {
+        if (!used || !sees(card, Sight::cxl) || inspection.lack) {
             inspection.lacks("CXL regions");
             return;
         }
@@ -96,8 +81,8 @@ void offline_regions(Inspection& inspection) {
 void regions_across_sockets(Inspection& inspection) {
     for (const Object region : regions_of(inspection)) {
         std::map<std::string, std::string> card_on_socket;
-        for (const Object card : cards_of(region)) {
-            if (const auto socket = package_holding(near_cpus(card), card)) {
+        for (const Object card : cards_of_region(region)) {
+            if (const auto socket = sole_package_near(card)) {
                 card_on_socket.try_emplace(socket->selector(), card.selector() + " on " + socket->selector());
             } else {
                 inspection.lacks("locality for " + card.selector());
@@ -106,28 +91,31 @@ void regions_across_sockets(Inspection& inspection) {
         if (card_on_socket.size() > 1) {
             inspection.report(region, {.brief = fmt::format("spans {} sockets", card_on_socket.size()),
                                        .detail = fmt::format(": {}, {}", card_on_socket.begin()->second,
-                                                             card_on_socket.rbegin()->second)});
+                                                             card_on_socket.rbegin()->second),
+                                       .related = cards_of_region(region)});
         }
     }
 }
 
 void regions_on_unequal_links(Inspection& inspection) {
     for (const Object region : regions_of(inspection)) {
-        const std::vector<Object> cards = cards_of(region);
+        const std::vector<Object> cards = cards_of_region(region);
         if (cards.size() < 2) {
             continue;
         }
-        const auto [slowest, fastest] = std::ranges::minmax(cards, {}, link_bytes_per_s);
-        const auto least = link_bytes_per_s(slowest);
+        const auto [slowest, fastest] =
+            std::ranges::minmax(cards, {}, [](Object card) { return link_of(card).bytes_per_s; });
+        const auto least = link_of(slowest).bytes_per_s;
         // Line coding alone makes links of different generations differ by a few per cent.
         constexpr double slack = 1.1;
         if (!least) {
             inspection.lacks("link for " + slowest.selector(), "pci_link");
-        } else if (*least * slack < link_bytes_per_s(fastest)) {
+        } else if (*least * slack < link_of(fastest).bytes_per_s) {
             inspection.report(
                 region, {.brief = "unequal links",
-                         .detail = fmt::format(": {} has {}, but {} has {}", slowest.selector(), link_label(slowest),
-                                               fastest.selector(), link_label(fastest))});
+                         .detail = fmt::format(": {} has {}, but {} has {}", slowest.selector(),
+                                               link_of(slowest).label(), fastest.selector(), link_of(fastest).label()),
+                         .related = cards});
         }
     }
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <topofile/check.hpp>
 
+#include "base/columns.hpp"
 #include "base/json_writer.hpp"
 #include "base/report_table.hpp"
 #include "base/text.hpp"
@@ -21,12 +22,7 @@ std::string unchecked_text(const std::vector<UncheckedRule>& rules) {
 }
 
 std::string summary_of(const Health& health, Severity fail_on) {
-    std::vector<std::string> counts;
-    for (const Severity severity : {Severity::error, Severity::warning, Severity::info}) {
-        if (const auto count = std::ranges::count(health.findings, severity, &Finding::severity); count > 0) {
-            counts.push_back(count_of(count, severity == Severity::info ? "note" : to_string(severity)));
-        }
-    }
+    std::vector<std::string> counts = severity_counts(health.findings);
     if (counts.empty()) {
         counts.emplace_back("no findings");
     }
@@ -52,7 +48,8 @@ std::string as_json(const Health& health, const ReportOptions& options) {
             .field("message", finding.message)
             .field("why", finding.why)
             .field("advice", finding.advice)
-            .end_object();
+            .array_field("related", finding.related);
+        write_location(json, finding.location).end_object();
     }
     json.end_array().key("unchecked").begin_array();
     for (const UncheckedRule& rule : health.unchecked) {
@@ -64,7 +61,7 @@ std::string as_json(const Health& health, const ReportOptions& options) {
 
 }  // namespace
 
-std::string format_report(const Health& health, const ReportOptions& options) {
+std::string abi2::format_report(const Health& health, const ReportOptions& options) {
     if (options.format == ReportFormat::json) {
         return as_json(health, options);
     }
@@ -86,12 +83,11 @@ std::string format_report(const Health& health, const ReportOptions& options) {
 }
 
 std::string format_rules(ReportFormat format) {
-    const bool json = format == ReportFormat::json;
-    std::string text;
+    std::vector<Row> rows;
     JsonWriter writer;
     writer.begin_object().key("rules").begin_array();
     for (const health::Rule& rule : health::rule_table()) {
-        text += fmt::format("{:19}{:9}{}\n", rule.name, to_string(rule.severity), rule.looks_for);
+        rows.push_back({std::string(rule.name), std::string(to_string(rule.severity)), std::string(rule.looks_for)});
         writer.begin_object()
             .field("rule", rule.name)
             .field("severity", to_string(rule.severity))
@@ -100,7 +96,7 @@ std::string format_rules(ReportFormat format) {
             .field("advice", rule.advice)
             .end_object();
     }
-    return json ? writer.end_array().end_object().finish() : text;
+    return format == ReportFormat::json ? writer.end_array().end_object().finish() : aligned(rows);
 }
 
 }  // namespace topofile

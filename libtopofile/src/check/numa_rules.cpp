@@ -5,10 +5,11 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "check/rules.hpp"
-#include "check/twins.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/nesting.hpp"
 #include "model/selector.hpp"
+#include "model/twins.hpp"
 
 namespace topofile::health {
 namespace {
@@ -48,11 +49,6 @@ std::uint64_t cores_in(Object holder) {
         }
     }
     return cores.size();
-}
-
-const CpuSet* offline_of(const Topology& topology) {
-    const CpuSet* offline = topology.machine().get(attr::offline_cpus);
-    return offline != nullptr && !offline->empty() ? offline : nullptr;
 }
 
 /// True if every core is left with the same number of threads, and the offline CPUs are as many as their siblings.
@@ -148,8 +144,8 @@ void unequal_cores(Inspection& inspection) {
     // Some processors do not divide evenly into nodes: 43, 43 and 42. Then all packages still have the same total.
     std::set<std::uint64_t> package_sizes;
     std::ranges::transform(topology.all(Kind::package), std::inserter(package_sizes, package_sizes.end()), cores_in);
-    const CpuSet* offline = offline_of(topology);
-    if (package_sizes.size() == 1 && (offline == nullptr || is_smt_off(topology, *offline))) {
+    const CpuSet& offline = offline_cpus_of(topology.machine());
+    if (package_sizes.size() == 1 && (offline.empty() || is_smt_off(topology, offline))) {
         return;
     }
     std::vector<Measured> nodes;
@@ -170,12 +166,12 @@ void unequal_cores(Inspection& inspection) {
 
 void offline_cpus(Inspection& inspection) {
     const Topology& topology = inspection.topology;
-    const CpuSet* offline = offline_of(topology);
-    if (topology.all(Kind::cpu).empty() || (offline != nullptr && topology.all(Kind::core).empty())) {
+    const CpuSet& offline = offline_cpus_of(topology.machine());
+    if (topology.all(Kind::cpu).empty() || (!offline.empty() && topology.all(Kind::core).empty())) {
         inspection.lacks("full list of cores", "cpu");
-    } else if (offline != nullptr && !is_smt_off(topology, *offline)) {
-        inspection.report(topology.machine(), {.brief = count_of(offline->size(), "CPU") + " offline",
-                                               .detail = ": cpu:" + offline->to_string()});
+    } else if (!offline.empty() && !is_smt_off(topology, offline)) {
+        inspection.report(topology.machine(), {.brief = count_of(offline.size(), "CPU") + " offline",
+                                               .detail = ": cpu:" + offline.to_string()});
     }
 }
 
@@ -183,7 +179,7 @@ void senseless_distances(Inspection& inspection) {
     // The figure is the index of the node's package, or 0 where it has none.
     std::vector<Measured> nodes;
     for (const Object node : separate_nodes(inspection.topology)) {
-        const auto package = package_holding(node.cpus(), node);
+        const auto package = sole_package_near(node);
         nodes.push_back({node, package ? package->index() : 0});
     }
     if (nodes.size() < 2) {

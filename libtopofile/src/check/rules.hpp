@@ -6,7 +6,7 @@
 #include <topofile/report.hpp>
 #include <vector>
 
-#include "model/attributes.hpp"
+#include "model/sources.hpp"
 
 /// The health rules. Each is a function declared here and a row in rules.cpp.
 namespace topofile::health {
@@ -35,6 +35,8 @@ struct Fault {
     std::string others;
     /// Where it is lower than the rule's.
     std::optional<Severity> severity;
+    /// The other objects that suffer from it, or share in it.
+    std::vector<Object> related;
 };
 
 /// One run of one rule.

@@ -6,25 +6,16 @@
 
 #include "base/text.hpp"
 #include "check/rules.hpp"
-#include "check/twins.hpp"
-#include "model/devices.hpp"
+#include "model/pci_tree.hpp"
+#include "model/twins.hpp"
 
 namespace topofile::health {
 namespace {
 
-/// The bridges above a function, from its own port up to the root port.
-std::vector<Object> bridges_above(Object function) {
-    std::vector<Object> bridges;
-    for (Object above = *function.parent(); above.kind() == Kind::pci; above = *above.parent()) {
-        bridges.push_back(above);
-    }
-    return bridges;
-}
-
 /// The switches above a function, nearest first, each by its upstream port.
 std::vector<Object> switches_above(Object function) {
     std::vector<Object> switches = bridges_above(function);
-    std::erase_if(switches, [](Object bridge) { return port_side(bridge) != PortSide::upstream; });
+    std::erase_if(switches, std::not_fn(is_switch));
     return switches;
 }
 
@@ -97,14 +88,14 @@ void redirected_peers(Inspection& inspection) {
     Crossings crossings;
     add_crossings(inspection.topology, inspection.topology.nics(), crossings);
     add_crossings(inspection.topology, inspection.topology.gpus(), crossings);
-    const bool own_capture = inspection.topology.machine().get(attr::source) == "sysfs";
     for (const auto& [index, crossing] : crossings) {
         const auto redirects = redirects_peer_traffic(crossing.port);
         if (redirects == true) {
             inspection.report(crossing.port, {.brief = "ACS redirects",
                                               .detail = fmt::format(" the traffic between {} and {}",
-                                                                    name_of(crossing.gpu), name_of(crossing.peer))});
-        } else if (!redirects && (!own_capture || is_unread(crossing.port, "pci_config"))) {
+                                                                    name_of(crossing.gpu), name_of(crossing.peer)),
+                                              .related = {crossing.gpu, crossing.peer}});
+        } else if (!redirects && (!sees(crossing.port, Sight::acs) || is_unread(crossing.port, "pci_config"))) {
             inspection.lacks("ACS settings", "pci_config");
         }
     }
@@ -122,7 +113,7 @@ void gpus_without_nic(Inspection& inspection) {
         const std::vector<Object> switches = switches_above(gpu);
         const auto found = std::ranges::find_if(switches, [&](Object above) { return nics.contains(above.index()); });
         if (!switches.empty()) {
-            models[model_of(gpu)].push_back(
+            models[card_model_of(gpu)].push_back(
                 {gpu, found == switches.end() ? no_nic : static_cast<std::uint64_t>(found - switches.begin())});
         }
     }

@@ -6,6 +6,7 @@
 #include <topofile/diff.hpp>
 
 #include "base/text.hpp"
+#include "diff/report/wording.hpp"
 
 namespace topofile {
 namespace {
@@ -13,10 +14,6 @@ namespace {
 std::string_view name_of(ChangeKind kind) {
     constexpr std::array<std::string_view, 4> names{"added", "removed", "moved", "changed"};
     return names[static_cast<std::size_t>(kind)];
-}
-
-std::optional<std::string_view> unless_empty(std::string_view text) {
-    return text.empty() ? std::nullopt : std::optional(text);
 }
 
 /// Both lists, errors first.
@@ -28,19 +25,17 @@ std::vector<Change> everything_in(const Diff& diff) {
 }
 
 std::string summary_of(const Diff& diff, const std::vector<Change>& all, Severity fail_on) {
-    std::vector<std::string> counts;
-    for (const Severity severity : {Severity::error, Severity::warning, Severity::info}) {
-        if (const auto count = std::ranges::count(all, severity, &Change::severity); count > 0) {
-            counts.push_back(count_of(count, severity == Severity::info ? "note" : to_string(severity)));
-        }
-    }
+    std::vector<std::string> counts = severity_counts(all);
     if (diff.ignored > 0) {
         counts.push_back(count_of(diff.ignored, "change") + " ignored");
     }
     if (counts.empty()) {
         counts.emplace_back("no changes");
     }
-    return fmt::format("{}: {}", diff.matches(fail_on) ? "match" : "differs", fmt::join(counts, ", "));
+    const std::string unseen = diff.never_looked_for.empty() ? ""
+                                                             : "; one side is from a release that did not look for " +
+                                                                   diffing::list_of(diff.never_looked_for, 8);
+    return fmt::format("{}: {}{}", diff.matches(fail_on) ? "match" : "differs", fmt::join(counts, ", "), unseen);
 }
 
 }  // namespace
@@ -54,8 +49,12 @@ void write_change(JsonWriter& json, const Change& change) {
         .field("attribute", unless_empty(change.attribute))
         .field("old", change.old_value)
         .field("new", change.new_value)
-        .field("message", change.message)
-        .end_object();
+        .field("message", change.message);
+    json.key("related").begin_array();
+    for (const Related& other : change.related) {
+        json.value(other.object);
+    }
+    write_location(json.end_array(), change.location).end_object();
 }
 
 ReportRow row_of(const Change& change) {
@@ -70,7 +69,7 @@ bool Diff::matches(Severity fail_on) const {
     return std::ranges::none_of(changes, fails) && std::ranges::none_of(not_compared, fails);
 }
 
-std::string format_report(const Diff& diff, const ReportOptions& options) {
+std::string abi2::format_report(const Diff& diff, const ReportOptions& options) {
     const std::vector<Change> all = everything_in(diff);
     const std::string summary = summary_of(diff, all, options.fail_on);
     if (options.format != ReportFormat::json) {

@@ -25,7 +25,7 @@ diffing::Match match_of(const Topology& golden, const Topology& other) {
 
 }  // namespace
 
-Diff diff(const Topology& golden, const Topology& other, const DiffOptions& options) {
+Diff abi2::diff(const Topology& golden, const Topology& other, const DiffOptions& options) {
     using namespace diffing;
     const Match match = match_of(golden, other);
     const Rules rules(options, match);
@@ -36,6 +36,12 @@ Diff diff(const Topology& golden, const Topology& other, const DiffOptions& opti
     }
     Diff result = std::move(comparison.log).finish();
     result.not_compared = not_compared(match);
+    result.never_looked_for = never_looked_for(match);
+    result.partners.reserve(golden.objects().size());
+    for (const Object before : golden.objects()) {
+        const auto after = match.partner(before);
+        result.partners.push_back(after ? std::optional(other.objects()[after->index()]) : std::nullopt);
+    }
     return result;
 }
 

@@ -46,8 +46,8 @@ OwnFormatReader::OwnFormatReader(std::string_view version, Offset at, Problems& 
             fmt::format("the file has format version {}, but this topofile reads format {}.{}; upgrade topofile",
                         version_, format_major, format_minor));
     }
-    newer_ = *minor > format_minor;
-    builder_.set_minor_version(std::max(static_cast<unsigned>(*minor), format_minor));
+    minor_ = static_cast<unsigned>(*minor);
+    builder_.set_minor_version(minor_);
 }
 
 ObjectBuilder OwnFormatReader::add(ObjectBuilder parent, std::string_view name, Offset at) {
@@ -55,11 +55,14 @@ ObjectBuilder OwnFormatReader::add(ObjectBuilder parent, std::string_view name, 
     if (!kind) {
         kind = kind_named(to_lower(trim(name)));
     }
+    if (kind && spec_of(*kind).since > minor_) {
+        report_early("element", name, spec_of(*kind).since, at);
+    }
     return kind ? parent.add(*kind, at) : add_unknown(parent, name, Side::in_machine, at);
 }
 
 ObjectBuilder OwnFormatReader::add_to_root(std::string_view name, Offset at) {
-    if (name == "machine" || (kind_named(name) && !newer_)) {
+    if (name == "machine" || (kind_named(name) && !is_newer())) {
         problems_.bad_value(
             at, fmt::format("a file holds one machine and nothing beside it, but here is {}", in_quotes(name)));
         return add(builder_.machine(), name, at);
@@ -73,7 +76,7 @@ ObjectBuilder OwnFormatReader::add_unknown(ObjectBuilder parent, std::string_vie
     ++unknown_count_;
     if (!is_plain_name(name)) {
         problems_.bad_value(at, fmt::format("{} cannot be the name of an element", in_quotes(name)));
-    } else if (!newer_) {
+    } else if (!is_newer()) {
         problems_.contradiction(at, fmt::format("format {} has no element {}{}", version_, in_quotes(name),
                                                 suggestion(name, kind_table(), unknown_count_)));
     }
@@ -85,15 +88,23 @@ void OwnFormatReader::set(ObjectBuilder object, std::string_view name, std::stri
     if (spec != nullptr && spec->on.contains(object.kind()) &&
         (object.kind() != Kind::unknown || parse_value(*spec, text))) {
         object.set_parsed(*spec, text, at, problems_);
+        if (spec->since > minor_) {
+            report_early("attribute", name, spec->since, at);
+        }
     } else {
         keep(object, {.name = std::string(name), .text = std::string(text)}, at);
     }
 }
 
+void OwnFormatReader::report_early(std::string_view what, std::string_view name, unsigned since, Offset at) {
+    problems_.contradiction(at, fmt::format("format {} has no {} {}, which came with {}.{}", version_, what,
+                                            in_quotes(name), format_major, since));
+}
+
 void OwnFormatReader::keep(ObjectBuilder object, Extra extra, Offset at) {
     // An unknown element was reported as a whole.
     const std::string_view owner = object.kind() == Kind::unknown ? "" : to_string(object.kind());
-    if ((newer_ && extra.name == content_name) || note_unknown(owner, extra.name, at)) {
+    if ((is_newer() && extra.name == content_name) || note_unknown(owner, extra.name, at)) {
         object.keep(std::move(extra));
     }
 }
@@ -117,7 +128,7 @@ bool OwnFormatReader::note_unknown(std::string_view owner, std::string_view name
         return false;
     }
     unknown_count_ += owner.empty() ? 0 : 1;
-    if (!owner.empty() && !newer_) {
+    if (!owner.empty() && !is_newer()) {
         const bool misplaced = attribute_named(name) != nullptr;
         problems_.contradiction(at, fmt::format("{} has no attribute {}{}", owner, in_quotes(name),
                                                 misplaced ? "" : suggestion(name, attribute_table(), unknown_count_)));
@@ -126,7 +137,7 @@ bool OwnFormatReader::note_unknown(std::string_view owner, std::string_view name
 }
 
 Topology OwnFormatReader::finish() && {
-    if (newer_ && unknown_count_ > 0) {
+    if (is_newer() && unknown_count_ > 0) {
         problems_.warn(version_at_,
                        fmt::format("format {} is newer than this topofile's {}.{}: {} kept, but not understood",
                                    version_, format_major, format_minor,
@@ -136,7 +147,7 @@ Topology OwnFormatReader::finish() && {
 }
 
 std::string version_of(const Topology& topology) {
-    return fmt::format("{}.{}", format_major, minor_version_of(topology));
+    return fmt::format("{}.{}", format_major, minor_version_of(topology.machine()));
 }
 
 }  // namespace topofile

@@ -39,11 +39,12 @@ public:
     ObjectBuilder add_to_root(std::string_view name, Offset at);
     void set_on_root(Extra extra, Offset at);
 
-    [[nodiscard]] bool is_newer() const { return newer_; }
+    [[nodiscard]] bool is_newer() const { return minor_ > format_minor; }
     [[nodiscard]] Topology finish() &&;
 
 private:
     ObjectBuilder add_unknown(ObjectBuilder parent, std::string_view name, Side side, Offset at);
+    void report_early(std::string_view what, std::string_view name, unsigned since, Offset at);
     /// Reports an attribute that `owner` does not have. False if no file could hold it.
     bool note_unknown(std::string_view owner, std::string_view name, Offset at);
 
@@ -51,11 +52,11 @@ private:
     Builder builder_;
     std::string version_;
     Offset version_at_;
-    bool newer_ = false;
+    unsigned minor_ = 0;
     std::size_t unknown_count_ = 0;
 };
 
-/// `1.0`, or the version of the newer file that it came from.
+/// Such as `1.0`.
 [[nodiscard]] std::string version_of(const Topology& topology);
 
 }  // namespace topofile

@@ -7,6 +7,7 @@
 #include "format/hwloc/vocabulary.hpp"
 #include "format/synthetic_syntax.hpp"
 #include "model/builder.hpp"
+#include "model/sources.hpp"
 
 namespace topofile {
 namespace synthetic {
@@ -51,7 +52,7 @@ public:
     }
 
     Topology build(Problems& problems) && {
-        builder_.machine().set(attr::source, "synthetic");
+        declare_source(builder_.machine(), "synthetic");
         builder_.machine().set(attr::cpus, make(0));
         hwloc::share_out_cpus(std::move(nodes_));
         return std::move(builder_).build(problems);

@@ -23,7 +23,7 @@ Format format_for(const std::filesystem::path& file) {
 
 }  // namespace
 
-std::string serialize(const Topology& topology, const SaveOptions& options, Diagnostics& losses) {
+std::string abi2::serialize(const Topology& topology, const SaveOptions& options, Diagnostics& losses) {
     if (!options.bus_map.empty() && options.format != Format::nccl) {
         throw Error(ErrorCode::bad_request, "bus ids can be mapped only when writing NCCL XML");
     }
@@ -41,8 +41,8 @@ std::string serialize(const Topology& topology, const SaveOptions& options, Diag
     }
 }
 
-void save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
-          Diagnostics& losses) {
+void abi2::save(const Topology& topology, const std::filesystem::path& file, const SaveOptions& options,
+                Diagnostics& losses) {
     SaveOptions chosen = options;
     chosen.format = options.format ? *options.format : format_for(file);
     write_file(file, serialize(topology, chosen, losses));

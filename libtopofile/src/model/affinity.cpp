@@ -1,6 +1,7 @@
 #include "model/affinity.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "model/selector.hpp"
 #include "model/store.hpp"
@@ -29,6 +30,15 @@ Object locality_source(Object object) {
         object = *object.parent();
     }
     return object;
+}
+
+constexpr std::uint64_t local_distance = 10;
+constexpr std::uint64_t remote_distance = 20;
+
+template <class T>
+auto cgroup_limit(const Topology& topology, Key<T> key) {
+    const auto groups = topology.all(Kind::cgroup);
+    return groups.empty() ? nullptr : groups.front().get(key);
 }
 
 }  // namespace
@@ -78,5 +88,66 @@ std::optional<std::uint64_t> numa_distance(Object from, Object to) {
 }
 
 Object machine_of(Object object) { return Internals::store(object).objects.front(); }
+
+CpuSet allowed_cpus(const Topology& topology) {
+    const CpuSet* const allowed = cgroup_limit(topology, attr::allowed_cpus);
+    return allowed ? *allowed & topology.machine().cpus() : topology.machine().cpus();
+}
+
+const CpuSet& local_cpus_of(Object object) {
+    if (kinds::cpu_tree.contains(object.kind())) {
+        return object.cpus();
+    }
+    const CpuSet& near = near_cpus(object);
+    const auto home = !kinds::cpu_holders.contains(object.kind()) && near == machine_of(object).cpus()
+                          ? home_node(object)
+                          : std::nullopt;
+    return home && near_cpus(*home).empty() ? near_cpus(*home) : near;
+}
+
+std::uint64_t node_distance(Object from, Object to) {
+    return numa_distance(from, to).value_or(from == to ? local_distance : remote_distance);
+}
+
+std::vector<Object> home_nodes(Object object) {
+    if (const auto home = object.kind() == Kind::numa ? object : home_node(object)) {
+        return {*home};
+    }
+    return near_nodes(object);
+}
+
+CpuSet node_numbers(std::span<const Object> nodes) {
+    CpuSet numbers;
+    for (const Object node : nodes) {
+        numbers.add(static_cast<std::uint32_t>(*node.get(attr::id)));
+    }
+    return numbers;
+}
+
+std::vector<Object> memory_near(const Topology& topology, Object home) {
+    const CpuSet* const allowed = cgroup_limit(topology, attr::allowed_nodes);
+    const auto usable = [&](Object node) {
+        return node.get(attr::memory) != 0U && node.get(attr::memory_kind) != "gpu" &&
+               (!allowed || allowed->contains(static_cast<std::uint32_t>(*node.get(attr::id))));
+    };
+    if (usable(home)) {
+        return {home};
+    }
+    // A node without CPUs is usually slow or special memory, so it is taken only if it is declared to be near.
+    std::map<std::pair<bool, std::uint64_t>, std::vector<Object>> by_distance;
+    for (const Object node : topology.all(Kind::numa)) {
+        if (usable(node)) {
+            const bool unrelated = node.cpus().empty() && !near_cpus(node).intersects(home.cpus());
+            by_distance[{unrelated, node_distance(home, node)}].push_back(node);
+        }
+    }
+    return by_distance.empty() ? std::vector{home} : by_distance.begin()->second;
+}
+
+const CpuSet& offline_cpus_of(Object any) {
+    static const CpuSet none;
+    const CpuSet* const offline = machine_of(any).get(attr::offline_cpus);
+    return offline != nullptr ? *offline : none;
+}
 
 }  // namespace topofile

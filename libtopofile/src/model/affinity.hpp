@@ -25,4 +25,25 @@ namespace topofile {
 /// The machine that the object belongs to.
 [[nodiscard]] Object machine_of(Object object);
 
+/// The CPUs that the captured process could run on.
+[[nodiscard]] CpuSet allowed_cpus(const Topology& topology);
+
+/// `near_cpus`, but empty for a package without CPUs and for a device on a node that is near none, as in a file that
+/// was restricted to a part of the machine.
+[[nodiscard]] const CpuSet& local_cpus_of(Object object);
+
+/// Firmware's distance between two NUMA nodes or, where it gives none, the kernel's default: 10 or 20.
+[[nodiscard]] std::uint64_t node_distance(Object from, Object to);
+
+/// The NUMA nodes that an object lies in or is nearest to. There are several where it spans them, or where firmware
+/// gave no locality.
+[[nodiscard]] std::vector<Object> home_nodes(Object object);
+[[nodiscard]] CpuSet node_numbers(std::span<const Object> nodes);
+
+/// The nodes that hold ordinary memory which the captured process could use: `home` or, if it has none, the nearest.
+[[nodiscard]] std::vector<Object> memory_near(const Topology& topology, Object home);
+
+/// Empty where there are none, or the input does not say.
+[[nodiscard]] const CpuSet& offline_cpus_of(Object any);
+
 }  // namespace topofile

@@ -35,6 +35,12 @@ enum class ValueType : std::uint8_t {
 /// How a change counts. Only `--strict` shows a `silent` one; `none` is never by itself a difference.
 enum class Weight : std::uint8_t { none, silent, info, warning, error };
 
+/// The changes in one object that share a cause are told as one. Those with `own` stay apart.
+enum class Cause : std::uint8_t { own, product, place, link, port, firmware, driver, bios, setting, numbering, label };
+
+/// Why twins may differ in a value and still be twins. One that varies by boot also differs between healthy nodes.
+enum class Varies : std::uint8_t { never, by_place, by_boot, by_moment };
+
 enum class AttributeId : std::uint8_t {
 #define ATTRIBUTE(name, ...) name,
 #include "model/attributes.def"
@@ -62,6 +68,12 @@ struct AttributeSpec {
     Weight (*judge)(Object before, Object after) = nullptr;
     /// It tells one machine from its siblings, so the anonymiser removes it.
     bool identifying = false;
+    Cause cause = Cause::own;
+    /// The diff tells what a change means for the machine, such as a lost core, in place of the two values.
+    bool structural = false;
+    Varies varies = Varies::never;
+    /// Nodes commonly differ in it, so a fleet looks at it before it spends a diff.
+    bool splits_fleets = false;
     std::string_view doc;
 };
 

@@ -68,6 +68,15 @@ detail::Foreign& foreign_part(detail::Draft& draft, detail::Node& node) {
     return draft.foreign[node.foreign];
 }
 
+void raise_minor_version(detail::Store& store) {
+    for (std::size_t index = 0; index < store.nodes.size() && store.minor_version < format_minor; ++index) {
+        store.minor_version = std::max(store.minor_version, spec_of(store.nodes[index].kind).since);
+        for (const Slot& slot : store.nodes[index].slots) {
+            store.minor_version = std::max(store.minor_version, spec_of(slot.id).since);
+        }
+    }
+}
+
 void write_references(const detail::Draft& draft, const std::vector<std::uint32_t>& new_index, detail::Store& store) {
     for (const detail::PendingReference& reference : draft.references) {
         if (new_index[reference.from] == detail::no_node || new_index[reference.to] == detail::no_node) {
@@ -191,6 +200,7 @@ Topology Builder::build(Problems& problems) && {
         std::erase_if(*counted, is_virtual_function);
     }
 
+    raise_minor_version(*store);
     Topology topology = Internals::topology(store);
     detail::check_sense(topology, problems);
     return topology;

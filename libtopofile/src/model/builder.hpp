@@ -96,7 +96,7 @@ public:
     void reserve(std::size_t objects) { draft_.nodes.reserve(objects); }
 
     void set_machine_offset(Offset at) { draft_.nodes.front().at = at; }
-    /// For a file of a newer minor version: its number is kept, and so are choices that the table does not list.
+    /// That of the file being read. A newer one than ours may hold choices that the table does not list.
     void set_minor_version(unsigned minor) { draft_.minor_version = minor; }
 
     /// Reports contradictions, and keeps what it can. An object without a required attribute is left out.

@@ -1,7 +1,7 @@
-#include <algorithm>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "model/affinity.hpp"
 #include "model/build_steps.hpp"
 #include "model/devices.hpp"
 #include "model/selector.hpp"
@@ -28,10 +28,9 @@ void check_cpu_sets(const Topology& topology, Problems& problems) {
     if (online == nullptr) {
         return;
     }
-    if (const CpuSet* const offline = machine.get(attr::offline_cpus);
-        offline != nullptr && offline->intersects(*online)) {
+    if (const CpuSet& offline = offline_cpus_of(machine); offline.intersects(*online)) {
         problems.contradiction(at(machine),
-                               fmt::format("CPUs {} are both online and offline", (*offline & *online).to_string()));
+                               fmt::format("CPUs {} are both online and offline", (offline & *online).to_string()));
     }
     for (const Kind kind : {Kind::numa, Kind::cpu_kind}) {
         for (const Object object : topology.all(kind)) {

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/network.hpp"
 #include "model/pci_words.hpp"
 #include "model/selector.hpp"
 #include "model/values.hpp"
@@ -13,31 +15,8 @@
 namespace topofile {
 namespace {
 
-std::string_view noun_of(Object object) {
-    constexpr std::pair<Kind, std::string_view> nouns[]{
-        {Kind::cpu, "CPU"},
-        {Kind::cpu_kind, "CPU kind"},
-        {Kind::numa, "NUMA node"},
-        {Kind::memory_cache, "memory-side cache"},
-        {Kind::access, "memory access figures"},
-        {Kind::dimm, "memory module"},
-        {Kind::host_bridge, "host bridge"},
-        {Kind::net, "network interface"},
-        {Kind::rdma, "RDMA device"},
-        {Kind::nvme, "NVMe controller"},
-        {Kind::block, "disk"},
-        {Kind::drm, "DRM node"},
-        {Kind::compute, "compute device"},
-        {Kind::accel, "accelerator"},
-        {Kind::cxi, "Slingshot device"},
-        {Kind::dax, "DAX device"},
-        {Kind::cxl_memdev, "CXL memory device"},
-        {Kind::cxl_window, "CXL window"},
-        {Kind::cxl_decoder, "CXL decoder"},
-        {Kind::cxl_region, "CXL region"},
-    };
-    const auto* const found = std::ranges::find(nouns, object.kind(), &std::pair<Kind, std::string_view>::first);
-    return found != std::end(nouns) ? found->second : element_name(object);
+std::string_view kind_noun(Object object) {
+    return object.kind() == Kind::unknown ? element_name(object) : noun_for(object.kind());
 }
 
 /// Single spaces, and no trademark signs.
@@ -132,17 +111,19 @@ int familiarity(Object device) {
 
 }  // namespace
 
+std::string cache_name(Object cache) { return 'L' + selector_word(cache).substr(1); }
+
 std::string product_name(Object object) {
     switch (object.kind()) {
         case Kind::pci:
             return function_name(object);
         case Kind::cache:
-            return fmt::format("L{} cache", selector_word(object).substr(1));
+            return cache_name(object) + " cache";
         case Kind::link:
             return link_name(object);
         case Kind::group:
         case Kind::misc:
-            return std::string(object.get(attr::subtype).value_or(object.get(attr::name).value_or(noun_of(object))));
+            return std::string(object.get(attr::subtype).value_or(object.get(attr::name).value_or(kind_noun(object))));
         case Kind::machine:
         case Kind::package:
         case Kind::nvme:
@@ -156,7 +137,7 @@ std::string product_name(Object object) {
         default:
             break;
     }
-    return std::string(noun_of(object));
+    return std::string(kind_noun(object));
 }
 
 std::vector<std::string> os_names(Object function) {
@@ -202,6 +183,48 @@ std::string describe(Object object) {
     }
     return details.empty() ? product_name(object)
                            : fmt::format("{} ({})", product_name(object), fmt::join(details, ", "));
+}
+
+std::string short_name(Object object) {
+    if (const auto alias = object.get(attr::alias)) {
+        return std::string(*alias);
+    }
+    return role_selector(object).value_or(object.selector());
+}
+
+std::vector<std::string> port_facts(Object nic) {
+    std::vector<std::string> facts;
+    for (const Object port : ports_of(nic)) {
+        if (is_up(port) == false) {
+            facts.push_back(port.kind() == Kind::port
+                                ? fmt::format("port {} {}", *port.get(attr::id), *port.get(attr::state))
+                                : std::string(*port.get(attr::state)));
+        } else if (const auto rate = rate_of(port); rate > 0U) {
+            facts.push_back(format_rate(*rate));
+        }
+    }
+    return facts;
+}
+
+PartLocation location_of(Object object) {
+    const Object part = function_of(object);
+    PartLocation location;
+    for (Object above = part; location.slot.empty() && above.parent(); above = *above.parent()) {
+        location.slot = above.get(attr::slot).value_or("");
+    }
+    // A drive says who it is through its controller. One of a controller's many disks speaks only for itself.
+    const auto speaks = [&](Object child) { return child.kind() == Kind::nvme || child.kind() == Kind::cxl_memdev; };
+    const auto child = std::ranges::find_if(part.children(), speaks);
+    const Object named = object.kind() == Kind::block && object.get(attr::serial)     ? object
+                         : part.kind() == Kind::pci && child != part.children().end() ? *child
+                                                                                      : part;
+    if (part.kind() != Kind::machine) {
+        location.serial = named.get(attr::serial).value_or(named == object ? "" : part.get(attr::serial).value_or(""));
+    }
+    if (KindSet{Kind::dimm, Kind::nvme, Kind::block}.contains(named.kind())) {
+        location.part_number = trim(named.get(attr::model).value_or(""));
+    }
+    return location;
 }
 
 }  // namespace topofile

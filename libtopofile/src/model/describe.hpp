@@ -1,5 +1,6 @@
 #pragma once
 #include <string>
+#include <topofile/report.hpp>
 #include <vector>
 
 #include "model/attributes.hpp"
@@ -11,6 +12,9 @@ namespace topofile {
 /// without names gives its vendor, class and ids: `NVIDIA GPU [10de:2330]`.
 [[nodiscard]] std::string product_name(Object object);
 
+/// `L3`, `L1d`
+[[nodiscard]] std::string cache_name(Object cache);
+
 /// The names of a function's OS devices that a person would know it by: no DRM nodes where a runtime's name exists,
 /// and no NVMe controller beside its disks.
 [[nodiscard]] std::vector<std::string> os_names(Object function);
@@ -18,5 +22,14 @@ namespace topofile {
 /// `product_name`, then in brackets the user's name, role number, first OS name and NUMA node, where it has them:
 /// `NVIDIA H100 (gpu:2, numa:1)`, `Mellanox ConnectX-7 (nic:2, mlx5_2, numa:1)`.
 [[nodiscard]] std::string describe(Object object);
+
+/// The shortest selector that a person knows it by: the user's name, `gpu:2`, or else its own.
+[[nodiscard]] std::string short_name(Object object);
+
+/// For each of a NIC's ports, its rate if it is up, and otherwise its state: `400 Gb/s`, `port 2 down`.
+[[nodiscard]] std::vector<std::string> port_facts(Object nic);
+
+/// The card or module that an object is or belongs to. A function without a slot has that of the switch above it.
+[[nodiscard]] PartLocation location_of(Object object);
 
 }  // namespace topofile

@@ -3,39 +3,42 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-#include "base/units.hpp"
+#include "base/text.hpp"
 #include "model/store.hpp"
 
 namespace topofile {
 namespace {
 
-constexpr std::uint64_t amd = 0x1002;
-constexpr std::uint64_t nvidia = 0x10de;
-
-/// Vendors whose only displays are those of management controllers and emulators.
-constexpr std::array<std::uint64_t, 14> console_vendors{
-    0x1013,  // Cirrus Logic
-    0x102b,  // Matrox
-    0x1234,  // QEMU
-    0x126f,  // Silicon Motion
-    0x1414,  // Microsoft
-    0x15ad,  // VMware
-    0x18ca,  // XGI
-    0x19e5,  // Huawei
-    0x1a03,  // ASPEED
-    0x1ab8,  // Parallels
-    0x1af4,  // virtio
-    0x1b36,  // Red Hat
-    0x1d0f,  // Amazon
-    0x80ee,  // VirtualBox
+/// Devices that are not what their class says.
+struct Impostor {
+    std::uint64_t vendor = 0;
+    /// The class that it claims, without the subclass.
+    std::uint64_t claims = 0;
+    std::uint64_t first_device = 0;
+    std::uint64_t last_device = UINT16_MAX;
 };
+constexpr std::uint64_t storage = 0x01;
+constexpr std::uint64_t network = 0x02;
+constexpr std::uint64_t display = 0x03;
+// clang-format off
+constexpr auto impostors = std::to_array<Impostor>({
+    // The endpoints by which Broadcom's PCIe switches are managed, and with which they hold a place for a card.
+    {0x1000, storage, 0x00b2, 0x00b2}, {0x1000, storage, 0x02b0, 0x02b2}, {0x1000, network, 0x02b0, 0x02b2},
+    // The consoles of management controllers: ATI's ES1000, Rage XL and Radeon 7000; Matrox, SMI, XGI, Huawei, ASPEED.
+    {amd_vendor, display, 0x515e, 0x515e}, {amd_vendor, display, 0x4752, 0x4752}, {amd_vendor, display, 0x5159, 0x5159},
+    {0x102b, display}, {0x126f, display}, {0x18ca, display}, {0x19e5, display}, {0x1a03, display},
+    // Emulated consoles: Cirrus Logic, QEMU, Microsoft, VMware, Parallels, virtio, Red Hat, Amazon, VirtualBox.
+    {0x1013, display}, {0x1234, display}, {0x1414, display}, {0x15ad, display}, {0x1ab8, display}, {0x1af4, display},
+    {0x1b36, display}, {0x1d0f, display}, {0x80ee, display},
+});
+// clang-format on
 
-bool is_console(Object display) {
-    const std::uint64_t vendor = display.get(attr::pci_vendor).value_or(0);
-    const std::uint64_t device = display.get(attr::pci_device).value_or(0);
-    // ATI's ES1000, Rage XL and Radeon 7000 served as the consoles of older servers.
-    const bool old_ati = vendor == amd && (device == 0x515e || device == 0x4752 || device == 0x5159);
-    return old_ati || std::ranges::binary_search(console_vendors, vendor);
+bool is_impostor(Object function, std::uint64_t claims) {
+    const auto vendor = function.get(attr::pci_vendor);
+    const std::uint64_t device = function.get(attr::pci_device).value_or(0);
+    return std::ranges::any_of(impostors, [&](const Impostor& row) {
+        return row.vendor == vendor && row.claims == claims && device >= row.first_device && device <= row.last_device;
+    });
 }
 
 bool has_child(Object object, KindSet kinds) {
@@ -81,8 +84,9 @@ Role role_of(Object object) {
             return Role::bridge;
         case 0x0680:
             // NVSwitches have this class, and so do NVIDIA's old chipsets, whose device ids are lower.
-            return vendor == nvidia && object.get(attr::pci_device).value_or(UINT16_MAX) >= 0x1ac0 ? Role::gpu_switch
-                                                                                                   : Role::other;
+            return vendor == nvidia_vendor && object.get(attr::pci_device).value_or(UINT16_MAX) >= 0x1ac0
+                       ? Role::gpu_switch
+                       : Role::other;
         case 0x0c06:
             return Role::nic;
         case 0x0b40:
@@ -90,17 +94,21 @@ Role role_of(Object object) {
         default:
             break;
     }
+    if (is_impostor(object, code >> 8)) {
+        return Role::other;
+    }
     switch (code >> 8) {
-        case 0x01:
+        case storage:
             // Intel's VMD calls itself a RAID controller, but is the way to other drives.
             return has_child(object, {Kind::host_bridge}) ? Role::other : Role::drive;
-        case 0x02:
+        case network:
             return Role::nic;
-        case 0x03:
-            return is_console(object) ? Role::other : Role::gpu;
+        case display:
+            return Role::gpu;
         case 0x12:
             // AMD's Instinct GPUs have no display class, and RCCL's files may give no vendor.
-            return vendor == amd || (!vendor && has_child(object, {Kind::compute})) ? Role::gpu : Role::accelerator;
+            return vendor == amd_vendor || (!vendor && has_child(object, {Kind::compute})) ? Role::gpu
+                                                                                           : Role::accelerator;
         default:
             return role_by_children(object);
     }
@@ -138,75 +146,58 @@ std::vector<Object> children_of_kind(Object object, Kind kind) {
     return found;
 }
 
-PortSide port_side(Object function) {
-    if (const auto type = function.get(attr::port_type)) {
-        if (type == "root_port") {
-            return PortSide::root;
-        }
-        if (type == "downstream_port" || type == "pci_to_pcie") {
-            return PortSide::downstream;
-        }
-        return type == "upstream_port" ? PortSide::upstream : PortSide::not_a_port;
-    }
-    if (role_of(function) != Role::bridge) {
-        return PortSide::not_a_port;
-    }
-    if (function.parent()->kind() != Kind::pci) {
-        return PortSide::root;
-    }
-    return port_side(*function.parent()) == PortSide::upstream ? PortSide::downstream : PortSide::upstream;
+Object function_of(Object object) {
+    const bool os_device = kinds::os_devices.contains(object.kind()) || object.kind() == Kind::port;
+    return os_device ? enclosing(object, Kind::pci).value_or(object) : object;
 }
 
-std::optional<double> link_bytes_per_s(Object function) {
-    const auto speed = function.get(attr::link_speed);
-    const auto width = function.get(attr::link_width);
-    if (speed && width) {
-        return pcie_bytes_per_s(*speed, *width);
-    }
-    const auto gigabytes = function.get(attr::link_bandwidth);
-    return gigabytes ? std::optional(*gigabytes * 1e9) : std::nullopt;
-}
-
-std::string link_label(Object function) {
-    const auto speed = function.get(attr::link_speed);
-    const auto width = function.get(attr::link_width);
-    if (width == 0U) {
-        return "no link";
-    }
-    if (const auto bytes = link_bytes_per_s(function); bytes && !(speed && width)) {
-        return format_bandwidth(*bytes);
-    }
-    std::string label;
-    if (speed) {
-        const auto generation = pcie_generation(*speed);
-        label = generation ? fmt::format("Gen{}", *generation) : format_rounded(*speed) + " GT/s";
-    }
-    return width ? fmt::format("{}{}x{}", label, speed ? " " : "", *width) : label;
-}
-
-std::optional<bool> redirects_peer_traffic(Object port) {
-    constexpr std::uint64_t request_redirect = 0x04;
-    constexpr std::uint64_t completion_redirect = 0x08;
-    constexpr std::uint64_t egress_control = 0x20;
-    const auto control = port.get(attr::acs_control);
-    return control ? std::optional((*control & (request_redirect | completion_redirect | egress_control)) != 0)
-                   : std::nullopt;
-}
-
-bool is_unread(Object object, std::string_view topic) {
-    const detail::Store& store = detail::Internals::store(object);
-    for (const Object owner : {object, store.objects.front()}) {
-        // Siblings are sorted, and notes come before all hardware.
-        for (const Object child : owner.children()) {
-            if (child.kind() == Kind::unread && child.get(attr::topic) == topic) {
-                return true;
-            }
-            if (kinds::hardware.contains(child.kind())) {
-                break;
-            }
+std::vector<Object> partitions_of(Object gpu) {
+    const std::vector<Object> views = children_of_kind(gpu, Kind::compute);
+    // The management libraries come first: unlike CUDA's and OpenCL's, their numbers ignore the environment.
+    for (const std::string_view runtime : {"rsmi", "nvml", "levelzero", "cuda"}) {
+        std::vector<Object> parts;
+        std::ranges::copy_if(views, std::back_inserter(parts), [&](Object view) {
+            // Level Zero lists the whole GPU, ze0, beside its tiles, ze0.0 and ze0.1.
+            const bool whole =
+                runtime == "levelzero" && view.get(attr::name).value_or("").find('.') == std::string::npos;
+            return view.get(attr::runtime) == runtime && !whole;
+        });
+        if (parts.size() > 1) {
+            return parts;
         }
     }
-    return false;
+    return {};
+}
+
+std::vector<Object> compute_devices(Object gpu) {
+    if (gpu.get(attr::driver) == "vfio-pci") {
+        return {};
+    }
+    const std::vector<Object> parts = partitions_of(gpu);
+    return parts.empty() ? std::vector{gpu} : parts;
+}
+
+bool is_empty_slot(Object object) {
+    if (object.kind() != Kind::dimm || object.get(attr::size)) {
+        return object.kind() == Kind::dimm && object.get(attr::size) == 0U;
+    }
+    // Older hwloc gives no size, and lists each slot for which firmware has any words at all.
+    constexpr std::array<std::string_view, 6> fillers{"no dimm", "unknown", "not specified",
+                                                      "empty",   "[empty]", "none"};
+    const auto vendor = object.get(attr::vendor);
+    const auto model = object.get(attr::model);
+    const auto says_nothing = [&](std::optional<std::string_view> text) {
+        return !text || std::ranges::count(fillers, to_lower(trim(*text))) > 0;
+    };
+    return (vendor || model) && says_nothing(vendor) && says_nothing(model);
+}
+
+Object card_called(Object object) {
+    const Object function = function_of(object);
+    const auto alike = std::ranges::count_if(function.children(), [&](Object sibling) {
+        return sibling.kind() == object.kind() && sibling.get(attr::runtime) == object.get(attr::runtime);
+    });
+    return alike == 1 || object.kind() == Kind::drm ? function : object;
 }
 
 }  // namespace topofile

@@ -6,13 +6,16 @@
 
 #include "model/attributes.hpp"
 
-/// What a PCI function is for, and how it is connected.
+/// What a device is.
 namespace topofile {
+
+inline constexpr std::uint64_t amd_vendor = 0x1002;
+inline constexpr std::uint64_t nvidia_vendor = 0x10de;
 
 enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cxl_memory, gpu_switch };
 
-/// `other` for anything but a PCI function. A management controller's or an emulator's display is no GPU, and a drive
-/// is an NVMe function or a storage controller. A virtual function has the role of its class.
+/// `other` for anything but a PCI function. A drive is an NVMe function or a storage controller. A virtual function
+/// has the role of its class, and a few known devices do not: a management controller's display is no GPU.
 [[nodiscard]] Role role_of(Object object);
 [[nodiscard]] bool is_virtual_function(Object function);
 /// `gpu:2`, `nic:0` or `drive:1`, for a function that those count.
@@ -22,19 +25,19 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 [[nodiscard]] std::optional<Object> enclosing(Object object, Kind kind);
 [[nodiscard]] std::vector<Object> children_of_kind(Object object, Kind kind);
 
-enum class PortSide : std::uint8_t { not_a_port, root, upstream, downstream };
+/// The PCI function that an OS device belongs to, or else the object itself.
+[[nodiscard]] Object function_of(Object object);
 
-/// From `port_type` or, where that is unknown, from the bridge's depth in its chain of bridges.
-[[nodiscard]] PortSide port_side(Object function);
+/// The partitions that a runtime shows for a GPU; empty for a whole GPU.
+[[nodiscard]] std::vector<Object> partitions_of(Object gpu);
+/// What a program on the host can use of a GPU: its partitions, or itself, or nothing if it is kept for a guest.
+[[nodiscard]] std::vector<Object> compute_devices(Object gpu);
 
-/// What the function's PCIe link carries in one direction, as it is trained now.
-[[nodiscard]] std::optional<double> link_bytes_per_s(Object function);
-/// `Gen5 x16`, or `31.5 GB/s` where the file gives only that. Empty if the link is unknown.
-[[nodiscard]] std::string link_label(Object function);
-/// True if ACS sends the port's peer-to-peer traffic up to the root complex; nullopt if unknown.
-[[nodiscard]] std::optional<bool> redirects_peer_traffic(Object port);
+/// True for what another tool lists as a memory module, but is a slot without one. `Topology::all` leaves these out.
+[[nodiscard]] bool is_empty_slot(Object object);
 
-/// True if the machine or the object itself records that `topic` was not read.
-[[nodiscard]] bool is_unread(Object object, std::string_view topic);
+/// People call a card by its OS name, so `mlx5_2` stands for its PCI function. One of several alike, such as a disk or
+/// a GPU's partition, stands for itself.
+[[nodiscard]] Object card_called(Object object);
 
 }  // namespace topofile

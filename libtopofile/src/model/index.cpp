@@ -1,8 +1,9 @@
 #include <algorithm>
 
 #include "model/build_steps.hpp"
-#include "model/devices.hpp"
+#include "model/pci_tree.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::detail {
 namespace {
@@ -42,7 +43,7 @@ std::vector<Object>& caches_like(Store& store, Object cache) {
 void index_kinds(Store& store) {
     for (const Object object : store.objects) {
         Node& node = store.nodes[object.index()];
-        std::vector<Object>& peers = of_kind(store, node.kind);
+        std::vector<Object>& peers = is_empty_slot(object) ? store.empty_slots : of_kind(store, node.kind);
         node.position = static_cast<std::uint32_t>(peers.size());
         peers.push_back(object);
         if (node.kind == Kind::cpu || node.kind == Kind::numa) {
@@ -52,6 +53,9 @@ void index_kinds(Store& store) {
             node.position = static_cast<std::uint32_t>(alike.size());
             alike.push_back(object);
         }
+    }
+    for (const Object slot : store.empty_slots) {
+        store.nodes[slot.index()].position += static_cast<std::uint32_t>(of_kind(store, Kind::dimm).size());
     }
     store.cpus_by_id = of_kind(store, Kind::cpu);
     sort_by(store.cpus_by_id, attr::id);
@@ -65,6 +69,9 @@ void index_kinds(Store& store) {
 }
 
 void index_functions(Store& store) {
+    for (const Object function : of_kind(store, Kind::pci)) {
+        store.nodes[function.index()].port_side = static_cast<std::uint8_t>(infer_port_side(function));
+    }
     store.pci_by_address = of_kind(store, Kind::pci);
     sort_by(store.pci_by_address, attr::address);
     for (const Object function : store.pci_by_address) {
@@ -98,6 +105,7 @@ void index_names(Store& store) {
 }  // namespace
 
 void index(Store& store) {
+    store.source = &source_named(store.objects.front().get(attr::source).value_or(""));
     index_kinds(store);
     index_functions(store);
     index_names(store);

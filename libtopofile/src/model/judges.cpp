@@ -4,8 +4,9 @@
 #include <string>
 
 #include "base/text.hpp"
-#include "model/affinity.hpp"
-#include "model/devices.hpp"
+#include "model/network.hpp"
+#include "model/pcie_link.hpp"
+#include "model/sources.hpp"
 
 namespace topofile {
 namespace {
@@ -17,38 +18,10 @@ std::string without_separators(std::string_view name) {
     return text;
 }
 
-bool same_source(Object before, Object after) {
-    return machine_of(before).get(attr::source) == machine_of(after).get(attr::source);
-}
-
 /// hwloc takes a disk's names from udev, which words them otherwise than sysfs does.
 bool named_by_udev(Object before, Object after) { return before.kind() == Kind::block && !same_source(before, after); }
 
-bool is_asleep(Object function) {
-    const auto gpu = sole_gpu_on(function);
-    return gpu && (gpu->get(attr::suspended) == true || function.get(attr::suspended) == true);
-}
-
-bool is_up(Object port) { return port.get(attr::state) == "up" || port.get(attr::state) == "active"; }
-
 }  // namespace
-
-std::optional<Object> sole_gpu_on(Object function) {
-    // The other functions of a GPU, such as its audio, share its link.
-    const Object parent = *function.parent();
-    const bool beside_gpu = role_of(function) == Role::other && parent.kind() == Kind::pci;
-    std::optional<Object> gpu;
-    for (const Object each : (beside_gpu ? parent : function).descendants()) {
-        const Role role = is_virtual_function(each) ? Role::other : role_of(each);
-        if (role != Role::other && role != Role::bridge) {
-            if (role != Role::gpu || gpu) {
-                return std::nullopt;
-            }
-            gpu = each;
-        }
-    }
-    return role_of(function) == Role::gpu ? function : gpu;
-}
 
 Weight judge_model(Object before, Object after) {
     const std::string from = without_separators(*before.get(attr::model));
@@ -95,12 +68,14 @@ Weight judge_memory_kind(Object before, Object after) {
 }
 
 Weight judge_link_speed(Object before, Object after) {
-    return sole_gpu_on(before) && sole_gpu_on(after) ? Weight::info : Weight::error;
+    return link_of(before).may_idle() && link_of(after).may_idle() ? Weight::info : Weight::error;
 }
 
 Weight judge_link_width(Object before, Object after) {
-    const bool narrowed = after.get(attr::link_width) < before.get(attr::link_width);
-    return is_asleep(narrowed ? after : before) ? Weight::info : Weight::error;
+    const PcieLink narrow = std::min(link_of(before), link_of(after), [](const PcieLink& one, const PcieLink& other) {
+        return one.width.trained < other.width.trained;
+    });
+    return narrow.may_idle() && narrow.is_asleep() ? Weight::info : Weight::error;
 }
 
 Weight judge_link_bandwidth(Object before, Object after) {
@@ -108,10 +83,10 @@ Weight judge_link_bandwidth(Object before, Object after) {
         return Weight::error;
     }
     // A GPU may have lost lanes or be idle, unless it is known to have them all.
-    const auto width = after.get(attr::link_width);
-    const bool all_lanes = width && width == after.get(attr::max_link_width);
-    const bool dropped = link_bytes_per_s(after) < link_bytes_per_s(before);
-    return dropped && !all_lanes && !is_asleep(after) ? Weight::warning : Weight::info;
+    const PcieLink now = link_of(after);
+    const bool all_lanes = now.width.trained && now.width.trained == now.device.get(attr::max_link_width);
+    const bool dropped = now.bytes_per_s < link_of(before).bytes_per_s;
+    return dropped && !all_lanes && !now.is_asleep() ? Weight::warning : Weight::info;
 }
 
 Weight judge_acs(Object before, Object after) {
@@ -119,23 +94,47 @@ Weight judge_acs(Object before, Object after) {
 }
 
 Weight judge_state(Object before, Object after) {
-    if (before.get(attr::state) == "unknown" || after.get(attr::state) == "unknown") {
+    if (!is_up(before).has_value() || !is_up(after).has_value()) {
         return Weight::none;
     }
-    return is_up(before) && !is_up(after) ? Weight::error : Weight::info;
+    return *is_up(before) && !*is_up(after) ? Weight::error : Weight::info;
 }
 
 Weight judge_rate(Object before, Object after) {
-    // A port that is down reports whatever rate it polls at.
-    const auto is_down = [](Object port) { return port.get(attr::state) == "down"; };
-    if (is_down(before) || is_down(after)) {
+    if (!rate_of(before) || !rate_of(after)) {
         return Weight::none;
     }
-    return after.get(attr::rate) < before.get(attr::rate) ? Weight::error : Weight::info;
+    return rate_of(after) < rate_of(before) ? Weight::error : Weight::info;
 }
 
 Weight judge_bandwidth(Object before, Object /*after*/) {
     return before.kind() == Kind::link ? Weight::error : Weight::warning;
+}
+
+bool differ_in(AttributeId attribute, Object before, Object after) {
+    const Value* from = value_of(before, attribute);
+    const Value* to = value_of(after, attribute);
+    return from != nullptr && to != nullptr && *from != *to;
+}
+
+bool is_replaced(Object before, Object after) {
+    if (before.kind() == Kind::package) {
+        return differ_in(AttributeId::model, before, after) && judge_model(before, after) == Weight::error;
+    }
+    return differ_in(AttributeId::pci_vendor, before, after) || differ_in(AttributeId::pci_device, before, after);
+}
+
+bool is_same_machine(Object one, Object other) {
+    bool same = false;
+    for (const AttributeSpec& spec : attribute_table()) {
+        if (spec.identifying && spec.cause != Cause::label && value_of(one, spec.id) && value_of(other, spec.id)) {
+            if (differ_in(spec.id, one, other)) {
+                return false;
+            }
+            same = true;
+        }
+    }
+    return same;
 }
 
 }  // namespace topofile

@@ -17,7 +17,12 @@ namespace topofile {
 [[nodiscard]] Weight judge_rate(Object before, Object after);
 [[nodiscard]] Weight judge_bandwidth(Object before, Object after);
 
-/// The GPU, if the link at this PCI function serves one and nothing else. Such a link slows down when it is idle.
-[[nodiscard]] std::optional<Object> sole_gpu_on(Object function);
+/// True if both know the attribute, and differ in it.
+[[nodiscard]] bool differ_in(AttributeId attribute, Object before, Object after);
+/// True if two PCI functions or packages are different products.
+[[nodiscard]] bool is_replaced(Object before, Object after);
+
+/// True if two machines have a host name or a serial number in common, and differ in none.
+[[nodiscard]] bool is_same_machine(Object one, Object other);
 
 }  // namespace topofile

@@ -34,6 +34,9 @@ namespace kinds {
 using enum Kind;
 /// What the builder nests by CPU sets.
 inline constexpr KindSet cpu_tree{group, package, die, cluster, cache, core, cpu};
+/// What is defined by a set of CPUs, as opposed to a device, which is only near some.
+inline constexpr KindSet cpu_holders = cpu_tree | KindSet{machine, numa, cpu_kind};
+inline constexpr KindSet pci_tree{host_bridge, pci};
 /// What the OS or a runtime calls by a name of its own.
 inline constexpr KindSet os_devices{net, rdma, nvme, block, drm, compute, accel, cxi, dax, device, cxl_memdev};
 /// What goes by its name in a selector.
@@ -49,8 +52,13 @@ inline constexpr KindSet imported_text{info, userdata};
 struct KindSpec {
     Kind kind = Kind::unknown;
     std::string_view name;
+    /// What a sentence calls it, if not by its name; and what a box in a picture does, if not that.
+    std::string_view noun;
+    std::string_view box_noun;
     /// Where it may lie.
     KindSet parents;
+    /// The minor version of format 1 that added it.
+    unsigned since = 0;
     std::string_view doc;
 };
 
@@ -58,5 +66,9 @@ struct KindSpec {
 [[nodiscard]] std::span<const KindSpec> kind_table();
 [[nodiscard]] const KindSpec& spec_of(Kind kind);
 [[nodiscard]] std::optional<Kind> kind_named(std::string_view name);
+
+[[nodiscard]] inline std::string_view noun_for(Kind kind) {
+    return spec_of(kind).noun.empty() ? spec_of(kind).name : spec_of(kind).noun;
+}
 
 }  // namespace topofile

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "model/devices.hpp"
+#include "model/pci_tree.hpp"
 
 namespace topofile {
 namespace {
@@ -53,7 +53,7 @@ std::string_view bridge_noun(Object bridge) {
         case PortSide::root:
             return "root port";
         case PortSide::upstream:
-            return "PCIe switch";
+            return bridge.get(attr::cxl_role) ? "CXL switch" : "PCIe switch";
         case PortSide::downstream:
             return "switch port";
         case PortSide::not_a_port:

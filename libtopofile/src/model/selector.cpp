@@ -78,6 +78,9 @@ std::optional<Object> find_typed(const Store& store, std::string_view word, std:
     }
     const auto objects = called(store, word);
     const auto number = parse_unsigned(rest);
+    if (word == "dimm" && number >= objects->size()) {
+        return with_number(store.empty_slots, *number);
+    }
     if (!objects || objects->empty() || !number) {
         return std::nullopt;
     }

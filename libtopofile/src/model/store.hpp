@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/problems.hpp"
+#include "model/sources.hpp"
 #include "model/values.hpp"
 
 /// How a topology lies in memory. Only the model's own files use this.
@@ -30,6 +31,8 @@ struct Node {
     bool incomplete = false;
     /// It took the place of an incomplete parent.
     bool rescued = false;
+    /// A `PortSide`.
+    std::uint8_t port_side = 0;
     std::uint16_t depth = 0;
     std::uint32_t parent = no_node;
     Offset at = no_offset;
@@ -79,14 +82,15 @@ struct Draft {
     std::vector<Foreign> foreign;
     std::vector<PendingReference> references;
     std::vector<RejectedValue> rejected;
-    unsigned minor_version = format_minor;
+    unsigned minor_version = 0;
 };
 
 struct Store {
     /// In tree order.
     std::vector<Node> nodes;
     std::vector<Foreign> foreign;
-    unsigned minor_version = format_minor;
+    unsigned minor_version = 0;
+    const SourceSpec* source = nullptr;
 
     std::vector<Object> objects;
     std::vector<Object> children;
@@ -100,6 +104,8 @@ struct Store {
     std::vector<Object> gpus;
     std::vector<Object> nics;
     std::vector<Object> drives;
+    /// Their selectors count on from the last memory module.
+    std::vector<Object> empty_slots;
     /// OS names and users' names, sorted.
     std::vector<std::pair<std::string, Object>> by_name;
 };

@@ -94,6 +94,4 @@ std::string_view element_name(Object object) {
     return to_string(node.kind);
 }
 
-unsigned minor_version_of(const Topology& topology) { return Internals::store(topology).minor_version; }
-
 }  // namespace topofile

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/attributes.hpp"
+#include "model/versions.hpp"
 
 /// Attributes without regard to their types: for the code that reads the table.
 namespace topofile {
@@ -31,11 +31,6 @@ struct Extra {
 [[nodiscard]] std::span<const Extra> extras_of(Object object);
 /// The kind's name or, for `Kind::unknown`, the name that the file gave it.
 [[nodiscard]] std::string_view element_name(Object object);
-
-inline constexpr unsigned format_major = 1;
-inline constexpr unsigned format_minor = 0;
-/// `format_minor`, or that of the newer file that it came from.
-[[nodiscard]] unsigned minor_version_of(const Topology& topology);
 
 /// Far above any link's GT/s or GB/s, and low enough for arithmetic in bytes.
 inline constexpr double highest_real = 1e6;

@@ -48,7 +48,7 @@ std::optional<PictureFormat> picture_format_for(const std::filesystem::path& fil
     return std::nullopt;
 }
 
-std::string render(const Topology& topology, const RenderOptions& options, Diagnostics& warnings) {
+std::string abi2::render(const Topology& topology, const RenderOptions& options, Diagnostics& warnings) {
     check_options(topology, options);
     const drawing::Scene scene = drawing::make_scene(topology, options);
     switch (options.format) {

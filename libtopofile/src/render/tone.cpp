@@ -42,7 +42,7 @@ constexpr std::array<ToneSpec, tone_count> tones{{
 
 }  // namespace
 
-Color mix(Color base, Color added, unsigned percent) {
+Color blend(Color base, Color added, unsigned percent) {
     Color mixed = 0;
     for (const unsigned shift : {0U, 8U, 16U}) {
         mixed |= ((base >> shift & 0xffU) * (100 - percent) + (added >> shift & 0xffU) * percent) / 100 << shift;
@@ -63,12 +63,12 @@ Palette palette_of(Theme theme) {
 Paint Palette::paint(Tone tone) const {
     const ToneSpec& spec = tones.at(static_cast<std::size_t>(tone));
     if (theme == Theme::print) {
-        return {.fill = mix(paper, ink, spec.grey), .stroke = muted, .title = ink, .accent = ink};
+        return {.fill = blend(paper, ink, spec.grey), .stroke = muted, .title = ink, .accent = ink};
     }
     const Color accent = theme == Theme::dark ? spec.dark : spec.light;
-    return {.fill = mix(paper, accent, spec.tint),
-            .stroke = mix(paper, accent, 62),
-            .title = mix(accent, ink, 45),
+    return {.fill = blend(paper, accent, spec.tint),
+            .stroke = blend(paper, accent, 62),
+            .title = blend(accent, ink, 45),
             .accent = accent};
 }
 

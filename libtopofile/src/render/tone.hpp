@@ -55,7 +55,7 @@ struct Palette {
     [[nodiscard]] Paint paint(Tone tone) const;
 };
 
-[[nodiscard]] Color mix(Color base, Color added, unsigned percent);
+[[nodiscard]] Color blend(Color base, Color added, unsigned percent);
 [[nodiscard]] Palette palette_of(Theme theme);
 /// Empty for a tone that the legend leaves out.
 [[nodiscard]] std::string_view legend_name(Tone tone);

@@ -1,8 +1,8 @@
 #include "render/typeface.hpp"
 
-#include <algorithm>
 #include <array>
-#include <bit>
+
+#include "base/columns.hpp"
 
 namespace topofile::drawing {
 namespace {
@@ -21,36 +21,16 @@ constexpr Advances bold{278, 333, 474, 556, 556, 889, 722, 238, 333, 333, 389, 5
                         667, 611, 333, 278, 333, 584, 556, 333, 556, 611, 556, 611, 556, 333, 611, 611, 278, 278, 556,
                         278, 889, 611, 611, 611, 611, 389, 556, 333, 611, 556, 778, 556, 556, 500, 389, 280, 389, 584};
 
-struct Block {
-    char32_t first = 0;
-    char32_t last = 0;
-    int cells = 1;
-    int advance = 0;
-};
-
-// The characters that pictures use themselves, then combining marks, symbols and the wide scripts.
-constexpr std::array<Block, 16> blocks{{
-    {.first = U'·', .last = U'·', .advance = 333},
-    {.first = U'×', .last = U'×', .advance = 584},
-    {.first = 0x0300, .last = 0x036f, .cells = 0},
-    {.first = 0x1100, .last = 0x115f, .cells = 2, .advance = 1000},
-    {.first = 0x200b, .last = 0x200f, .cells = 0},
-    {.first = 0x2010, .last = 0x2e7f, .advance = 1000},
-    {.first = 0x2e80, .last = 0xa4cf, .cells = 2, .advance = 1000},
-    {.first = 0xac00, .last = 0xd7a3, .cells = 2, .advance = 1000},
-    {.first = 0xf900, .last = 0xfaff, .cells = 2, .advance = 1000},
-    {.first = 0xfe00, .last = 0xfe0f, .cells = 0},
-    {.first = 0xfe30, .last = 0xfe6f, .cells = 2, .advance = 1000},
-    {.first = 0xff00, .last = 0xff60, .cells = 2, .advance = 1000},
-    {.first = 0xffe0, .last = 0xffe6, .cells = 2, .advance = 1000},
-    {.first = 0xfffd, .last = 0xfffd, .advance = 1050},
-    {.first = 0x1f300, .last = 0x1faff, .cells = 2, .advance = 1250},
-    {.first = 0x20000, .last = 0x3fffd, .cells = 2, .advance = 1000},
-}};
-
-Block block_of(char32_t character) {
-    const auto* const found = std::ranges::lower_bound(blocks, character, {}, &Block::last);
-    return found != blocks.end() && found->first <= character ? *found : Block{.advance = 700};
+/// For a character beyond ASCII: those that pictures use themselves, then symbols and the wide scripts.
+int advance_beyond_ascii(char32_t character) {
+    if (character == U'·' || character == U'×' || character == 0xfffd) {
+        return character == U'·' ? 333 : character == U'×' ? 584 : 1050;
+    }
+    if (character >= 0x1f300 && character <= 0x1faff) {
+        return 1250;
+    }
+    const int cells = cell_width(character);
+    return cells == 0 ? 0 : cells == 2 || (character >= 0x2010 && character <= 0x2e7f) ? 1000 : 700;
 }
 
 /// In thousandths of the medium's unit.
@@ -60,7 +40,7 @@ std::int64_t advance(char32_t character, Font font, Medium medium) {
     }
     const bool in_table = character >= ' ' && character <= '~';
     return font_size(font) *
-           (in_table ? (is_bold(font) ? bold : regular)[character - ' '] : block_of(character).advance);
+           (in_table ? (is_bold(font) ? bold : regular)[character - ' '] : advance_beyond_ascii(character));
 }
 
 /// How many bytes of `text` fit in `width`.
@@ -77,24 +57,6 @@ std::size_t fitting_prefix(std::string_view text, int width, Font font, Medium m
 }
 
 }  // namespace
-
-char32_t take_character(std::string_view& text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) {
-        text.remove_prefix(1);
-        return lead;
-    }
-    const auto ones = static_cast<std::size_t>(std::countl_one(lead));
-    const std::size_t length = std::clamp<std::size_t>(ones, 1, text.size());
-    char32_t character = lead & (0x7fU >> ones);
-    for (std::size_t index = 1; index < length; ++index) {
-        character = character << 6U | (static_cast<unsigned char>(text[index]) & 0x3fU);
-    }
-    text.remove_prefix(length);
-    return character;
-}
-
-int cell_width(char32_t character) { return character < 0x80 ? 1 : block_of(character).cells; }
 
 int text_width(std::string_view text, Font font, Medium medium) {
     std::int64_t total = 0;

@@ -16,11 +16,6 @@ enum class Font : std::uint8_t { heading, title, body, small };
 /// Joins the phrases of a line; a line is broken here rather than within a phrase.
 inline constexpr std::string_view phrase_separator = " · ";
 
-/// Removes the first character of valid UTF-8, and returns it.
-char32_t take_character(std::string_view& text);
-/// How many cells of a terminal a character takes.
-[[nodiscard]] int cell_width(char32_t character);
-
 enum class Medium : std::uint8_t { pixels, cells };
 
 [[nodiscard]] int text_width(std::string_view text, Font font, Medium medium);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "model/selector.hpp"
+#include "model/twins.hpp"
 
 namespace topofile::outline {
 namespace {
@@ -18,7 +19,7 @@ constexpr std::size_t most_sorts = 32;
 bool alike(const Branch& one, const Branch& other) {
     const bool same_word = one.numbers.empty() ? other.numbers.empty() : one.label == other.label;
     const auto like_children = [](const Branch& a, const Branch& b) { return a.count == b.count && alike(a, b); };
-    return one.foldable && other.foldable && same_word && one.tone == other.tone && one.facts == other.facts &&
+    return one.foldable && other.foldable && same_word && one.makeup == other.makeup && one.facts == other.facts &&
            std::ranges::equal(one.children, other.children, like_children);
 }
 
@@ -107,7 +108,7 @@ void Branch::say(std::string fact) {
 }
 
 Branch branch_for(Object object, Tone tone) {
-    Branch branch{.tone = tone, .cpus = object.cpus()};
+    Branch branch{.tone = tone, .makeup = makeup_of(object), .cpus = object.cpus()};
     if (kinds::cpu_tree.contains(object.kind()) || object.kind() == Kind::numa || object.kind() == Kind::dimm) {
         branch.label = selector_word(object);
         branch.numbers.add(selector_number(object));

@@ -18,7 +18,8 @@ struct Branch {
     CpuSet numbers;
     /// The selector of the last sibling that was folded in.
     std::string last_label;
-    /// Siblings fold only if they have the same facts, and so have their children.
+    /// Siblings fold only if they are twins of which the same is said, and so are their children.
+    std::uint64_t makeup = 0;
     std::vector<std::string> facts;
     /// What merely tells one sibling from the next.
     std::vector<std::string> names;

@@ -7,8 +7,10 @@
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
+#include "model/pci_words.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 #include "show/views.hpp"
 
 namespace topofile::outline {
@@ -24,12 +26,6 @@ std::optional<Object> target_part(Object target, Kind kind) {
 
 std::optional<std::string> address_of(std::optional<Object> function) {
     return function ? std::optional(function->get(attr::address)->to_string()) : std::nullopt;
-}
-
-std::vector<Object> targets_of(Object region) {
-    std::vector<Object> targets = children_of_kind(region, Kind::target);
-    std::ranges::stable_sort(targets, {}, [](Object target) { return target.get(attr::position); });
-    return targets;
 }
 
 /// `2 GiB ram`, `4 ways of 256 B`: the same for a window and a region.
@@ -62,18 +58,10 @@ Branch memdev_branch(Object memdev) {
 }
 
 std::string place_in_fabric(Object object) {
-    if (object.kind() == Kind::host_bridge) {
-        return "host bridge";
-    }
-    switch (port_side(object)) {
-        case PortSide::root:
-            return "root port";
-        case PortSide::upstream:
-            return "switch";
-        case PortSide::downstream:
-            return "switch port";
-        case PortSide::not_a_port:
-            break;
+    if (object.kind() == Kind::host_bridge || port_side(object) != PortSide::not_a_port) {
+        return std::string(is_switch(object)            ? "switch"
+                           : object.kind() == Kind::pci ? class_noun(object)
+                                                        : noun_for(object.kind()));
     }
     const auto type = object.get(attr::cxl_type);
     return (type ? fmt::format("Type {}, ", *type) : "") + product_name(object);
@@ -86,7 +74,7 @@ std::vector<Branch> fabric_below(Object parent, const RegionsServed& served) {
         if (child.kind() == Kind::cxl_memdev) {
             lines.push_back(memdev_branch(child));
         }
-        if (child.kind() != Kind::host_bridge && child.kind() != Kind::pci) {
+        if (!kinds::pci_tree.contains(child.kind())) {
             continue;
         }
         std::vector<Branch> below = fabric_below(child, served);
@@ -99,8 +87,8 @@ std::vector<Branch> fabric_below(Object parent, const RegionsServed& served) {
         if (const auto node = child.kind() == Kind::host_bridge ? home_node(child) : std::nullopt) {
             branch.say("near " + node->selector());
         }
-        if (is_device || port_side(child) == PortSide::upstream) {
-            branch.say(link_label(child));
+        if (is_device || is_switch(child)) {
+            branch.say(link_of(child).label());
         }
         if (const auto regions = served.find(child.index()); regions != served.end()) {
             branch.say(fmt::format("in {}", fmt::join(regions->second, " and ")));
@@ -124,7 +112,7 @@ Branch dax_branch(Object dax) {
 
 Branch region_with_targets(Object region) {
     Branch branch = region_branch(region);
-    for (const Object target : targets_of(region)) {
+    for (const Object target : children_of_kind(region, Kind::target)) {
         Branch line{.label = fmt::format("position {}", *target.get(attr::position))};
         for (const Kind kind : {Kind::cxl_memdev, Kind::pci}) {
             if (const auto part = target_part(target, kind)) {
@@ -168,7 +156,7 @@ void write_region(JsonWriter& json, Object region) {
         .field("numa_node", region.get(attr::numa_node))
         .field("online", region.get(attr::online));
     json.key("targets").begin_array();
-    for (const Object target : targets_of(region)) {
+    for (const Object target : children_of_kind(region, Kind::target)) {
         const auto memdev = target_part(target, Kind::cxl_memdev);
         json.begin_object()
             .field("position", target.get(attr::position))
@@ -196,9 +184,9 @@ Branch region_branch(Object region) {
 
 std::string cxl_text(const Topology& topology, bool color) {
     RegionsServed served;
-    for (const Object target : topology.all(Kind::target)) {
-        if (const auto function = target_part(target, Kind::pci)) {
-            served[function->index()].push_back(target.parent()->selector());
+    for (const Object region : topology.all(Kind::cxl_region)) {
+        for (const Object card : cards_of_region(region)) {
+            served[card.index()].push_back(region.selector());
         }
     }
     const std::string fabric = print(fabric_below(topology.machine(), served), color);

@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "show/views.hpp"
 
@@ -42,30 +42,11 @@ bool is_worth_a_line(Object function) {
            std::ranges::any_of(function.children(), useful);
 }
 
-std::string link_of(Object function) {
-    const auto width = function.get(attr::link_width);
+std::string link_fact(Object function) {
+    const PcieLink link = link_of(function);
     const auto most = function.get(attr::max_link_width);
-    const std::string label = link_label(function);
-    return !label.empty() && width && most && *width < *most ? fmt::format("{} of x{}", label, *most) : label;
-}
-
-/// The rate and state of each port; an RDMA device's, where it has both those and interfaces.
-std::vector<std::string> ports_of(Object function) {
-    std::vector<Object> ports;
-    for (const Object device : children_of_kind(function, Kind::rdma)) {
-        std::ranges::copy(children_of_kind(device, Kind::port), std::back_inserter(ports));
-    }
-    std::vector<std::string> facts;
-    for (const Object port : ports.empty() ? children_of_kind(function, Kind::net) : ports) {
-        const auto state = port.get(attr::state);
-        if (state && *state != "up" && *state != "active" && *state != "unknown") {
-            facts.push_back(port.kind() == Kind::port ? fmt::format("port {} {}", *port.get(attr::id), *state)
-                                                      : std::string(*state));
-        } else if (const auto rate = port.get(attr::rate)) {
-            facts.push_back(format_rounded(static_cast<double>(*rate) / 1000) + " Gb/s");
-        }
-    }
-    return facts;
+    return link.width.trained && link.width.trained < most ? fmt::format("{} of x{}", link.label(), *most)
+                                                           : link.label();
 }
 
 /// A GPU's memory, or the size of all the disks or CXL memory behind a function.
@@ -100,7 +81,7 @@ public:
     /// Adds the lines for what hangs below `parent`. Host bridges and ports give way to their contents.
     void collect(Object parent, std::vector<DeviceBranch>& lines) {
         for (const Object child : parent.children()) {
-            if (child.kind() == Kind::host_bridge || child.kind() == Kind::pci) {
+            if (kinds::pci_tree.contains(child.kind())) {
                 add(child, lines);
             } else if (parent.kind() == Kind::machine && useful_devices.contains(child.kind())) {
                 lines.push_back({child, loose_device(child)});
@@ -114,14 +95,14 @@ private:
     void add(Object object, std::vector<DeviceBranch>& lines) {
         std::vector<DeviceBranch> below;
         collect(object, below);
-        const bool is_bridge = object.kind() == Kind::host_bridge || role_of(object) == Role::bridge;
-        const bool is_switch = is_bridge && port_side(object) == PortSide::upstream && !below.empty();
-        if (!all_devices_ && !is_switch && !(is_bridge ? is_named_by_user(object) : is_worth_a_line(object))) {
-            hidden_ += is_bridge ? 0 : 1;
+        const bool is_way = object.kind() == Kind::host_bridge || is_bridge(object);
+        const bool forks = is_switch(object) && !below.empty();
+        if (!all_devices_ && !forks && !(is_way ? is_named_by_user(object) : is_worth_a_line(object))) {
+            hidden_ += is_way ? 0 : 1;
             std::ranges::move(below, std::back_inserter(lines));
             return;
         }
-        DeviceBranch line{below.empty() ? object : below.front().anchor, function_branch(object, is_switch)};
+        DeviceBranch line{below.empty() ? object : below.front().anchor, function_branch(object, forks)};
         for (DeviceBranch& child : below) {
             // Firmware may give devices on one switch different nodes.
             if (const auto node = home_node(child.anchor); node && node != home_node(line.anchor)) {
@@ -132,23 +113,23 @@ private:
         lines.push_back(std::move(line));
     }
 
-    Branch function_branch(Object function, bool is_switch) {
+    Branch function_branch(Object function, bool forks) {
         Branch branch = branch_for(function, tone_of(function));
         if (const auto role = role_selector(function)) {
             branch.label = *role + "  " + branch.label;
         }
         branch.foldable = is_virtual_function(function);
         branch.names = os_names(function);
-        branch.say(is_switch ? "PCIe switch" : product_name(function));
+        branch.say(forks ? "PCIe switch" : product_name(function));
         if (const std::uint64_t bytes = capacity_of(function); bytes > 0) {
             branch.say(format_bytes(bytes));
         }
         if (const auto owner = function.get(attr::physical_function)) {
             branch.say(fmt::format("virtual function of {}", *owner));
         } else {
-            branch.say(link_of(function));
+            branch.say(link_fact(function));
         }
-        std::ranges::move(ports_of(function), std::back_inserter(branch.facts));
+        std::ranges::move(port_facts(function), std::back_inserter(branch.facts));
         for (const auto& [type, count] : peers_[function.index()]) {
             branch.say(fmt::format("{} to {}", type, count_of(count, "peer")));
         }

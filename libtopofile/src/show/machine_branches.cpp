@@ -6,7 +6,7 @@
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/selector.hpp"
+#include "model/nesting.hpp"
 #include "show/views.hpp"
 
 namespace topofile::outline {
@@ -60,31 +60,17 @@ Branch module_branch(Object module) {
     return branch;
 }
 
-/// The narrowest level that holds all of `cpus`. Of levels with just those CPUs, it is the package or the group, so
-/// that a NUMA node is shown inside its package and around its cache.
-Object holder_of(const CpuSet& cpus, Object machine) {
-    Object holder = (cpus.empty() ? std::nullopt : find_cpu(machine, cpus.first())).value_or(machine);
-    const auto holds = [&](Object level) {
-        const bool outer = level.kind() == Kind::package || level.kind() == Kind::group;
-        return level.kind() != Kind::core && level.cpus().includes(cpus) && (outer || level.cpus() != cpus);
-    };
-    while (holder != machine && !holds(holder)) {
-        holder = *holder.parent();
-    }
-    return holder;
-}
-
 class MachineOutline {
 public:
-    MachineOutline(const Topology& topology, std::vector<DeviceBranch> devices) : topology_(topology) {
+    MachineOutline(const Topology& topology, std::vector<DeviceBranch> devices) {
         const Object machine = topology.machine();
         for (const Object node : topology.all(Kind::numa)) {
-            const Object holder = holder_of(node.cpus().empty() ? near_cpus(node) : node.cpus(), machine);
+            const Object holder = level_around(cpus_beside(node), machine);
             extras_[holder.index()].nodes.push_back(node);
         }
         for (DeviceBranch& device : devices) {
             const auto node = home_node(device.anchor);
-            const Object holder = node ? *node : holder_of(near_cpus(device.anchor), machine);
+            const Object holder = node ? *node : level_around(near_cpus(device.anchor), machine);
             extras_[holder.index()].devices.push_back(std::move(device.branch));
         }
     }
@@ -161,10 +147,9 @@ private:
         }
     }
 
-    [[nodiscard]] std::string cpu_kind_of(Object core) const {
-        const auto cpu_kinds = topology_.all(Kind::cpu_kind);
-        const auto kind = std::ranges::find_if(cpu_kinds, [&](Object one) { return one.cpus().includes(core.cpus()); });
-        if (cpu_kinds.size() < 2 || kind == cpu_kinds.end()) {
+    static std::string cpu_kind_of(Object core) {
+        const auto kind = kind_of_core(core);
+        if (!kind) {
             return {};
         }
         const auto type = kind->get(attr::core_type);
@@ -172,14 +157,11 @@ private:
         return (type ? std::string(*type) : kind->selector()) + (clock ? fmt::format(" at {} MHz", *clock) : "");
     }
 
-    const Topology& topology_;
     /// What is shown under an object besides its children, by the object's index.
     std::unordered_map<std::uint32_t, Extras> extras_;
 };
 
 }  // namespace
-
-std::string cache_name(Object cache) { return 'L' + selector_word(cache).substr(1); }
 
 std::vector<Branch> machine_branches(const Topology& topology, std::vector<DeviceBranch> devices) {
     std::vector<Branch> lines = MachineOutline(topology, std::move(devices)).contents(topology.machine());

@@ -2,6 +2,7 @@
 #include <topofile/show.hpp>
 
 #include "base/text.hpp"
+#include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "show/views.hpp"
 
@@ -41,8 +42,8 @@ std::string distance_rows(const Topology& topology) {
 std::string footnotes(const Topology& topology, std::size_t hidden_functions) {
     const Object machine = topology.machine();
     std::string out = distance_rows(topology);
-    if (const CpuSet* offline = machine.get(attr::offline_cpus); offline != nullptr && !offline->empty()) {
-        out += fmt::format("offline    cpus {}\n", offline->to_string());
+    if (const CpuSet& offline = offline_cpus_of(machine); !offline.empty()) {
+        out += fmt::format("offline    cpus {}\n", offline.to_string());
     }
     for (const Object cgroup : topology.all(Kind::cgroup)) {
         if (const CpuSet* cpus = cgroup.get(attr::allowed_cpus); cpus != nullptr && !cpus->includes(machine.cpus())) {
@@ -77,7 +78,7 @@ std::string tree_text(const Topology& topology, const ShowOptions& options) {
 
 }  // namespace
 
-std::string show(const Topology& topology, const ShowOptions& options) {
+std::string abi2::show(const Topology& topology, const ShowOptions& options) {
     if (options.view == ShowView::cxl) {
         return options.json ? outline::cxl_json(topology) : outline::cxl_text(topology, options.color);
     }

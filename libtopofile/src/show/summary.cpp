@@ -7,7 +7,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
+#include "model/describe.hpp"
+#include "model/sources.hpp"
 #include "show/views.hpp"
 
 namespace topofile::outline {
@@ -53,11 +54,10 @@ Totals totals_of(const Topology& topology) {
     }
     // No GPUs is a fact only if PCI was looked at. Other tools can leave all of it out, and NCCL never lists drives.
     const Object machine = topology.machine();
-    const auto source = machine.get(attr::source);
-    if (count(Kind::pci) || (source == "sysfs" && !is_unread(machine, "pci"))) {
+    if (count(Kind::pci) || (sees(machine, Sight::own_gaps) && !is_unread(machine, "pci"))) {
         totals.gpus = topology.gpus().size();
         totals.nics = topology.nics().size();
-        totals.drives = source == "nccl" ? std::nullopt : Count(topology.drives().size());
+        totals.drives = sees(machine, Sight::all_cards) ? Count(topology.drives().size()) : std::nullopt;
     }
     return totals;
 }
@@ -150,8 +150,8 @@ std::string summary_text(const Topology& topology, bool color) {
     row("NUMA nodes", text_of(totals.numa_nodes) + aside(nodes_per_package(topology), "package"));
     row("Cores", text_of(totals.cores));
     row("Threads", text_of(totals.threads) + aside(threads_per_core(topology), "core"));
-    if (const CpuSet* offline = topology.machine().get(attr::offline_cpus); offline != nullptr && !offline->empty()) {
-        row("Offline CPUs", offline->to_string());
+    if (const CpuSet& offline = offline_cpus_of(topology.machine()); !offline.empty()) {
+        row("Offline CPUs", offline.to_string());
     }
     for (const CacheSort& sort : cache_sorts(topology)) {
         row(cache_name(sort.sample) + " caches", text_of(sort, totals.cores ? "cores" : "threads"));

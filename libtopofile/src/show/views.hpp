@@ -24,9 +24,6 @@ struct DeviceBranches {
 /// Packages, NUMA nodes, caches and cores, with each device under the narrowest of them that it is local to.
 [[nodiscard]] std::vector<Branch> machine_branches(const Topology& topology, std::vector<DeviceBranch> devices);
 
-/// `L3`, `L1d`
-[[nodiscard]] std::string cache_name(Object cache);
-
 /// A region's line, without its targets.
 [[nodiscard]] Branch region_branch(Object region);
 

@@ -1,4 +1,3 @@
-#include <array>
 #include <fmt/format.h>
 #include <set>
 

@@ -21,17 +21,17 @@ constexpr std::array<IntelType, 3> intel_types{{
     {"sys/devices/cpu_lowpower/cpus", "low_power"},
 }};
 
-struct Traits {
+struct Ratings {
     std::string type;
     Figure capacity;
     Figure base_khz;
     Figure max_khz;
-    friend auto operator<=>(const Traits&, const Traits&) = default;
+    friend auto operator<=>(const Ratings&, const Ratings&) = default;
 };
 
 struct Core {
     CpuSet cpus;
-    Traits traits;
+    Ratings ratings;
 };
 
 /// A file of each core's first thread; nothing unless all have it, since unknown is no difference.
@@ -48,10 +48,10 @@ std::vector<std::uint64_t> read_from_all(const Survey& survey, const std::vector
     return figures;
 }
 
-void read_figure(const Survey& survey, std::vector<Core>& cores, std::string_view file, Figure Traits::*figure) {
+void read_figure(const Survey& survey, std::vector<Core>& cores, std::string_view file, Figure Ratings::*figure) {
     const std::vector<std::uint64_t> figures = read_from_all(survey, cores, file, &Dir::read_unsigned);
     for (std::size_t index = 0; index < figures.size(); ++index) {
-        cores[index].traits.*figure = figures[index];
+        cores[index].ratings.*figure = figures[index];
     }
 }
 
@@ -59,39 +59,39 @@ void read_types(const Survey& survey, std::vector<Core>& cores) {
     const std::vector<std::uint64_t> midrs =
         read_from_all(survey, cores, "regs/identification/midr_el1", &Dir::read_hex);
     for (std::size_t index = 0; index < midrs.size(); ++index) {
-        cores[index].traits.type = arm_core_name(midrs[index] >> 24 & 0xff, midrs[index] >> 4 & 0xfff);
+        cores[index].ratings.type = arm_core_name(midrs[index] >> 24 & 0xff, midrs[index] >> 4 & 0xfff);
     }
     for (const IntelType& type : intel_types) {
         const CpuSet members = survey.root.read_list(type.cpus_file).value_or(CpuSet());
         for (Core& core : cores) {
             if (members.contains(core.cpus.first())) {
-                core.traits.type = type.name;
+                core.ratings.type = type.name;
             }
         }
     }
 }
 
 /// Favoured cores are a little faster than their peers. This gives them the figure of the slowest that is near.
-void level_out(std::vector<Core>& cores, Figure Traits::*figure, std::uint64_t percent) {
+void level_out(std::vector<Core>& cores, Figure Ratings::*figure, std::uint64_t percent) {
     std::ranges::sort(cores, {},
-                      [figure](const Core& core) { return std::tie(core.traits.type, core.traits.*figure); });
-    const Traits* lowest = nullptr;
+                      [figure](const Core& core) { return std::tie(core.ratings.type, core.ratings.*figure); });
+    const Ratings* lowest = nullptr;
     for (Core& core : cores) {
-        Figure& own = core.traits.*figure;
-        if (lowest != nullptr && lowest->type == core.traits.type && own &&
+        Figure& own = core.ratings.*figure;
+        if (lowest != nullptr && lowest->type == core.ratings.type && own &&
             static_cast<double>(*own) <=
                 static_cast<double>(*(lowest->*figure)) * (1 + static_cast<double>(percent) / 100)) {
             own = lowest->*figure;
         } else if (own) {
-            lowest = &core.traits;
+            lowest = &core.ratings;
         }
     }
 }
 
-std::map<Traits, CpuSet> by_traits(const std::vector<Core>& cores) {
-    std::map<Traits, CpuSet> kinds;
+std::map<Ratings, CpuSet> by_ratings(const std::vector<Core>& cores) {
+    std::map<Ratings, CpuSet> kinds;
     for (const Core& core : cores) {
-        kinds[core.traits] |= core.cpus;
+        kinds[core.ratings] |= core.cpus;
     }
     return kinds;
 }
@@ -107,20 +107,20 @@ void probe_cpu_kind(Survey& survey) {
         cores.push_back({.cpus = cpus});
     }
     read_types(survey, cores);
-    read_figure(survey, cores, "cpu_capacity", &Traits::capacity);
-    read_figure(survey, cores, "cpufreq/cpuinfo_max_freq", &Traits::max_khz);
+    read_figure(survey, cores, "cpu_capacity", &Ratings::capacity);
+    read_figure(survey, cores, "cpufreq/cpuinfo_max_freq", &Ratings::max_khz);
     const std::uint64_t tolerance = survey.settings.number("cpu_kind.tolerance");
-    level_out(cores, &Traits::max_khz, tolerance);
-    level_out(cores, &Traits::capacity, tolerance);
-    survey.like_cores = by_traits(cores).size() < 2;
+    level_out(cores, &Ratings::max_khz, tolerance);
+    level_out(cores, &Ratings::capacity, tolerance);
+    survey.like_cores = by_ratings(cores).size() < 2;
     if (survey.like_cores) {
         return;
     }
     // Each read of this interrupts its CPU, so only hybrid machines pay for it.
-    read_figure(survey, cores, "cpufreq/base_frequency", &Traits::base_khz);
-    const std::map<Traits, CpuSet> found = by_traits(cores);
-    std::vector<std::pair<Traits, CpuSet>> kinds(found.begin(), found.end());
-    const auto speed = [](const std::pair<Traits, CpuSet>& kind) {
+    read_figure(survey, cores, "cpufreq/base_frequency", &Ratings::base_khz);
+    const std::map<Ratings, CpuSet> found = by_ratings(cores);
+    std::vector<std::pair<Ratings, CpuSet>> kinds(found.begin(), found.end());
+    const auto speed = [](const std::pair<Ratings, CpuSet>& kind) {
         return std::tuple(kind.first.capacity, kind.first.type == "performance", kind.first.base_khz,
                           kind.first.max_khz);
     };
@@ -128,18 +128,18 @@ void probe_cpu_kind(Survey& survey) {
     const bool ranked = std::ranges::adjacent_find(kinds, {}, speed) == kinds.end();
 
     std::uint64_t rank = 0;
-    for (const auto& [traits, cpus] : kinds) {
+    for (const auto& [ratings, cpus] : kinds) {
         const ObjectBuilder kind = survey.machine.add(Kind::cpu_kind);
         kind.set(attr::cpus, cpus);
-        if (!traits.type.empty()) {
-            kind.set(attr::core_type, traits.type);
+        if (!ratings.type.empty()) {
+            kind.set(attr::core_type, ratings.type);
         }
         if (ranked) {
             kind.set(attr::performance_rank, rank++);
         }
-        kind.set(attr::capacity, traits.capacity);
-        kind.set(attr::base_frequency, megahertz(traits.base_khz));
-        kind.set(attr::max_frequency, megahertz(traits.max_khz));
+        kind.set(attr::capacity, ratings.capacity);
+        kind.set(attr::base_frequency, megahertz(ratings.base_khz));
+        kind.set(attr::max_frequency, megahertz(ratings.max_khz));
     }
 }
 

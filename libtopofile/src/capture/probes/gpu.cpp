@@ -4,11 +4,10 @@
 #include "capture/probes/kfd.hpp"
 #include "capture/probes/probes.hpp"
 #include "capture/source/fields.hpp"
+#include "model/devices.hpp"
 
 namespace topofile::sysfs {
 namespace {
-
-constexpr std::uint64_t amd_vendor = 0x1002;
 
 void add_drm_nodes(const Survey& survey) {
     for (const ClassDevice& device : hardware_devices(survey, "sys/class/drm")) {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <fmt/format.h>
 
 #include "capture/probes/pci_function.hpp"
@@ -43,6 +42,10 @@ private:
         }
         const Locality own = read_locality(dir);
         const Parent parent = find_parent(address, dir.parent(), own);
+        // A damaged copy can have a function above itself.
+        if (const PciFunction* const known = survey_.function(address)) {
+            return *known;
+        }
         const bool inherits = own == Locality() || own == *parent.locality;
         const PciFunction fresh{.address = address,
                                 .dir = dir,

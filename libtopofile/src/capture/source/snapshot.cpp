@@ -49,11 +49,13 @@ void append_member(std::string& tar, TypeFlag flag, std::string_view name, std::
 }  // namespace
 
 SnapshotNotes SnapshotNotes::parse(std::string_view text) {
-    SnapshotNotes notes;
+    SnapshotNotes notes{.reader_version = text.empty() ? std::nullopt : std::optional(0)};
     for (const std::string_view line : split(text, '\n')) {
         const std::vector<std::string_view> parts = words(line);
         if (parts.size() == 2 && parts[0] == "denied") {
             notes.denied.emplace(parts[1]);
+        } else if (parts.size() == 2 && parts[0] == "reader") {
+            notes.reader_version = parse_unsigned(parts[1]).value_or(0);
         } else if (parts.size() == 3 && parts[0] == "setting") {
             notes.settings.emplace(parts[1], parts[2]);
         }
@@ -63,6 +65,7 @@ SnapshotNotes SnapshotNotes::parse(std::string_view text) {
 
 std::string SnapshotNotes::to_string() const {
     std::string text = "# The files that topofile read. Replay them with: topofile capture --root ARCHIVE\n";
+    text += fmt::format("reader {}\n", reader_version.value_or(0));
     for (const auto& [name, value] : settings) {
         text += fmt::format("setting {} {}\n", name, value);
     }

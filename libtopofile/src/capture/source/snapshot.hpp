@@ -18,6 +18,8 @@ struct SnapshotNotes {
     /// The paths that the capture was not allowed to read.
     std::set<std::string> denied;
     std::map<std::string, std::string> settings;
+    /// The capture kept only the files that a reader of this minor version looks at. Unset where it is no snapshot.
+    std::optional<std::uint64_t> reader_version;
 
     [[nodiscard]] static SnapshotNotes parse(std::string_view text);
     [[nodiscard]] std::string to_string() const;

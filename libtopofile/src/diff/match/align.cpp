@@ -7,7 +7,6 @@
 #include "diff/match/clues.hpp"
 #include "diff/match/in_order.hpp"
 #include "diff/match/locality.hpp"
-#include "diff/pci_tree.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -127,7 +126,8 @@ public:
         }
     }
 
-    /// The passes that are sure enough for anything.
+    /// The passes that are sure enough for anything. After renumbering, a block that shifted as one precedes serial
+    /// numbers, so that a card which moved does not take its old bridge along.
     void pair_surely() {
         if (addresses_agree()) {
             pair_by_serials();
@@ -243,28 +243,40 @@ private:
 
 }  // namespace
 
+// Each pass sees only what those before it left. So evidence that cannot be there by chance comes first, and guesses
+// come last. Every pair also teaches how the buses shifted, which makes the later guesses better.
 void align_host_bridges(Match& match, BothSides<Group> bridges, const Likeness& likeness) {
     Aligner left(match, bridges, likeness);
     const auto locality = [&](Object bridge) { return left.locality(bridge); };
+    // Nothing was renumbered: the usual case. It precedes serial numbers, which follow a card into another slot.
     if (left.addresses_agree()) {
         left.pair_by(
             [&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge), left.expected(bridge)); });
     }
     left.pair_surely();
+    // A slot's name also pairs a bridge whose ports changed, as when firmware hid the port of a lost card.
     left.pair_by_names(by_firmware_names, locality);
+    // Where none is lost, order is enough. It precedes OS names, which one boot may deal out otherwise.
     left.pair_where_order_fits();
+    // One is lost. A gap in the OS's names shows which, and failing that the order that fits best.
     left.pair_by_names(by_lasting_os_names, locality);
     left.pair_unevenly_renumbered();
+
+    // Within one node, give up one likeness at a time: the address, then the cards below, then the ports.
     left.pair_by(
         [&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge), left.expected(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.shape(bridge)); });
     left.pair_evenly_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
     left.pair_by([&](Object bridge) { return trait_of(locality(bridge), left.expected(bridge)); });
     left.pair_evenly_by(locality);
+    // Twins in unequal numbers, with no evidence left: the one furthest from any address that fits is the lost one.
     left.pair_nearest_by([&](Object bridge) { return trait_of(locality(bridge), likeness.sort(bridge)); });
+
+    // Only now may a bridge have changed its node, as it does when the NUMA layout changes.
     left.pair_by([&](Object bridge) { return left.place(bridge); });
     left.pair_by([&](Object bridge) { return trait_of(left.expected(bridge)); });
     left.pair_evenly_by(likeness.shape);
+    // Any partner is better than none, which would report every card below as moved.
     left.pair_nearest_by(locality);
     left.pair_nearest_by(likeness.sort);
 }
@@ -273,15 +285,19 @@ void align_functions(Match& match, BothSides<Group> functions, const Likeness& l
     Aligner left(match, functions, likeness);
     const auto place = [&](Object function) { return left.place(function); };
     const auto local_sort = [&](Object function) { return trait_of(left.locality(function), likeness.sort(function)); };
+    // With the same addresses on both sides, twins that swapped places are no change, as on a sibling machine.
     if (left.addresses_agree()) {
         left.pair_by(place);
     }
+    // Otherwise a serial number beats a block of addresses: it is the card itself that is being followed.
     left.pair_by_serials();
     left.pair_surely();
+    // An address that fits is evidence only where the buses shifted evenly. The same node is preferred, not needed.
     if (left.shifts_hold()) {
         left.pair_by([&](Object function) { return trait_of(left.locality(function), place(function)); });
         left.pair_by(place);
     }
+    // A node that has as many of a product as before has lost none, wherever they hang now.
     left.pair_evenly_by([&](Object function) { return trait_of(left.locality(function), likeness.shape(function)); });
     left.pair_evenly_by(local_sort);
     if (!left.shifts_hold()) {
@@ -289,6 +305,7 @@ void align_functions(Match& match, BothSides<Group> functions, const Likeness& l
         left.pair_evenly_by(
             [&](Object function) { return trait_if_known(marks_in(function, {attr::name}), local_sort(function)); });
     }
+    // What is left has moved, within its node or else across the machine, or is the one that came or went.
     left.pair_nearest_by(local_sort);
     left.pair_nearest_by(likeness.sort);
 }

@@ -7,12 +7,10 @@
 namespace topofile::diffing {
 namespace {
 
-Trait kind_of(Object object) { return static_cast<Trait>(object.kind()); }
-
 Trait identities_of(const Match& match, const std::vector<Object>& objects) {
     Trait all = 0;
     for (const Object object : objects) {
-        all += trait_of(match.identity(enclosing(object, Kind::pci).value_or(object)));
+        all += trait_of(match.identity(function_of(object)));
     }
     return all;
 }
@@ -31,7 +29,7 @@ void match_attached(Match& match, Object before, Object after) {
     const auto sort = [](Object each) {
         // A DRM card and its render node differ only in their names' first letters.
         const auto name = each.kind() == Kind::drm ? each.get(attr::name).value_or("").substr(0, 1) : "";
-        return trait_of(kind_of(each), each.get(attr::runtime), each.get(attr::level), name);
+        return trait_of(each.kind(), each.get(attr::runtime), each.get(attr::level), name);
     };
     const auto product = [&](Object each) {
         return trait_of(sort(each), each.get(attr::id), each.get(attr::port_number), each.get(attr::model),
@@ -41,9 +39,9 @@ void match_attached(Match& match, Object before, Object after) {
     devices.pair_by([&](Object each) { return trait_if_known(each.get(attr::serial), product(each)); });
     devices.pair_by([&](Object each) { return trait_of(product(each), each.get(attr::name)); });
     devices.pair_evenly_by(product);
-    devices.pair_by([&](Object each) { return trait_if_known(each.get(attr::name), kind_of(each)); });
+    devices.pair_by([&](Object each) { return trait_if_known(each.get(attr::name), each.kind()); });
     // Another tool's leftovers may be devices that the other side never lists.
-    if (match.both_are(Source::capture)) {
+    if (match.both_see(Sight::all_devices)) {
         devices.pair_by(product);
         devices.pair_by(sort);
     } else if (before.kind() != Kind::machine) {
@@ -67,10 +65,10 @@ void match_cxl(Match& match) {
     windows.pair_in_order();
 
     Candidates regions(match, match.all(Kind::cxl_region));
-    const auto cards = [&](Object region) { return identities_of(match, targets_of(region)); };
+    const auto cards = [&](Object region) { return identities_of(match, cards_of_region(region)); };
     const auto first_surviving_card = [&](Object region) {
         std::optional<Trait> first;
-        for (const Object card : targets_of(region)) {
+        for (const Object card : cards_of_region(region)) {
             if (match.paired(card)) {
                 first = std::min<Trait>(first.value_or(UINT64_MAX), match.identity(card));
             }
@@ -109,7 +107,7 @@ void match_memory_nodes(Match& match) {
                               nodes.pair_up(golden, other);
                           }
                       });
-    if (!match.either_is(Source::nccl)) {
+    if (match.both_see(Sight::processors)) {
         nodes.pair_evenly_by([&](Object node) { return without_cpus(node, 0); });
     }
 }
@@ -161,12 +159,11 @@ void match_devices(Match& match) {
         match_attached_below(match, holder);
     }
     match_dax_without_regions(match);
-    if (!match.both_are(Source::capture)) {
+    if (!match.both_see(Sight::all_devices)) {
         // Another tool may hang a device elsewhere, when it drops its PCI function or knows nothing of CXL regions.
         for (const Kind kind : {Kind::net, Kind::rdma, Kind::block, Kind::dax}) {
             Candidates(match, match.all(kind), [&](Object each) {
-                return each.parent()->kind() == Kind::machine || match.coverage[match.side_of(each)].is_capture() ||
-                       kind == Kind::dax;
+                return each.parent()->kind() == Kind::machine || sees(each, Sight::all_devices) || kind == Kind::dax;
             }).pair_by([](Object each) { return trait_if_known(each.get(attr::name)); });
         }
     }

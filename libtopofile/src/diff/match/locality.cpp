@@ -1,8 +1,6 @@
 #include "diff/match/locality.hpp"
 
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
-#include "model/selector.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -19,12 +17,6 @@ bool apart(const Match& match, BothSides<Object> objects, BothSides<Object> plac
 }
 
 }  // namespace
-
-std::optional<Object> package_near(Object object) {
-    const CpuSet& cpus = object.cpus().empty() ? near_cpus(object) : object.cpus();
-    const auto cpu = cpus.empty() ? std::nullopt : find_cpu(object, cpus.first());
-    return cpu ? enclosing(*cpu, Kind::package) : std::nullopt;
-}
 
 std::optional<Object> node_near(Object object) {
     if (const auto node = sole_node(object)) {
@@ -55,7 +47,7 @@ bool lies_elsewhere(const Match& match, Object before, Object after) {
         const bool exact = sole_node(before) && sole_node(after) && !from->cpus().empty() && !to->cpus().empty();
         return exact || apart(match, {before, after}, {*from, *to});
     }
-    if (match.either_is(Source::nccl)) {
+    if (!match.both_see(Sight::processors)) {
         return from->get(attr::id) != to->get(attr::id);
     }
     const auto from_package = package_near(before);

@@ -2,12 +2,11 @@
 #include <optional>
 
 #include "diff/match/match.hpp"
+#include "model/nesting.hpp"
 
 /// Where a device or a node without CPUs lies, in terms that hold on both sides.
 namespace topofile::diffing {
 
-/// The package that holds the first of the CPUs in or near an object.
-[[nodiscard]] std::optional<Object> package_near(Object object);
 /// The first NUMA node that an object is near; nullopt if it is near everything or nothing.
 [[nodiscard]] std::optional<Object> node_near(Object object);
 /// Equal for objects near paired nodes or, where the nodes have no partners, near paired packages.

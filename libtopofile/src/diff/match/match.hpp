@@ -1,9 +1,10 @@
 #pragma once
 #include <vector>
 
-#include "diff/facts.hpp"
-#include "diff/match/coverage.hpp"
 #include "diff/match/matching.hpp"
+#include "model/coverage.hpp"
+#include "model/judges.hpp"
+#include "model/pci_tree.hpp"
 
 /// The first half of a diff: pairing the objects of two topologies.
 namespace topofile::diffing {
@@ -17,11 +18,14 @@ struct Match : Matching {
     [[nodiscard]] bool is_missed(Object object) const {
         return !paired(object) && coverage[opposite(side_of(object))].would_hold(object);
     }
-    [[nodiscard]] bool both_are(Source source) const {
-        return coverage.golden.source() == source && coverage.other.source() == source;
+    [[nodiscard]] bool sees(Side side, Sight sight) const { return topofile::sees(topology(side).machine(), sight); }
+    [[nodiscard]] bool both_see(Sight sight) const { return sees(Side::golden, sight) && sees(Side::other, sight); }
+    [[nodiscard]] bool neither_sees(Sight sight) const {
+        return !sees(Side::golden, sight) && !sees(Side::other, sight);
     }
-    [[nodiscard]] bool either_is(Source source) const {
-        return coverage.golden.source() == source || coverage.other.source() == source;
+
+    [[nodiscard]] bool same_source() const {
+        return topofile::same_source(topology(Side::golden).machine(), topology(Side::other).machine());
     }
 
     BothSides<Coverage> coverage;

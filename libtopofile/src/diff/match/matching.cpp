@@ -91,21 +91,6 @@ bool Matching::paired_below(Object object) const {
     return std::ranges::any_of(object.descendants(), [&](Object each) { return paired(each); });
 }
 
-Trait mix(Trait trait, std::uint64_t number) {
-    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
-    trait = (trait * odd + number + 1) * odd;
-    return trait ^ trait >> 29;
-}
-
-Trait mix(Trait trait, std::string_view text) { return mix(trait, std::hash<std::string_view>()(text)); }
-
-Trait mix(Trait trait, const CpuSet& cpus) {
-    for (const CpuSet::Range& range : cpus.ranges()) {
-        trait = mix(mix(trait, range.first), range.last);
-    }
-    return trait;
-}
-
 Candidates::Candidates(Matching& matching, BothSides<Group> objects, const std::function<bool(Object)>& keep)
     : matching_(matching) {
     for (const Side side : sides) {

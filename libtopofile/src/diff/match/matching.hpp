@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/hash.hpp"
 #include "model/attributes.hpp"
 
 /// Which object of one topology is which of the other.
@@ -60,14 +61,6 @@ private:
 
 /// A hash of some facts about an object.
 using Trait = std::uint64_t;
-
-[[nodiscard]] Trait mix(Trait trait, std::uint64_t number);
-[[nodiscard]] Trait mix(Trait trait, std::string_view text);
-[[nodiscard]] Trait mix(Trait trait, const CpuSet& cpus);
-template <class T>
-[[nodiscard]] Trait mix(Trait trait, const std::optional<T>& maybe) {
-    return maybe ? mix(trait + 1, *maybe) : mix(trait, std::uint64_t{0});
-}
 
 template <class... Facts>
 [[nodiscard]] Trait trait_of(const Facts&... facts) {

@@ -3,7 +3,6 @@
 
 #include "diff/match/align.hpp"
 #include "diff/match/match.hpp"
-#include "diff/pci_tree.hpp"
 
 // Host bridges are paired first. Below them, device and function numbers say where a thing hangs, and no renumbering
 // of buses changes those. What is left over has moved, been replaced, come or gone.
@@ -41,10 +40,8 @@ public:
         descend_from(bridges.golden);
 
         // A switch that holds several cards moves as one thing.
-        const auto switches = gather(Kind::pci, [](Object each) {
-            return is_bridge(each) && port_side(each) == PortSide::upstream &&
-                   cards_among(endpoints_in(each)).size() > 1;
-        });
+        const auto switches = gather(
+            Kind::pci, [](Object each) { return is_switch(each) && cards_among(endpoints_in(each)).size() > 1; });
         align_functions(match_, {switches.golden, switches.other},
                         {.sort = [&](Object each) { return product(each); },
                          .shape = [&](Object each) { return shape(each).value_or(0); }});
@@ -53,10 +50,11 @@ public:
 
     void match_endpoints_anywhere() {
         // Links that still name a GPU do not make up for its loss, unless the golden file lists only some GPUs too.
-        const bool partial = std::ranges::any_of(match_.all(Kind::pci).golden, is_link_end);
+        const bool partial = std::ranges::any_of(
+            match_.all(Kind::pci).golden, [](Object each) { return is_link_end(each) && role_of(each) == Role::gpu; });
         const auto endpoints = gather(Kind::pci, [&](Object each) {
             return is_endpoint(each) && (match_.flat_pci || !is_virtual_function(each)) &&
-                   (partial || !is_link_end(each));
+                   (partial || !is_link_end(each) || role_of(each) != Role::gpu);
         });
         const auto sort = [&](Object each) { return trait_of(product(each), each.get(attr::address)->function); };
         align_functions(match_, {endpoints.golden, endpoints.other}, {.sort = sort, .shape = sort});
@@ -83,7 +81,7 @@ private:
     void measure(Object object) {
         std::optional<Trait> below;
         for (const Object child : object.children()) {
-            if (child.kind() == Kind::pci || child.kind() == Kind::host_bridge) {
+            if (kinds::pci_tree.contains(child.kind())) {
                 measure(child);
                 if (const auto own = shape(child)) {
                     below = below.value_or(0) + trait_of(*own, device_and_function(child));
@@ -99,7 +97,7 @@ private:
 
     [[nodiscard]] bool counts_for_shape(Object function) const {
         const auto main_role = [](Role role) { return role == Role::gpu || role == Role::nic || role == Role::drive; };
-        return !is_virtual_function(function) && (match_.both_are(Source::capture) || main_role(role_of(function)));
+        return !is_virtual_function(function) && (match_.both_see(Sight::all_devices) || main_role(role_of(function)));
     }
 
     [[nodiscard]] Trait ports_of(Object bridge) const {
@@ -125,7 +123,7 @@ private:
     void descend_from(std::span<const Object> golden) {
         for (const Object object : golden) {
             const auto partner = match_.partner(object);
-            if (partner && (object.kind() == Kind::pci || object.kind() == Kind::host_bridge)) {
+            if (partner && kinds::pci_tree.contains(object.kind())) {
                 match_children(object, *partner);
                 descend_from(object.children());
             }
@@ -180,8 +178,8 @@ bool lacks_real_bridges(const Match& match, Side side) {
         return std::ranges::any_of(match.all(Kind::pci)[each],
                                    [](Object function) { return function.parent()->kind() == Kind::pci; });
     };
-    return match.coverage[side].source() == Source::nccl ||
-           (!match.coverage[side].is_capture() && !has_bridges(side) && has_bridges(opposite(side)));
+    return !match.sees(side, Sight::bridges) ||
+           (!match.sees(side, Sight::all_devices) && !has_bridges(side) && has_bridges(opposite(side)));
 }
 
 Object paired_ancestor(const Match& match, Object object) {
@@ -201,7 +199,7 @@ void match_pci(Match& match) {
     }
 
     matcher.match_endpoints_anywhere();
-    while (match.both_are(Source::nccl) && match_switches_by_vote(match)) {
+    while (match.neither_sees(Sight::bridges) && match_switches_by_vote(match)) {
     }
 }
 
@@ -212,23 +210,23 @@ bool hangs_elsewhere(const Match& match, Object function) {
         return false;
     }
     if (match.flat_pci) {
-        return match.both_are(Source::nccl) && !is_link_end(function) && !is_link_end(partner) &&
+        return match.neither_sees(Sight::bridges) && !is_link_end(function) && !is_link_end(partner) &&
                (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);
     }
     // hwloc hangs a function from a host bridge of its own making when it cannot read the bridge above.
     const auto adrift = [&](Side side) {
-        return !match.coverage[side].is_capture() && parents[side].kind() == Kind::host_bridge;
+        return !match.sees(side, Sight::all_devices) && parents[side].kind() == Kind::host_bridge;
     };
     if (address_number(function) == address_number(partner) && std::ranges::any_of(sides, adrift)) {
         return false;
     }
-    if (match.both_are(Source::capture) ||
+    if (match.both_see(Sight::all_devices) ||
         match.partner(paired_ancestor(match, function)) != paired_ancestor(match, partner)) {
         return true;
     }
     // Only the bridges in between differ, and another tool may have left some out.
     const auto skips_bridges = [&](Side side) {
-        return !match.coverage[side].is_capture() && match.paired(parents[side]);
+        return !match.sees(side, Sight::all_devices) && match.paired(parents[side]);
     };
     return std::ranges::none_of(sides, skips_bridges) &&
            (address_number(function) != address_number(partner) ||

@@ -3,6 +3,7 @@
 
 #include "diff/match/locality.hpp"
 #include "diff/match/match.hpp"
+#include "model/affinity.hpp"
 #include "model/selector.hpp"
 
 // CPU numbers and core ids only break ties here. What must agree is the shape: how many cores lie in each package and
@@ -103,12 +104,8 @@ bool core_ids_disagree(const Match& match, const Homes& homes) {
 
 /// The serials of the cores that the other side lists as offline, provided that it numbers its CPUs alike.
 std::unordered_set<std::uint32_t> offline_cores(const Match& match) {
-    BothSides<CpuSet> offline;
-    for (const Side side : sides) {
-        if (const CpuSet* cpus = match.topology(side).machine().get(attr::offline_cpus)) {
-            offline[side] = *cpus;
-        }
-    }
+    const BothSides<CpuSet> offline{offline_cpus_of(match.topology(Side::golden).machine()),
+                                    offline_cpus_of(match.topology(Side::other).machine())};
     const auto numbered_alike = [&](Object node) {
         const auto partner = match.partner(node);
         return !partner || node.cpus() - offline.other == partner->cpus() - offline.golden;
@@ -244,11 +241,9 @@ void match_levels(Match& match, const BothSides<std::vector<Level>>& levels) {
 
 void match_processors(Match& match) {
     const auto cpus = match.all(Kind::cpu);
-    if (match.either_is(Source::nccl) || cpus.golden.empty() || cpus.other.empty()) {
+    if (!match.both_see(Sight::processors) || cpus.golden.empty() || cpus.other.empty()) {
         Candidates(match, match.all(Kind::numa)).pair_by(by_id);
-        if (match.both_are(Source::nccl)) {
-            match_packages(match);
-        }
+
         return;
     }
     match_packages(match);

@@ -49,6 +49,24 @@ Fingerprints read_header(std::span<const Line> lines, PatchDirection direction, 
     return direction == PatchDirection::forward ? Fingerprints{from, to} : Fingerprints{to, from};
 }
 
+/// An earlier release may have made the patch, and have read less of the same hwloc file, NCCL file or snapshot.
+Listing listing_that_fits(const Topology& input, Fingerprints expected, PatchDirection direction, Problems& problems) {
+    std::string_view why = "it was made for another topology";
+    for (unsigned minor = minor_version_of(input.machine());; minor = std::min(minor - 1, format_minor)) {
+        Listing listing = patching::listing_of(input, minor);
+        const std::string found = patching::fingerprint_of(listing);
+        if (found == expected.input) {
+            return listing;
+        }
+        if (found == expected.result) {
+            why = direction == PatchDirection::forward ? "it is applied already" : "it is not applied";
+        }
+        if (minor == 0) {
+            problems.fail(ErrorCode::bad_request, no_offset, fmt::format("the patch does not fit the input: {}", why));
+        }
+    }
+}
+
 Listing edited(const Listing& input, std::span<const Line> lines, PatchDirection direction, Problems& problems) {
     const bool forward = direction == PatchDirection::forward;
     Listing result;
@@ -84,14 +102,7 @@ Topology apply_patch(const Topology& input, std::string_view patch, const std::s
     Problems problems(name, patch);
     const std::vector<Line> lines = lines_of(patch);
     const Fingerprints expected = read_header(lines, direction, problems);
-    const Listing before = patching::listing_of(input);
-    if (const std::string found = patching::fingerprint_of(before); found != expected.input) {
-        const std::string_view done =
-            direction == PatchDirection::forward ? "it is applied already" : "it is not applied";
-        problems.fail(ErrorCode::bad_request, no_offset,
-                      fmt::format("the patch does not fit the input: {}",
-                                  found == expected.result ? done : "it was made for another topology"));
-    }
+    const Listing before = listing_that_fits(input, expected, direction, problems);
     const Listing after = edited(before, std::span(lines).subspan(3), direction, problems);
     if (patching::fingerprint_of(after) != expected.result) {
         problems.fail(ErrorCode::bad_syntax, no_offset, "the patch is damaged: it was cut short or edited");

@@ -30,12 +30,13 @@ std::string quoted_text(std::string_view text) {
     return out + '"';
 }
 
-void list(Object object, std::size_t depth, Listing& listing) {
+void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
     std::string line = std::to_string(depth) + ' ';
     line += object.kind() == Kind::unknown ? newer_text + quoted_text(element_name(object)) : element_name(object);
     for (const Slot& slot : slots_of(object)) {
-        const AttributeSpec& spec = spec_of(slot.id);
-        line += fmt::format(" {}={}", spec.name, quoted_text(format_value(spec, slot.value)));
+        if (const AttributeSpec& spec = spec_of(slot.id); spec.since <= minor) {
+            line += fmt::format(" {}={}", spec.name, quoted_text(format_value(spec, slot.value)));
+        }
     }
     for (const Extra& extra : extras_of(object)) {
         line += fmt::format(" {}{}={}", extra.raw_json ? newer_json : newer_text, quoted_text(extra.name),
@@ -43,7 +44,9 @@ void list(Object object, std::size_t depth, Listing& listing) {
     }
     listing.push_back(std::move(line));
     for (const Object child : object.children()) {
-        list(child, depth + 1, listing);
+        if (minor == minor_version_of(child) || since_of(child) <= minor) {
+            list(child, depth + 1, minor, listing);
+        }
     }
 }
 
@@ -118,9 +121,9 @@ std::string version_prefix() { return fmt::format("format {}.", format_major); }
 
 }  // namespace
 
-Listing listing_of(const Topology& topology) {
-    Listing listing{version_prefix() + std::to_string(minor_version_of(topology))};
-    list(topology.machine(), 0, listing);
+Listing listing_of(const Topology& topology, unsigned minor) {
+    Listing listing{version_prefix() + std::to_string(minor)};
+    list(topology.machine(), 0, minor, listing);
     return listing;
 }
 

@@ -86,8 +86,8 @@ void append_hunk(std::string& patch, const Listing& from, const Listing& to, Anc
 }  // namespace
 
 std::string make_patch(const Topology& from, const Topology& to) {
-    const Listing before = patching::listing_of(from);
-    const Listing after = patching::listing_of(to);
+    const Listing before = patching::listing_of(from, minor_version_of(from.machine()));
+    const Listing after = patching::listing_of(to, minor_version_of(to.machine()));
     std::string patch = fmt::format("topofile patch 1\nfrom {}\nto {}\n", patching::fingerprint_of(before),
                                     patching::fingerprint_of(after));
     Anchor next;

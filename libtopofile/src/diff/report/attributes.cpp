@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-#include "diff/pci_tree.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
-#include "model/judges.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "model/values.hpp"
 
@@ -12,52 +11,6 @@ namespace topofile::diffing {
 namespace {
 
 using Id = AttributeId;
-
-/// An attribute needs a place in these two lists only if it does not simply stand for itself.
-constexpr std::array told_by_structure{Id::cpus,       Id::offline_cpus,  Id::local_cpus, Id::initiator_cpus,
-                                       Id::numa_node,  Id::distances,     Id::memory,     Id::link_speed,
-                                       Id::link_width, Id::link_bandwidth};
-
-struct CommonCause {
-    Cause cause;
-    std::initializer_list<Id> attributes;
-};
-
-Cause cause_of(Id attribute) {
-    const std::initializer_list<CommonCause> table{
-        {Cause::numbering,
-         {Id::name, Id::id, Id::address, Id::domain, Id::bus, Id::secondary_bus, Id::subordinate_bus, Id::iommu_group,
-          Id::target_node}},
-        {Cause::product, {Id::vendor,           Id::model,         Id::cpu_family,
-                          Id::cpu_model_number, Id::board_vendor,  Id::board_model,
-                          Id::cache_type,       Id::cache_size,    Id::line_size,
-                          Id::associativity,    Id::size,          Id::technology,
-                          Id::form_factor,      Id::ranks,         Id::rated_speed,
-                          Id::pci_class,        Id::pci_interface, Id::pci_vendor,
-                          Id::pci_device,       Id::pci_subvendor, Id::pci_subdevice,
-                          Id::pci_revision,     Id::gpu_memory,    Id::compute_units,
-                          Id::gpu_architecture, Id::cxl_type,      Id::ram_size,
-                          Id::pmem_size,        Id::mode,          Id::ways,
-                          Id::granularity,      Id::online,        Id::memory_kind}},
-        {Cause::place, {Id::slot, Id::bank}},
-        {Cause::link,
-         {Id::link_speed, Id::link_width, Id::max_link_speed, Id::max_link_width, Id::link_count, Id::bandwidth,
-          Id::read_bandwidth, Id::write_bandwidth, Id::latency, Id::read_latency, Id::write_latency}},
-        {Cause::port, {Id::state, Id::rate, Id::link_layer}},
-        {Cause::firmware, {Id::firmware, Id::microcode, Id::cpu_stepping}},
-        {Cause::driver, {Id::driver, Id::driver_version}},
-        {Cause::bios, {Id::bios_vendor, Id::bios_version, Id::bios_date}},
-        {Cause::setting,
-         {Id::acs_control, Id::partition_mode, Id::memory_partition_mode, Id::allowed_cpus, Id::allowed_nodes}},
-        {Cause::label, {Id::alias, Id::label}},
-    };
-    for (const CommonCause& row : table) {
-        if (std::ranges::find(row.attributes, attribute) != row.attributes.end()) {
-            return row.cause;
-        }
-    }
-    return Cause::own;
-}
 
 Weight weight_of(const AttributeSpec& spec, Object before, Object after) {
     return spec.judge != nullptr ? spec.judge(before, after) : spec.change;
@@ -75,7 +28,7 @@ Object owner_of(Object object) {
 
 /// True if something else that happened to the object, or above it, accounts for a change in this attribute.
 bool is_explained(const Match& match, Object before, Id attribute) {
-    const Cause cause = cause_of(attribute);
+    const Cause cause = spec_of(attribute).cause;
     const auto pair_differs = [&](std::optional<Object> golden, const auto& test) {
         return golden && match.paired(*golden) && test(*golden, *match.partner(*golden));
     };
@@ -96,8 +49,8 @@ bool is_explained(const Match& match, Object before, Id attribute) {
     if (pair_differs(function, is_replaced) || (before != function && pair_differs(function, repartitioned))) {
         return true;
     }
-    // NCCL's files give classes loosely, and nothing true of their switches.
-    if (match.either_is(Source::nccl) && (attribute == Id::pci_class || is_bridge(before))) {
+    if (is_invented(before) || is_invented(*match.partner(before)) ||
+        (attribute == Id::pci_class && !match.both_see(Sight::all_cards))) {
         return true;
     }
     return (cause == Cause::numbering || cause == Cause::place) && match.paired(*function) &&
@@ -115,7 +68,8 @@ bool name_link(Difference& difference) {
         std::minmax(*from, *to, [](Object left, Object right) { return left.index() < right.index(); });
     difference.what =
         fmt::format("{} to {}: {}", *difference.object.get(attr::link_type), mention(second), difference.what);
-    difference.object = enclosing(first, Kind::pci).value_or(first);
+    difference.object = function_of(first);
+    difference.covers = {function_of(second)};
     difference.cause = Cause::port;
     return true;
 }
@@ -136,10 +90,8 @@ void put_in_context(Difference& difference) {
         }
     }
     if (difference.attribute == Id::acs_control && difference.weight == Weight::error) {
-        std::vector<std::string> served;
-        std::ranges::transform(cards_among(endpoints_in(object)), std::back_inserter(served), mention);
         difference.detail = fmt::format(" ({} -> {})", *difference.old_value, *difference.new_value);
-        difference.detail += served.empty() || !is_bridge(object) ? "" : ", above " + list_of(served, 4);
+        add_cards_below(difference, object, 4);
         difference.what = redirects_peer_traffic(object) == true ? "ACS redirection off" : "ACS redirection on";
     }
     if (object.kind() == Kind::cxl_window || object.kind() == Kind::cxl_decoder) {
@@ -150,12 +102,16 @@ void put_in_context(Difference& difference) {
 /// A port's new limit is the reason for the change in the link below it, and so is part of that.
 void blame_limit_on_link(const Match& match, Difference& limit, Object after) {
     const Object port = limit.object;
-    const auto card = std::ranges::find(port.children(), Kind::pci, &Object::kind);
-    const auto partner = card == port.children().end() ? std::nullopt : match.partner(*card);
-    const Id trained = limit.attribute == Id::max_link_width ? Id::link_width : Id::link_speed;
-    if (partner && partner->parent() == after && port_side(port) != PortSide::upstream &&
-        !is_replaced(*card, *partner) && differ_in(trained, *card, *partner)) {
-        limit.object = *card;
+    const Object card = link_of(port).device;
+    const auto partner = link_of(port).port == port ? match.partner(card) : std::nullopt;
+    if (!partner || partner->parent() != after || is_replaced(card, *partner)) {
+        return;
+    }
+    const BothSides<PcieLink> links{link_of(card), link_of(*partner)};
+    if (limit.attribute == Id::max_link_width ? differ(links.golden.width, links.other.width)
+                                              : differ(links.golden.speed, links.other.speed)) {
+        limit.object = card;
+        limit.covers = {port};
         limit.what = "its port's " + limit.what;
     }
 }
@@ -164,8 +120,7 @@ void report_value(Comparison& comparison, Id attribute, Object before, Object af
     const bool tolerated = attribute == Id::gpu_memory &&
                            comparison.rules.tolerates(*before.get(attr::gpu_memory), *after.get(attr::gpu_memory));
     const Weight weight = tolerated ? Weight::silent : weight_of(spec_of(attribute), before, after);
-    if (!comparison.log.wants(before, attribute, weight) ||
-        std::ranges::find(told_by_structure, attribute) != told_by_structure.end() ||
+    if (!comparison.log.wants(before, attribute, weight) || spec_of(attribute).structural ||
         is_explained(comparison.match, before, attribute)) {
         return;
     }
@@ -183,7 +138,7 @@ void report_value(Comparison& comparison, Id attribute, Object before, Object af
 
 /// Unlike a fact about the machine, a label that one side lacks is not unknown.
 void report_lone_label(Comparison& comparison, Object before, const Slot& slot, Side side) {
-    if (slot.id != Id::alias && slot.id != Id::label) {
+    if (spec_of(slot.id).cause != Cause::label) {
         return;
     }
     const AttributeSpec& spec = spec_of(slot.id);
@@ -215,13 +170,22 @@ void report_attributes(Comparison& comparison, Object before, Object after) {
 
 }  // namespace
 
+void add_cards_below(Difference& difference, Object function, std::size_t most) {
+    if (const std::vector<Object> cards = cards_among(endpoints_in(function)); is_bridge(function) && !cards.empty()) {
+        std::vector<std::string> names;
+        std::ranges::transform(cards, std::back_inserter(names), mention);
+        difference.detail += ", above " + list_of(names, most);
+        difference.covers = cards;
+    }
+}
+
 Difference difference_in(AttributeId attribute, Object before, Object after) {
     const AttributeSpec& spec = spec_of(attribute);
     const Value& from = *value_of(before, attribute);
     const Value& to = *value_of(after, attribute);
     return {.object = before,
             .weight = weight_of(spec, before, after),
-            .cause = cause_of(attribute),
+            .cause = spec.cause,
             .attribute = attribute,
             .old_value = format_value(spec, from),
             .new_value = format_value(spec, to),

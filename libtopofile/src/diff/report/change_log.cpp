@@ -1,43 +1,10 @@
 #include "diff/report/change_log.hpp"
 
 #include <algorithm>
-#include <fmt/format.h>
 
 #include "diff/report/condense.hpp"
-#include "diff/report/wording.hpp"
-#include "model/describe.hpp"
 
 namespace topofile::diffing {
-namespace {
-
-/// Enough for everything below a switch or a socket.
-constexpr std::size_t most_listed = 32;
-
-Severity severity_of(Weight weight) {
-    return weight == Weight::error ? Severity::error : weight == Weight::warning ? Severity::warning : Severity::info;
-}
-
-Change change_from(Difference difference, const Matching& matching) {
-    const Object named = difference.named();
-    const auto partner = difference.kind == ChangeKind::added ? named : matching.partner(named);
-    std::string message = named.kind() == Kind::machine ? "" : describe(named) + ": ";
-    message += difference.what + difference.detail;
-    if (!difference.with.empty()) {
-        message += ", with " + list_of(difference.with, most_listed);
-    }
-    return {.kind = difference.kind,
-            .severity = severity_of(difference.weight),
-            .object = named.selector(),
-            .new_object = partner ? partner->selector() : "",
-            .attribute = difference.attribute ? std::string(spec_of(*difference.attribute).name) : "",
-            .old_value = std::move(difference.old_value),
-            .new_value = std::move(difference.new_value),
-            .message = std::move(message),
-            .brief = std::move(difference.what)};
-}
-
-}  // namespace
-
 bool ChangeLog::wants(Object object, AttributeId attribute, Weight weight) const {
     return weight != Weight::none && rules_.shows(rules_.weigh(object, attribute, weight));
 }
@@ -76,9 +43,7 @@ bool ChangeLog::blame(Object cause, Object effect) {
     if (!place) {
         return false;
     }
-    Difference& error = differences_[*place];
-    const Difference alone = absence(effect);
-    error.with.push_back(error.kind == alone.kind ? mention(effect) : mention(effect) + ' ' + alone.what);
+    differences_[*place].with.push_back(effect);
     errors_.try_emplace(matching_.identity(effect), *place);
     return true;
 }
@@ -98,8 +63,8 @@ Diff ChangeLog::finish() && {
         return std::pair(right.weight, matching_.serial(left.named())) <
                std::pair(left.weight, matching_.serial(right.named()));
     });
-    for (Difference& difference : shown) {
-        diff.changes.push_back(change_from(std::move(difference), matching_));
+    for (const Difference& difference : shown) {
+        diff.changes.push_back(change_from(difference, matching_));
     }
     return diff;
 }

@@ -10,9 +10,6 @@
 
 namespace topofile::diffing {
 
-/// Differences in one subject that share a cause become one change. Those with `own` stay apart.
-enum class Cause : std::uint8_t { own, product, place, link, port, firmware, driver, bios, setting, numbering, label };
-
 /// One difference, as it was found.
 struct Difference {
     /// Where it was found: on the golden side, unless it was added.
@@ -29,13 +26,27 @@ struct Difference {
     std::string what;
     /// What the message adds to that, punctuation included: `, 63 -> 31.5 GB/s`.
     std::string detail;
-    /// What came or went with it.
-    std::vector<std::string> with;
+    /// What came, went or moved with it.
+    std::vector<Object> with;
+    /// The other objects that `what` and `detail` speak for.
+    std::vector<Object> covers;
+    /// What else happened for the same cause, and the same difference in other objects.
+    std::vector<Difference> also;
+    std::vector<Difference> likewise;
     /// The user's severity does not apply, since the user's own tolerance made it silent.
     bool tolerated = false;
 
     [[nodiscard]] Object named() const { return subject.value_or(object); }
+    /// `what`, as it reads in the line about `named()`.
+    [[nodiscard]] std::string clause() const {
+        return subject && object.kind() == Kind::numa ? object.selector() + ' ' + what : what;
+    }
 };
+
+/// `what` and `detail`, of the difference and of what happened `also`.
+[[nodiscard]] std::string clauses_of(const Difference& difference);
+/// The one place where a difference becomes prose.
+[[nodiscard]] Change change_from(const Difference& difference, const Matching& matching);
 
 /// Collects differences, and turns them into one change for each cause.
 class ChangeLog {

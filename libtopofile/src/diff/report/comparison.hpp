@@ -28,7 +28,13 @@ void report_distances(Comparison& comparison);
 /// The difference in an attribute that both objects have, weighed by the attribute table.
 [[nodiscard]] Difference difference_in(AttributeId attribute, Object before, Object after);
 
+/// Says which cards lie behind a bridge, naming at most so many.
+void add_cards_below(Difference& difference, Object function, std::size_t most);
+
 /// Says what one side could not read although the other could.
 [[nodiscard]] std::vector<Change> not_compared(const Matching& matching);
+
+/// See `Diff::never_looked_for`.
+[[nodiscard]] std::vector<std::string> never_looked_for(const Match& match);
 
 }  // namespace topofile::diffing

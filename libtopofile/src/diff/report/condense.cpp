@@ -5,10 +5,10 @@
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/text.hpp"
-#include "diff/pci_tree.hpp"
-#include "diff/report/wording.hpp"
+#include "model/pci_tree.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -37,20 +37,28 @@ std::vector<Difference> reduce_by(std::vector<Difference> differences,
     return differences;
 }
 
-void keep_first(Bundle& group) { group.erase(group.begin() + 1, group.end()); }
+/// The first stays, and takes the others into one of its lists.
+void gather_in_first(Bundle& group, Bundle Difference::*list) {
+    std::move(group.begin() + 1, group.end(), std::back_inserter(group.front().*list));
+    group.erase(group.begin() + 1, group.end());
+}
+
+void keep_first(Bundle& group) {
+    for (const Difference& next : std::span(group).subspan(1)) {
+        group.front().covers.push_back(next.named());
+    }
+    group.erase(group.begin() + 1, group.end());
+}
 
 /// The gravest leads, and the others add their words.
 void join(Bundle& group) {
     std::ranges::stable_sort(group, std::greater(), &Difference::weight);
-    Difference& lead = group.front();
-    std::unordered_set<std::string_view> said{lead.what};
-    for (const Difference& next : std::span(group).subspan(1)) {
-        if (said.insert(next.what).second) {
-            lead.detail += "; " + next.what + next.detail;
-        }
-        lead.with.insert(lead.with.end(), next.with.begin(), next.with.end());
+    std::unordered_set<std::string> said;
+    for (Difference& next : std::span(group).subspan(1)) {
+        std::ranges::move(std::exchange(next.with, {}), std::back_inserter(group.front().with));
     }
-    keep_first(group);
+    std::erase_if(group, [&](const Difference& each) { return !said.insert(each.clause()).second; });
+    gather_in_first(group, &Difference::also);
 }
 
 /// Another product brings its own firmware and driver.
@@ -79,30 +87,18 @@ std::size_t fewest_to_fold(const Difference& difference) {
 }
 
 void fold(Bundle& group) {
-    if (group.size() < fewest_to_fold(group.front())) {
-        return;
+    if (group.size() >= fewest_to_fold(group.front())) {
+        gather_in_first(group, &Difference::likewise);
     }
-    std::vector<std::string> others;
-    for (const Difference& next : std::span(group).subspan(1)) {
-        others.push_back(next.named().selector());
-    }
-    group.front().detail += "; likewise " + list_of(others, group.front().weight > Weight::info ? 7 : 3);
-    keep_first(group);
 }
 
-std::string_view noun_for(const Difference& difference) {
-    constexpr std::array<std::pair<Kind, std::string_view>, 7> nouns{{{Kind::cpu, "CPU"},
-                                                                      {Kind::core, "core"},
-                                                                      {Kind::cache, "cache"},
-                                                                      {Kind::package, "package"},
-                                                                      {Kind::numa, "NUMA node"},
-                                                                      {Kind::host_bridge, "host bridge"},
-                                                                      {Kind::pci, "PCI function"}}};
+std::string_view renumbered_thing(const Difference& difference) {
+    constexpr KindSet counted = kinds::cpu_tree | kinds::pci_tree | KindSet{Kind::numa};
     if (difference.attribute == AttributeId::iommu_group) {
         return "IOMMU group";
     }
-    const auto* found = std::ranges::find(nouns, difference.object.kind(), [](const auto& row) { return row.first; });
-    return found != nouns.end() ? found->second : difference.attribute == AttributeId::name ? "name" : "other id";
+    const Kind kind = difference.object.kind();
+    return counted.contains(kind) ? noun_for(kind) : difference.attribute == AttributeId::name ? "name" : "other id";
 }
 
 /// `renumbered: 8 host bridges (0x10 -> 0x13, ...), 72 PCI functions (0000:10:01.0 -> 0000:13:01.0, ...)`
@@ -112,9 +108,11 @@ Difference renumbering_note(const Bundle& group, const Matching& matching) {
         std::unordered_set<std::uint32_t> objects;
     };
     std::map<std::string_view, Tally> by_noun;
+    std::vector<Object> objects;
     for (const Difference& difference : group) {
-        Tally& tally = by_noun.try_emplace(noun_for(difference), Tally{.example = &difference}).first->second;
+        Tally& tally = by_noun.try_emplace(renumbered_thing(difference), Tally{.example = &difference}).first->second;
         tally.objects.insert(difference.object.index());
+        objects.push_back(difference.object);
     }
     std::vector<std::string> parts;
     parts.reserve(by_noun.size());
@@ -125,7 +123,8 @@ Difference renumbering_note(const Bundle& group, const Matching& matching) {
     return {.object = matching.topology(Side::golden).machine(),
             .weight = group.front().weight,
             .what = "renumbered",
-            .detail = fmt::format(": {}", fmt::join(parts, ", "))};
+            .detail = fmt::format(": {}", fmt::join(parts, ", ")),
+            .covers = objects};
 }
 
 }  // namespace
@@ -147,20 +146,19 @@ std::vector<Difference> condense(std::vector<Difference> differences, const Matc
         if (each.cause == Cause::own) {
             return std::nullopt;
         }
-        return trait_of(matching.identity(each.named()), static_cast<Trait>(each.cause));
+        return trait_of(matching.identity(each.named()), each.cause);
     };
     const auto by_card = [&](const Difference& each) -> std::optional<Trait> {
         if (each.named().kind() != Kind::pci || each.kind != ChangeKind::changed || is_bridge(each.named())) {
             return std::nullopt;
         }
-        return trait_of(card_of(each.named()), each.what, each.detail);
+        return trait_of(card_of(each.named()), clauses_of(each));
     };
     const auto by_wording = [&](const Difference& each) -> std::optional<Trait> {
         if (each.kind != ChangeKind::changed || !each.with.empty()) {
             return std::nullopt;
         }
-        return trait_of(static_cast<Trait>(each.named().kind()), static_cast<Trait>(each.weight), each.what,
-                        each.cause == Cause::setting ? "" : each.detail);
+        return trait_of(each.named().kind(), each.weight, each.cause == Cause::setting ? each.what : clauses_of(each));
     };
     differences = reduce_by(std::move(differences), by_cause, join);
     differences = reduce_by(std::move(differences), by_card, keep_first);

@@ -58,8 +58,9 @@ void report_partitions(Comparison& comparison, Object before, Object after) {
     const auto count = [](Object gpu) {
         return std::ranges::count_if(gpu.children(), [](Object each) { return each.get(attr::runtime) == "rsmi"; });
     };
-    // NCCL lists only the partitions that a job used.
-    const bool countable = comparison.match.either_is(Source::hwloc) && !comparison.match.either_is(Source::nccl);
+    // Where both list every device, each partition that came or went is reported as that.
+    const bool countable =
+        comparison.match.both_see(Sight::partitions) && !comparison.match.both_see(Sight::all_devices);
     if (countable && !is_rebuilt(before, after) && count(before) > 0 && count(after) > 0 &&
         count(before) != count(after)) {
         comparison.log.add({.object = before,

@@ -4,7 +4,6 @@
 
 #include "diff/match/locality.hpp"
 #include "diff/report/comparison.hpp"
-#include "diff/report/wording.hpp"
 #include "model/affinity.hpp"
 #include "model/selector.hpp"
 
@@ -57,7 +56,7 @@ void report_matrix(Comparison& comparison, const BothSides<std::vector<Object>>&
 /// Tools guess differently where memory without CPUs lies, so only like is compared with like.
 void report_memory_locality(Comparison& comparison) {
     const Match& match = comparison.match;
-    if (match.coverage.golden.source() != match.coverage.other.source()) {
+    if (!match.same_source()) {
         return;
     }
     for (const Object node : match.all(Kind::numa).golden) {

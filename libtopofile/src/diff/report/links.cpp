@@ -3,10 +3,9 @@
 #include <set>
 
 #include "base/units.hpp"
-#include "diff/pci_tree.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
-#include "model/judges.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::diffing {
@@ -15,59 +14,49 @@ namespace {
 /// hwloc overstates Gen2 links by 23% and Gen6 by 4%. The smallest real step, from x12 to x16, is 33%.
 constexpr double same_bandwidth_within = 1.25;
 
-bool knows_speed_and_width(Object function) { return function.get(attr::link_speed) && function.get(attr::link_width); }
-
-/// The differences between two readings of one end of a PCIe link.
+/// The differences between two readings of a PCIe link, by the function at its lower end.
 std::vector<Difference> link_differences(Object before, Object after) {
     std::vector<Difference> found;
-    if (is_dead(before) != is_dead(after)) {
+    const auto add = [&](AttributeId attribute, auto from, auto to, std::string what) {
         found.push_back({.object = before,
+                         .weight = spec_of(attribute).judge(before, after),
                          .cause = Cause::link,
-                         .attribute = AttributeId::link_width,
-                         .what = is_dead(after) ? "does not answer" : "answers again",
-                         .detail = is_dead(after) ? ", as if it fell off the bus" : ""});
-        return found;
+                         .attribute = attribute,
+                         .old_value = fmt::to_string(from),
+                         .new_value = fmt::to_string(to),
+                         .what = std::move(what)});
+    };
+    if (is_dead(before) != is_dead(after)) {
+        return {{.object = before,
+                 .cause = Cause::link,
+                 .attribute = AttributeId::link_width,
+                 .what = is_dead(after) ? "does not answer" : "answers again",
+                 .detail = is_dead(after) ? ", as if it fell off the bus" : ""}};
     }
-    if (differ_in(AttributeId::link_width, before, after)) {
-        found.push_back(difference_in(AttributeId::link_width, before, after));
-        found.back().what = fmt::format("link x{} -> x{}", *before.get(attr::link_width), *after.get(attr::link_width));
+    const PcieLink was = link_of(before);
+    const PcieLink now = link_of(after);
+    if (differ(was.width, now.width)) {
+        add(AttributeId::link_width, *was.width.trained, *now.width.trained,
+            fmt::format("link x{} -> x{}", *was.width.trained, *now.width.trained));
     }
-    if (differ_in(AttributeId::link_speed, before, after)) {
-        found.push_back(difference_in(AttributeId::link_speed, before, after));
-        found.back().what =
-            fmt::format("link {} -> {} GT/s", *before.get(attr::link_speed), *after.get(attr::link_speed));
+    if (differ(was.speed, now.speed)) {
+        add(AttributeId::link_speed, *was.speed.trained, *now.speed.trained,
+            fmt::format("link {} -> {} GT/s", *was.speed.trained, *now.speed.trained));
     }
-    const double from = link_bytes_per_s(before).value_or(0);
-    const double to = link_bytes_per_s(after).value_or(0);
+    const double from = was.bytes_per_s.value_or(0);
+    const double to = now.bytes_per_s.value_or(0);
     if (from == 0 || to == 0 || from == to) {
         return found;
     }
     const std::string rates = fmt::format("{} -> {}", format_rounded(from / 1e9), format_bandwidth(to));
     if (!found.empty()) {
-        const bool limited = differ_in(AttributeId::max_link_speed, before, after) ||
-                             differ_in(AttributeId::max_link_speed, *before.parent(), *after.parent());
+        const bool limited = was.speed.limit && now.speed.limit && was.speed.limit != now.speed.limit;
         const bool idle = found.front().weight == Weight::info && to < from && !limited && !is_replaced(before, after);
         found.front().detail = ", " + rates + (idle ? ", as GPUs do when idle" : "");
-    } else if (!(knows_speed_and_width(before) && knows_speed_and_width(after)) &&
-               std::max(from, to) > same_bandwidth_within * std::min(from, to)) {
-        found.push_back({.object = before,
-                         .weight = judge_link_bandwidth(before, after),
-                         .cause = Cause::link,
-                         .attribute = AttributeId::link_bandwidth,
-                         .old_value = format_rounded(from / 1e9),
-                         .new_value = format_rounded(to / 1e9),
-                         .what = "link " + rates});
+    } else if (std::max(from, to) > same_bandwidth_within * std::min(from, to)) {
+        add(AttributeId::link_bandwidth, format_rounded(from / 1e9), format_rounded(to / 1e9), "link " + rates);
     }
     return found;
-}
-
-/// True for a port whose link is the one below it.
-bool faces_down(const Match& match, Object function) {
-    if (match.either_is(Source::nccl) || !is_bridge(function)) {
-        return false;
-    }
-    const PortSide side = port_side(function);
-    return side == PortSide::root || side == PortSide::downstream;
 }
 
 /// A link is reported on the device at its lower end, whichever end tells of the change.
@@ -77,11 +66,6 @@ void report_pcie_link(Comparison& comparison, Object before, Object after) {
         return;  // It went with its switch.
     }
     std::vector<Difference> found = link_differences(before, after);
-    const Object port = *before.parent();
-    const auto own_link = [](Object each) { return each.get(attr::address)->function == 0; };
-    if (found.empty() && own_link(before) && faces_down(match, port) && match.partner(port) == after.parent()) {
-        found = link_differences(port, *after.parent());
-    }
     if (found.empty()) {
         return;
     }
@@ -92,14 +76,10 @@ void report_pcie_link(Comparison& comparison, Object before, Object after) {
     if (cause != Cause::link && !comparison.log.has_error(before)) {
         return;
     }
-    if (const std::vector<Object> cards = cards_among(endpoints_in(before)); is_bridge(before) && !cards.empty()) {
-        std::vector<std::string> served;
-        std::ranges::transform(cards, std::back_inserter(served), mention);
-        found.front().detail += ", above " + list_of(served, 8);
-    }
+    add_cards_below(found.front(), before, 8);
     for (Difference& difference : found) {
         // Rules for `gpu` also hold for the link to the switch that some GPUs have inside.
-        difference.object = sole_gpu_on(before).value_or(before);
+        difference.object = link_of(before).sole_gpu().value_or(before);
         difference.subject = before;
         difference.cause = cause;
         comparison.log.add(std::move(difference));
@@ -122,18 +102,20 @@ void report_missed_fabric_links(Comparison& comparison, Side side) {
         const auto from = match.paired(link) ? std::nullopt : follow(link, attr::from);
         const auto to = follow(link, attr::to);
         // NCCL gives the links only of the GPUs that it lists.
-        if (!from || !to || !match.paired(*from) || !match.paired(*to) || is_link_end(*match.partner(*from))) {
+        if (!from || !to || !match.paired(*from) || !match.paired(*to) ||
+            (is_link_end(*match.partner(*from)) && role_of(*from) == Role::gpu)) {
             continue;
         }
         const BothSides<std::uint32_t> ends{match.identity(*from), match.identity(*to)};
         const bool listed = linked_opposite.contains(ends.golden) && linked_opposite.contains(ends.other);
         if ((listed || match.is_missed(link)) && told.insert(std::minmax(ends.golden, ends.other)).second) {
             Difference absence = comparison.log.absence(link);
-            const Object end = enclosing(*from, Kind::pci).value_or(*from);
+            const Object end = function_of(*from);
             comparison.log.add(
                 {.object = side == Side::golden ? end : match.partner(end).value_or(end),
                  .attribute = AttributeId::link_count,
-                 .what = fmt::format("{} to {} {}", *link.get(attr::link_type), mention(*to), absence.what)});
+                 .what = fmt::format("{} to {} {}", *link.get(attr::link_type), mention(*to), absence.what),
+                 .covers = {function_of(*to)}});
         }
     }
 }
@@ -144,12 +126,12 @@ void report_links(Comparison& comparison) {
     const Match& match = comparison.match;
     for (const Object function : match.all(Kind::pci).golden) {
         const auto partner = match.partner(function);
-        if (partner && !is_virtual_function(function) && !faces_down(match, function)) {
+        if (partner && !is_virtual_function(function) && !faces_down(function) && !faces_down(*partner)) {
             report_pcie_link(comparison, function, *partner);
         }
     }
     // Tools do not agree on what a link's ends are.
-    if (match.coverage.golden.source() == match.coverage.other.source()) {
+    if (match.same_source()) {
         for (const Side side : sides) {
             report_missed_fabric_links(comparison, side);
         }

@@ -54,6 +54,7 @@ void report_layout(Comparison& comparison) {
         .what = recounted ? fmt::format("NUMA layout {} -> {}", all.golden.size(), count_of(all.other.size(), "node"))
                           : "NUMA layout"};
     layout.detail = fmt::format(": {} -> {}", *layout.old_value, *layout.new_value);
+    layout.covers = nodes.golden;
     const Object named = layout.object;
     comparison.log.add(std::move(layout));
 
@@ -95,6 +96,7 @@ void report_cpu_counts(Comparison& comparison) {
             comparison.log.add(std::move(difference));
         } else if (first) {
             first->detail += fmt::format("; {} {}", node.selector(), difference.what);
+            first->covers.push_back(node);
         } else {
             first = std::move(difference);
         }
@@ -144,7 +146,6 @@ bool report_size(Comparison& comparison, Object before, Object after, std::optio
         difference.subject =
             comparison.match.side_of(*source) == Side::golden ? source : comparison.match.partner(*source);
         difference.cause = Cause::product;
-        difference.what = before.selector() + ' ' + difference.what;
     }
     const bool unexplained = !tolerated && !difference.subject;
     comparison.log.add(std::move(difference));

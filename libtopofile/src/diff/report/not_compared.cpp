@@ -2,9 +2,10 @@
 #include <fmt/format.h>
 #include <map>
 
-#include "diff/pci_tree.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
+#include "model/pcie_link.hpp"
+#include "model/values.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -19,19 +20,19 @@ bool holds_any(const Topology& topology, KindSet wanted) {
 bool known_opposite(const Matching& matching, Object unread, const Topic& topic) {
     const auto partner = matching.partner(*unread.parent());
     // An empty port sleeps whenever it likes, and has no link to compare.
-    if (!partner || is_unread(*partner, topic.name) || (is_bridge(*partner) && endpoints_in(*partner).empty())) {
+    if (!partner || since_of(unread) > reader_version_of(*partner) || is_unread(*partner, topic.name) ||
+        (is_bridge(*partner) && endpoints_in(*partner).empty())) {
         return false;
     }
-    return origin_of(*partner) == Source::capture ||
-           holds_any(matching.topology(matching.side_of(*partner)), topic.hides);
+    return sees(*partner, Sight::all_devices) || holds_any(matching.topology(matching.side_of(*partner)), topic.hides);
 }
 
 /// What a capture lacks without saying why, as after a garbled file, although the other capture has it.
 std::string gaps_on(const Matching& matching, Side side) {
     const auto lacks = [&](Object object, Key<std::uint64_t> key) {
         const auto partner = matching.partner(object);
-        return partner && !object.get(key) && partner->get(key) && origin_of(object) == Source::capture &&
-               origin_of(*partner) == Source::capture;
+        return partner && !object.get(key) && partner->get(key) && sees(object, Sight::all_devices) &&
+               sees(*partner, Sight::all_devices);
     };
     std::vector<std::string> gaps;
     for (const Object node : matching.all(Kind::numa)[side]) {
@@ -40,9 +41,8 @@ std::string gaps_on(const Matching& matching, Side side) {
         }
     }
     for (const Object function : matching.all(Kind::pci)[side]) {
-        // The port above tells of the same link.
         if (lacks(function, attr::link_width) && is_endpoint(function) && !is_virtual_function(function) &&
-            !function.parent()->get(attr::link_width) && !is_unread(function, "pci_link") &&
+            !link_of(function).width.trained && !is_unread(function, "pci_link") &&
             !is_unread(matching.topology(side).machine(), "pci_link")) {
             gaps.push_back("link of " + function.selector());
         }
@@ -52,12 +52,10 @@ std::string gaps_on(const Matching& matching, Side side) {
 
 /// `memory modules, serial numbers (not root); PCIe links of pci:0000:33:00.0 (suspended)`
 std::string unread_on(const Matching& matching, Side side) {
-    const std::span<const Topic> topics = unread_topics();
     std::map<std::string_view, std::map<const Topic*, std::vector<std::string>>> by_reason;
     for (const Object unread : matching.topology(side).all(Kind::unread)) {
-        const auto topic = std::ranges::find(topics, *unread.get(attr::topic), &Topic::name);
-        if (topic != topics.end() && known_opposite(matching, unread, *topic)) {
-            auto& objects = by_reason[unread.get(attr::reason).value_or("no reason given")][&*topic];
+        if (const Topic* const topic = topic_of(unread); topic != nullptr && known_opposite(matching, unread, *topic)) {
+            auto& objects = by_reason[unread.get(attr::reason).value_or("no reason given")][topic];
             if (const Object holder = *unread.parent(); holder.kind() != Kind::machine) {
                 objects.push_back(holder.selector());
             }
@@ -88,7 +86,7 @@ std::string left_out_of(const Matching& matching, Side side) {
         }
     }
     const Topology& own = matching.topology(side);
-    if (origin_of(own.machine()) == Source::nccl && own.nics().empty() &&
+    if (!sees(own.machine(), Sight::all_cards) && own.nics().empty() &&
         !matching.topology(opposite(side)).nics().empty()) {
         missing.emplace_back("NICs");
     }
@@ -112,11 +110,34 @@ std::vector<Change> not_compared(const Matching& matching) {
             }
         };
         note(Severity::warning, "unread in", unread_on(matching, side));
-        if (origin_of(matching.topology(side).machine()) != Source::capture) {
+        if (!sees(matching.topology(side).machine(), Sight::all_devices)) {
             note(Severity::info, "absent from", left_out_of(matching, side));
         }
     }
     return notes;
+}
+
+std::vector<std::string> never_looked_for(const Match& match) {
+    const auto version = [&](Side side) { return reader_version_of(match.topology(side).machine()); };
+    const Side older = version(Side::golden) < version(Side::other) ? Side::golden : Side::other;
+    if (version(Side::golden) == version(Side::other) || !match.same_source()) {
+        return {};
+    }
+    std::set<std::string> names;
+    for (const Object object : match.topology(opposite(older)).objects()) {
+        const auto partner = match.partner(object);
+        if (!partner && object.kind() != Kind::unread && since_of(object) > version(older)) {
+            names.emplace(element_name(object));
+        }
+        for (const Slot& slot : partner ? slots_of(object) : std::span<const Slot>()) {
+            const AttributeSpec& spec = spec_of(slot.id);
+            if (spec.since > version(older) && (spec.change != Weight::none || spec.judge) &&
+                !value_of(*partner, slot.id)) {
+                names.emplace(spec.name);
+            }
+        }
+    }
+    return {names.begin(), names.end()};
 }
 
 }  // namespace topofile::diffing

@@ -5,34 +5,17 @@
 
 #include "base/text.hpp"
 #include "diff/match/locality.hpp"
-#include "diff/pci_tree.hpp"
 #include "diff/report/comparison.hpp"
-#include "diff/report/wording.hpp"
 #include "model/describe.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::diffing {
 namespace {
 
-bool in_pci_tree(Object object) { return object.kind() == Kind::pci || object.kind() == Kind::host_bridge; }
-
-/// Lists the functions that people care about, and counts the chipset's.
-std::vector<std::string> mentions_of(std::span<const Object> functions, Object except) {
-    const auto matters = [](Object function) { return role_of(function) != Role::other; };
-    const bool crowded = std::ranges::count_if(functions, std::not_fn(matters)) > 4;
-    std::vector<std::string> mentions;
-    std::size_t others = 0;
-    for (const Object function : functions) {
-        if (function != except && crowded && !matters(function)) {
-            ++others;
-        } else if (function != except) {
-            mentions.push_back(mention(function));
-        }
-    }
-    if (others > 0) {
-        mentions.push_back(count_of(others, "other function"));
-    }
-    return mentions;
+std::vector<Object> all_but(std::span<const Object> functions, Object lead) {
+    std::vector<Object> others;
+    std::ranges::remove_copy(functions, std::back_inserter(others), lead);
+    return others;
 }
 
 /// Finds what one side has and the other lacks, from the top down.
@@ -43,7 +26,7 @@ public:
     void look_below(Object holder) {
         std::vector<Object> missed;
         for (const Object child : holder.children()) {
-            if (!in_pci_tree(child)) {
+            if (!kinds::pci_tree.contains(child.kind())) {
                 continue;
             }
             if (match_.paired(child)) {
@@ -68,7 +51,7 @@ private:
             missed.push_back(object);
         }
         for (const Object child : object.children()) {
-            if (in_pci_tree(child)) {
+            if (kinds::pci_tree.contains(child.kind())) {
                 collect_missed(child, missed);
             }
         }
@@ -93,7 +76,7 @@ private:
         }
         // That is the card or the switch, and not the ports and the host bridge that firmware hid along with it.
         const Object lead = common_ancestor(cards.front(), cards.back());
-        if (lead.kind() == Kind::host_bridge && origin_of(lead) == Source::nccl) {
+        if (lead.kind() == Kind::host_bridge && is_invented(lead)) {
             look_below(lead);
         } else {
             report(lead, missed);
@@ -114,9 +97,7 @@ private:
 
     /// A card that replaced another may have more or fewer functions.
     bool blame_on_sibling(std::span<const Object> functions) {
-        PciAddress first = *functions.front().get(attr::address);
-        first.function = 0;
-        const auto sibling = find_pci(functions.front(), first);
+        const auto sibling = find_pci(functions.front(), card_of(functions.front()));
         const auto partner = sibling ? match_.partner(*sibling) : std::nullopt;
         return partner && is_replaced(*sibling, *partner) && blame(*sibling, functions);
     }
@@ -138,10 +119,10 @@ private:
             return;
         }
         Difference absence = log_.absence(lead);
-        absence.with = mentions_of(functions, lead);
+        absence.with = all_but(functions, lead);
         for (Object above = *lead.parent(); !match_.flat_pci && match_.is_missed(above) && !match_.paired_below(above);
              above = *above.parent()) {
-            absence.with.push_back(above.selector() + " above it");
+            absence.with.push_back(above);
         }
         log_.add(std::move(absence));
     }
@@ -179,7 +160,7 @@ void report_move(Comparison& comparison, Object before, Object after) {
          .new_value = after.parent()->selector(),
          .what = before.selector() == after.selector() ? "moved" : "moved to " + after.selector(),
          .detail = fmt::format(", from below {} to below {}", place_in_words(before), place_in_words(after)),
-         .with = mentions_of(endpoints_in(before), before)});
+         .with = all_but(endpoints_in(before), before)});
 }
 
 /// Functions below one host bridge that lie near another NUMA node now.
@@ -196,7 +177,7 @@ void report_locality(Comparison& comparison, const std::vector<Object>& function
                             .old_value = std::to_string(*from.get(attr::id)),
                             .new_value = std::to_string(*to.get(attr::id)),
                             .what = fmt::format("moved from {} to {}", from.selector(), to.selector()),
-                            .with = mentions_of(with, lead)});
+                            .with = all_but(with, lead)});
     };
     const Object lead = common_ancestor(cards.front(), cards.back());
     if (cards.size() == 1 || (match.paired(lead) && endpoints_in(lead).size() == functions.size())) {
@@ -211,9 +192,9 @@ void report_locality(Comparison& comparison, const std::vector<Object>& function
 /// Moves, replacements and changes of locality in and below a golden object. `relocated` collects the last.
 void report_paired(Comparison& comparison, Object holder, bool moved_above, std::vector<Object>& relocated) {
     const Match& match = comparison.match;
-    std::optional<Trait> told_card;
+    std::optional<PciAddress> told_card;
     for (const Object child : holder.children()) {
-        if (!in_pci_tree(child)) {
+        if (!kinds::pci_tree.contains(child.kind())) {
             continue;
         }
         const auto partner =

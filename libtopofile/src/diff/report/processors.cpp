@@ -5,7 +5,6 @@
 
 #include "base/text.hpp"
 #include "diff/report/comparison.hpp"
-#include "diff/report/wording.hpp"
 #include "model/affinity.hpp"
 #include "model/selector.hpp"
 
@@ -27,9 +26,8 @@ std::string cpu_list(const CpuSet& cpus) { return (cpus.size() == 1 ? "CPU " : "
 
 /// True if the side that lacks these says that they are switched off.
 bool are_offline(const Match& match, std::span<const Object> objects) {
-    const Object machine = match.topology(opposite(match.side_of(objects.front()))).machine();
-    const CpuSet* offline = machine.get(attr::offline_cpus);
-    return offline != nullptr && offline->includes(cpus_of(objects));
+    return offline_cpus_of(match.topology(opposite(match.side_of(objects.front()))).machine())
+        .includes(cpus_of(objects));
 }
 
 /// One change for packages, cores or CPUs of one side. It names the first.
@@ -45,9 +43,8 @@ Difference absence_of(const Comparison& comparison, std::span<const Object> obje
         absence.what = removed ? "offline" : "online now";
     }
     absence.detail = fmt::format(" ({})", cpu_list(cpus));
-    for (const Object next : objects.subspan(1)) {
-        absence.with.push_back(next.selector());
-    }
+    // `detail` already lists CPUs.
+    (objects.front().kind() == Kind::cpu ? absence.covers : absence.with).assign(objects.begin() + 1, objects.end());
     return absence;
 }
 
@@ -63,16 +60,16 @@ void report_core_count(Comparison& comparison, Object holder, std::span<const Ob
         return std::ranges::count(each.descendants(), cores.front().kind(), &Object::kind);
     };
     const std::string_view verb = side == Side::other ? "added" : are_offline(match, cores) ? "offline" : "lost";
-    const std::string_view noun = cores.front().kind() == Kind::core ? "core" : "CPU";
-    comparison.log.add(
-        {.object = before,
-         .cause = is_replaced(before, after) ? Cause::product : Cause::own,
-         .attribute = verb == "offline" ? AttributeId::offline_cpus : AttributeId::cpus,
-         .old_value = before.cpus().to_string(),
-         .new_value = after.cpus().to_string(),
-         .what = fmt::format("{} {}", count_of(cores.size(), noun), verb),
-         .detail = fmt::format(", {} -> {}{}", count_in(before), count_in(after),
-                               verb == "offline" ? fmt::format(" ({})", cpu_list(cpus_of(cores))) : "")});
+    const std::string_view noun = noun_for(cores.front().kind());
+    comparison.log.add({.object = before,
+                        .cause = is_replaced(before, after) ? Cause::product : Cause::own,
+                        .attribute = verb == "offline" ? AttributeId::offline_cpus : AttributeId::cpus,
+                        .old_value = before.cpus().to_string(),
+                        .new_value = after.cpus().to_string(),
+                        .what = fmt::format("{} {}", count_of(cores.size(), noun), verb),
+                        .detail = fmt::format(", {} -> {}{}", count_in(before), count_in(after),
+                                              verb == "offline" ? fmt::format(" ({})", cpu_list(cpus_of(cores))) : ""),
+                        .covers = {cores.begin(), cores.end()}});
 }
 
 /// Neighbours that went together, such as the cores of one chiplet, are one change.
@@ -151,9 +148,7 @@ void report_threads(Comparison& comparison) {
         }
         const std::size_t step = missed.size() > most_told_apart ? missed.size() : 1;
         for (std::size_t first = 0; first < missed.size(); first += step) {
-            Difference absence = absence_of(comparison, std::span(missed).subspan(first, step));
-            absence.with.clear();
-            comparison.log.add(std::move(absence));
+            comparison.log.add(absence_of(comparison, std::span(missed).subspan(first, step)));
         }
     }
 }
@@ -188,9 +183,8 @@ void report_levels(Comparison& comparison) {
         }
         if (!missed.empty()) {
             Difference absence = comparison.log.absence(missed.begin()->second);
-            if (missed.size() > 1) {
-                absence.with.push_back(count_of(missed.size() - 1, "other cache"));
-            }
+            std::ranges::transform(std::next(missed.begin()), missed.end(), std::back_inserter(absence.with),
+                                   [](const auto& entry) { return entry.second; });
             comparison.log.add(std::move(absence));
         }
     }

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "diff/report/comparison.hpp"
-#include "model/selector.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -15,10 +14,10 @@ std::string selectors_of(const std::vector<Object>& objects) {
 
 void report_targets(Comparison& comparison, Object before, Object after) {
     const Match& match = comparison.match;
-    const BothSides<std::vector<Object>> targets{targets_of(before), targets_of(after)};
+    const BothSides<std::vector<Object>> targets{cards_of_region(before), cards_of_region(after)};
     const auto identity = [&](Object card) { return match.identity(card); };
     // Only a capture knows the order, and only with PCI can the cards be told apart.
-    const bool same = match.both_are(Source::capture)
+    const bool same = match.both_see(Sight::cxl)
                           ? std::ranges::equal(targets.golden, targets.other, {}, identity, identity)
                           : std::ranges::is_permutation(targets.golden, targets.other, {}, identity, identity);
     const auto unknown = [&](Side side) { return targets[side].empty() || match.all(Kind::pci)[side].empty(); };
@@ -38,7 +37,7 @@ void report_targets(Comparison& comparison, Object before, Object after) {
 
 /// A region goes when any card that it lies on does.
 void report_missed_region(Comparison& comparison, Object region) {
-    for (const Object card : targets_of(region)) {
+    for (const Object card : cards_of_region(region)) {
         if (!comparison.match.paired(card) && comparison.log.blame(card, region)) {
             return;
         }

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/devices.hpp"
+#include "model/select/selection.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
@@ -53,14 +54,6 @@ Weight weight_for(std::optional<Severity> severity) {
     return severity ? weights[static_cast<std::size_t>(*severity)] : Weight::silent;
 }
 
-/// People call a card by its OS name, so `mlx5_2` stands for its PCI function; one disk of several does not.
-Object card_called(Object object) {
-    const auto parent = object.parent();
-    const bool names_card = kinds::os_devices.contains(object.kind()) && parent->kind() == Kind::pci &&
-                            (object.kind() == Kind::drm || children_of_kind(*parent, object.kind()).size() == 1);
-    return names_card ? *parent : object;
-}
-
 }  // namespace
 
 Rules::Rules(const DiffOptions& options, const Matching& matching)
@@ -97,13 +90,19 @@ void Rules::include(Scope& scope, std::string_view selector) {
     bool used = false;
     for (const Side side : sides) {
         const Topology& topology = matching_.topology(side);
-        if (const auto all = objects_called(topology, to_lower(trim(selector)))) {
-            std::ranges::for_each(*all, mark);
-            used = true;
-        } else if (const auto found = topology.find(trim(selector))) {
-            mark(card_called(*found));
-            // Numbers shift, so on the other side the same selector may be another object.
-            return;
+        const bool is_word = objects_called(topology, to_lower(trim(selector))).has_value();
+        try {
+            const Selection selection = evaluate(topology, selector);
+            for (const Selection::Item& item : selection.items()) {
+                mark(selection.picked && item.object.kind() != Kind::port ? card_called(item.object) : item.object);
+            }
+            used = used || is_word || !selection.items().empty();
+            // Numbers shift, so on the other side the same ones may be other objects.
+            if (used && selection.picked) {
+                return;
+            }
+        } catch (const Error&) {
+            // It may name what only the other side has.
         }
     }
     if (!used) {

@@ -17,12 +17,8 @@ struct Noun {
     std::string_view many;
 };
 
+/// Where the kind's own noun would not say what is lost, or has no plain plural.
 constexpr auto nouns = std::to_array<Noun>({
-    {.kind = Kind::nvme, .one = "NVMe controller"},
-    {.kind = Kind::cxi, .one = "Slingshot device"},
-    {.kind = Kind::cxl_window, .one = "CXL window"},
-    {.kind = Kind::cxl_decoder, .one = "CXL decoder"},
-    {.kind = Kind::cxl_region, .one = "CXL region"},
     {.kind = Kind::link, .one = "GPU link"},
     {.kind = Kind::numa, .one = "repeated NUMA node"},
     {.kind = Kind::matrix, .one = "matrix", .many = "matrices"},
@@ -48,8 +44,7 @@ std::vector<std::string> lost_things(const Writing& writing) {
     std::vector<std::string> things;
     for (const auto& [kind, count] : counts) {
         const Noun* const noun = row_with(nouns, &Noun::kind, kind);
-        things.push_back(noun ? count_of(count, noun->one, noun->many)
-                              : count_of(count, fmt::format("{} object", to_string(kind))));
+        things.push_back(noun ? count_of(count, noun->one, noun->many) : count_of(count, noun_for(kind)));
     }
     things.insert(things.end(), writing.lost.begin(), writing.lost.end());
     if (has_extras) {

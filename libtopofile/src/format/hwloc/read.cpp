@@ -8,6 +8,7 @@
 #include "format/hwloc/reading.hpp"
 #include "format/hwloc/vocabulary.hpp"
 #include "format/xml_document.hpp"
+#include "model/sources.hpp"
 
 namespace topofile {
 namespace hwloc {
@@ -190,7 +191,7 @@ Topology read_hwloc_xml(const XmlDocument& document, Problems& problems) {
 
     check_top_level(reading, topology);
     read_root(reading, topology);
-    reading.builder.machine().set(attr::source, "hwloc");
+    declare_source(reading.builder.machine(), "hwloc");
     finish_memory(reading, topology);
     set_localities(reading);
     find_virtual_functions(reading.functions);

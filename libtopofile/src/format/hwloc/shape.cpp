@@ -8,6 +8,7 @@
 #include "format/hwloc/vocabulary.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/nesting.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::hwloc {
@@ -100,18 +101,13 @@ private:
 
     /// The parent itself, if such a group would cut one of its children in two.
     std::uint32_t add_group(const CpuSet& cpus, std::uint64_t purpose, std::uint32_t parent) {
-        std::vector<std::uint32_t> inside;
-        std::vector<std::uint32_t> outside;
-        for (const std::uint32_t child : levels_[parent].children) {
-            const bool overlaps = cpus.intersects(levels_[child].cpus);
-            if (overlaps && !cpus.includes(levels_[child].cpus)) {
-                return parent;
-            }
-            (overlaps ? inside : outside).push_back(child);
+        const auto inside =
+            take_children(levels_[parent].children, cpus, [&](std::uint32_t child) { return &levels_[child].cpus; });
+        if (!inside) {
+            return parent;
         }
-        levels_[parent].children = std::move(outside);
-        const std::uint32_t group = add({.cpus = cpus, .purpose = purpose, .children = inside}, parent);
-        for (const std::uint32_t child : inside) {
+        const std::uint32_t group = add({.cpus = cpus, .purpose = purpose, .children = *inside}, parent);
+        for (const std::uint32_t child : *inside) {
             levels_[child].parent = group;
         }
         return group;

@@ -116,6 +116,7 @@ InfoList write_machine(Writing& writing) {
     Markup& out = writing.out;
     Facts facts(*root.object);
     facts.take(attr::source);
+    facts.take(attr::reader_version);
     facts.take(attr::cpus);
     const CpuSet* const offline = facts.take(attr::offline_cpus);
     const std::string cpuset = hwloc_mask(root.cpus);

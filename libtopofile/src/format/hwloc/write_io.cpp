@@ -6,6 +6,7 @@
 #include "format/hwloc/writing.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 
 namespace topofile::hwloc {
 namespace {
@@ -137,7 +138,7 @@ void write_function(Writing& writing, Object function, std::uint64_t depth) {
     out.attribute("pci_busid", address.to_string());
     write_ids(writing, facts);
     facts.take(attr::link_bandwidth);
-    out.attribute("pci_link_speed", fmt::format("{:.6f}", link_bytes_per_s(function).value_or(0) / 1e9));
+    out.attribute("pci_link_speed", fmt::format("{:.6f}", bytes_per_s_at(function).value_or(0) / 1e9));
     write_notes(writing, facts);
     write_below(writing, function, depth);
 }

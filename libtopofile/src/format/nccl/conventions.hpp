@@ -4,7 +4,8 @@
 #include <string_view>
 #include <topofile/pci_address.hpp>
 
-#include "model/attributes.hpp"
+#include "model/devices.hpp"
+#include "model/sources.hpp"
 
 /// What the reader and the writer agree on.
 namespace topofile::nccl {
@@ -15,8 +16,6 @@ inline constexpr std::string_view info_prefix = "nccl.";
 /// NCCL has no host bridges, but takes each NUMA node for one. The reader invents them in these PCI domains.
 inline constexpr std::uint32_t domain_of_nodes = 0xffff;
 inline constexpr std::uint32_t domain_without_node = 0xfffe;
-/// For the functions that the file names only as the far end of a link.
-inline constexpr std::uint32_t domain_of_link_ends = 0xfffd;
 
 /// Values of `tclass`.
 inline constexpr std::uint64_t nvswitch_class = 0x068000;
@@ -25,9 +24,6 @@ inline constexpr std::uint64_t cpu_class = 0x068001;
 /// The `target` of a link to NVSwitches that a VM cannot see, and the address that stands in for it.
 inline constexpr std::string_view hidden_switch_target = "fffffff:ffff:ff";
 inline constexpr PciAddress hidden_switch{.domain = domain_of_link_ends, .bus = 0xff, .device = 0x1f, .function = 7};
-
-inline constexpr std::uint64_t nvidia_vendor = 0x10de;
-inline constexpr std::uint64_t amd_vendor = 0x1002;
 
 struct IdAttribute {
     const char* name;

@@ -8,19 +8,19 @@
 #include "base/units.hpp"
 #include "format/nccl/conventions.hpp"
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 
 namespace topofile::nccl {
 namespace {
 
-struct PcieLink {
+struct Lanes {
     std::optional<double> speed;
     std::optional<std::uint64_t> width;
 };
 
 /// hwloc gives only the product of speed and width. That is also all that NCCL uses, so any pair that fits will do.
-PcieLink link_carrying(double bytes_per_s) {
-    PcieLink best;
+Lanes link_carrying(double bytes_per_s) {
+    Lanes best;
     double best_error = 0.1 * bytes_per_s;
     for (const std::uint64_t width : {16, 8, 4, 2, 1}) {
         for (const double speed : {2.5, 5.0, 8.0, 16.0, 32.0, 64.0}) {
@@ -33,17 +33,14 @@ PcieLink link_carrying(double bytes_per_s) {
     return best;
 }
 
-PcieLink link_of(Object function) {
-    PcieLink link{.speed = function.get(attr::link_speed), .width = function.get(attr::link_width)};
-    if (const auto bandwidth = function.get(attr::link_bandwidth); bandwidth && !link.speed && !link.width) {
-        return link_carrying(*bandwidth * 1e9);
+Lanes lanes_of(const PcieLink& link) {
+    if (link.bytes_per_s && !link.speed.trained && !link.width.trained) {
+        return link_carrying(*(link.may_idle() ? link.full_bytes_per_s() : link.bytes_per_s));
     }
-    // An idle GPU slows its link, and a job will find it at the speed that both ends can do.
-    if (const auto own = function.get(attr::max_link_speed); own && role_of(function) == Role::gpu) {
-        link.speed = std::min(*own, function.parent()->get(attr::max_link_speed).value_or(*own));
-    }
-    return {.speed = link.speed > 0.0 ? link.speed : std::nullopt,
-            .width = link.width > 0U ? link.width : std::nullopt};
+    // A job will find an idle link at the speed that both ends can do.
+    const auto speed = link.may_idle() && link.speed.limit ? link.speed.limit : link.speed.trained;
+    return {.speed = speed > 0.0 ? speed : std::nullopt,
+            .width = link.width.trained > 0U ? link.width.trained : std::nullopt};
 }
 
 /// NCCL shifts CPUID's extended family by four bits where Linux adds it, so family 25 is 175.
@@ -82,10 +79,6 @@ std::optional<Object> numbered_gpu(Object function) {
     return std::nullopt;
 }
 
-std::optional<std::uint64_t> compute_capability(Object function) {
-    return number_after(of_any_runtime(function, attr::gpu_architecture), "sm_");
-}
-
 Element cpu_element(const Topology& topology, std::optional<Object> node) {
     Element cpu{.name = "cpu"};
     cpu.set("numaid", node ? std::to_string(*node->get(attr::id)) : "-1");
@@ -118,7 +111,7 @@ void describe_function(Element& pci, Object function) {
     for (const IdAttribute& id : pci_ids) {
         pci.set(id.name, function.get(id.key), "0x{:04x}");
     }
-    const PcieLink link = link_of(function);
+    const Lanes link = lanes_of(link_of(function));
     pci.set("link_speed", link.speed, "{:.1f} GT/s PCIe");
     pci.set("link_width", link.width);
     pci.restore(function);
@@ -130,7 +123,8 @@ Element gpu_element(Object function, bool rccl) {
     if (numbered) {
         gpu.set("dev", number_after(numbered->get(attr::name), *numbered->get(attr::runtime)));
     }
-    gpu.set("sm", rccl ? of_any_runtime(function, attr::compute_units) : compute_capability(function));
+    gpu.set("sm", rccl ? of_any_runtime(function, attr::compute_units)
+                       : number_after(of_any_runtime(function, attr::gpu_architecture), "sm_"));
     if (numbered) {
         gpu.restore(*numbered);
     }

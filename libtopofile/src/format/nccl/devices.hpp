@@ -11,8 +11,6 @@ namespace topofile::nccl {
 
 /// The runtime's view of a GPU that NCCL's `dev` counts by.
 [[nodiscard]] std::optional<Object> numbered_gpu(Object function);
-/// The `sm` of an NVIDIA GPU: 90 for `sm_90`.
-[[nodiscard]] std::optional<std::uint64_t> compute_capability(Object function);
 
 /// Without a node, it stands for the devices that have none.
 [[nodiscard]] Element cpu_element(const Topology& topology, std::optional<Object> node);

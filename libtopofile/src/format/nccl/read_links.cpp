@@ -66,9 +66,11 @@ private:
             bridge_ = machine_.add(Kind::host_bridge);
             bridge_->set(attr::domain, domain_of_link_ends);
             bridge_->set(attr::bus, 0);
+            bridge_->set(attr::origin, "invented");
         }
         const ObjectBuilder function = bridge_->add(Kind::pci, at);
         function.set(attr::address, address);
+        function.set(attr::origin, "link_end");
         set_class(function, code);
         if (code == nvswitch_class) {
             function.set(attr::pci_vendor, nvidia_vendor);

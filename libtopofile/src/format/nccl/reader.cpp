@@ -12,6 +12,7 @@
 #include "format/nccl/read_links.hpp"
 #include "format/xml_document.hpp"
 #include "model/builder.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::nccl {
 namespace {
@@ -41,7 +42,7 @@ public:
                            fmt::format("version: NCCL needs 1 and RCCL 2, found {}", in_quotes(version)));
         }
         builder_.set_machine_offset(attributes.at());
-        machine().set(attr::source, "nccl");
+        declare_source(machine(), "nccl");
         attributes.keep_rest(machine());
 
         for (const pugi::xml_node child : system.children()) {
@@ -136,6 +137,7 @@ private:
         const ObjectBuilder bridge = machine().add(Kind::host_bridge);
         bridge.set(attr::domain, domain);
         bridge.set(attr::bus, bus);
+        bridge.set(attr::origin, "invented");
         host_bridges_.emplace(std::pair(domain, bus), bridge);
         return bridge;
     }
@@ -187,6 +189,7 @@ private:
         if (element.child("pci")) {
             function.set(attr::pci_class, 0x0604);
             function.set(attr::port_type, "upstream_port");
+            function.set(attr::origin, "invented");
         }
         set_class(function, attributes.hex("class", 0xffffff));
         for (const IdAttribute& id : pci_ids) {

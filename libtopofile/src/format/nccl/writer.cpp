@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <fmt/format.h>
 #include <map>
 #include <set>
@@ -10,7 +9,8 @@
 #include "format/nccl/devices.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
+#include "model/network.hpp"
+#include "model/pci_tree.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::nccl {
@@ -37,22 +37,6 @@ constexpr std::array<Loss, 10> unwritable{{
     {.what = "users' names", .kinds = kinds::hardware, .attribute = AttributeId::alias},
     {.what = "labels", .kinds = kinds::hardware, .attribute = AttributeId::label},
 }};
-
-/// hwloc gives a bundle's bandwidth, where NCCL wants its number of links.
-std::uint64_t link_count(Object link, Object gpu) {
-    if (const auto count = link.get(attr::link_count)) {
-        return *count;
-    }
-    const std::uint64_t bandwidth = link.get(attr::bandwidth).value_or(0);
-    const auto sm = compute_capability(gpu);
-    double one_link = 25e9;
-    if (link.get(attr::link_type) == "xgmi" || sm >= 100U) {
-        one_link = 50e9;
-    } else if (sm ? *sm < 70 : bandwidth % 25'000'000'000 != 0) {
-        one_link = 20e9;
-    }
-    return std::max<std::uint64_t>(1, std::llround(static_cast<double>(bandwidth) / one_link));
-}
 
 /// NCCL needs it, and takes what is neither a GPU nor the CPU for an NVSwitch. POWER's links end in a PCI function.
 std::uint64_t target_class(Object target) {
@@ -85,7 +69,7 @@ public:
           rccl_(is_for_rccl(topology)) {
         for (const Object link : topology.all(Kind::link)) {
             if (const auto from = follow(link, attr::from)) {
-                links_[enclosing(*from, Kind::pci).value_or(*from).index()].push_back(link);
+                links_[function_of(*from).index()].push_back(link);
             }
         }
     }
@@ -97,7 +81,7 @@ public:
             }
         }
         for (const Object child : topology_.machine().children()) {
-            if (child.kind() == Kind::host_bridge && !(from_nccl_ && child.get(attr::domain) == domain_of_link_ends)) {
+            if (child.kind() == Kind::host_bridge) {
                 add_functions(child, nullptr);
             } else if (from_nccl_ && KindSet{Kind::net, Kind::rdma, Kind::cxi}.contains(child.kind())) {
                 add_virtual_nic(child);
@@ -170,9 +154,9 @@ private:
         for (const Object child : parent.children()) {
             if (child.kind() == Kind::host_bridge) {
                 add_functions(child, holder);
-            } else if (child.kind() != Kind::pci) {
+            } else if (child.kind() != Kind::pci || is_link_end(child)) {
                 continue;
-            } else if (is_wanted(child) || port_side(child) == PortSide::upstream) {
+            } else if (is_wanted(child) || is_switch(child)) {
                 Element pci{.name = "pci"};
                 add_functions(child, &pci);
                 if (is_wanted(child) || !pci.children.empty()) {
@@ -180,7 +164,7 @@ private:
                     (holder != nullptr ? *holder : cpu_for(node_of(child))).children.push_back(std::move(pci));
                 }
             } else {
-                functions_left_out_ += role_of(child) == Role::bridge ? 0 : 1;
+                functions_left_out_ += is_bridge(child) ? 0 : 1;
                 add_functions(child, holder);
             }
         }
@@ -230,7 +214,7 @@ private:
                 continue;
             }
             // hwloc links the partitions of GPUs, each to each.
-            const Object to = enclosing(*end, Kind::pci).value_or(*end);
+            const Object to = function_of(*end);
             if (from_nccl_ || (to != function && seen.emplace(type, to.index()).second)) {
                 holder.children.push_back(link_element(link, function, to));
             }
@@ -250,7 +234,7 @@ private:
             element.set("target", bus_id(to));
         }
         if (type == "nvlink" || type == "xgmi") {
-            element.set("count", std::to_string(link_count(link, from)));
+            element.set("count", std::to_string(bundle_size(link)));
         }
         element.restore(link);
         if (type == "nvlink" || type == "xgmi") {

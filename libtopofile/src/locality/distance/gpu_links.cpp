@@ -4,57 +4,14 @@
 #include <array>
 #include <fmt/format.h>
 
-#include "locality/hardware.hpp"
 #include "model/affinity.hpp"
+#include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/network.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::locality {
 namespace {
-
-struct LinkType {
-    std::string_view type;
-    std::string_view title;
-};
-constexpr std::string_view xgmi = "xGMI";
-constexpr std::array<LinkType, 4> link_types{{
-    {.type = "nvlink", .title = "NVLink"},
-    {.type = "xgmi", .title = xgmi},
-    {.type = "xelink", .title = "Xe Link"},
-    {.type = "c2c", .title = "C2C"},
-}};
-
-/// What one NVLink carries in one direction, for files that only count the links.
-struct NvlinkRate {
-    std::string_view architecture;
-    double bytes_per_s = 0;
-};
-constexpr std::array<NvlinkRate, 6> nvlink_rates{{
-    {.architecture = "sm_60", .bytes_per_s = 20e9},
-    {.architecture = "sm_70", .bytes_per_s = 25e9},
-    {.architecture = "sm_80", .bytes_per_s = 25e9},
-    {.architecture = "sm_86", .bytes_per_s = 14.0625e9},
-    {.architecture = "sm_90", .bytes_per_s = 25e9},
-    {.architecture = "sm_100", .bytes_per_s = 50e9},
-}};
-
-std::optional<double> bandwidth_of(Object link, Object from, Object to) {
-    if (const auto stated = link.get(attr::bandwidth)) {
-        return static_cast<double>(*stated);
-    }
-    const auto count = link.get(attr::link_count);
-    if (!count || link.get(attr::link_type) != "nvlink") {
-        return std::nullopt;
-    }
-    for (const Object view : children_of_kind(role_of(from) == Role::gpu ? from : to, Kind::compute)) {
-        const auto* const rate =
-            std::ranges::find(nvlink_rates, view.get(attr::gpu_architecture).value_or(""), &NvlinkRate::architecture);
-        if (rate != nvlink_rates.end()) {
-            return rate->bytes_per_s * static_cast<double>(*count);
-        }
-    }
-    return std::nullopt;
-}
 
 /// A GPU's links to all switches as one hop.
 std::optional<Hop> switch_bundle(std::span<const Hop> hops) {
@@ -81,17 +38,19 @@ std::optional<Hop> switch_bundle(std::span<const Hop> hops) {
 GpuLinks::GpuLinks(const Topology& topology) {
     std::vector<Hop> stated;
     for (const Object link : topology.all(Kind::link)) {
-        const auto* const type = std::ranges::find(link_types, link.get(attr::link_type).value_or(""), &LinkType::type);
         const auto from = follow(link, attr::from);
         const auto to = follow(link, attr::to);
         const auto count = link.get(attr::link_count);
-        if (type == link_types.end() || !from || !to || count == 0U || link.get(attr::bandwidth) == 0U) {
+        if (link.get(attr::link_type) == "pcie" || !from || !to || count == 0U || link.get(attr::bandwidth) == 0U) {
             continue;
         }
         stated.push_back({.from = function_of(*from),
                           .to = function_of(*to),
-                          .link = count ? fmt::format("{} x{}", type->title, *count) : std::string(type->title),
-                          .bytes_per_s = bandwidth_of(link, function_of(*from), function_of(*to))});
+                          .link = product_name(link) + (count ? fmt::format(" x{}", *count) : ""),
+                          .bytes_per_s = bundle_bytes_per_s(link)});
+        if (link.get(attr::link_type) == "xgmi") {
+            relays_.insert({stated.back().from.index(), stated.back().to.index()});
+        }
         add(stated.back());
     }
     // A file may give only one direction.
@@ -113,10 +72,10 @@ std::span<const Hop> GpuLinks::leaving(Object object) const {
 }
 
 std::vector<Hop> GpuLinks::between(Object from, Object to) const {
-    if (cpu_holders.contains(to.kind())) {
+    if (kinds::cpu_holders.contains(to.kind())) {
         return to_cpus(from, to);
     }
-    if (cpu_holders.contains(from.kind())) {
+    if (kinds::cpu_holders.contains(from.kind())) {
         return reversed(to_cpus(to, from));
     }
     const std::span<const Hop> hops = leaving(from);
@@ -129,7 +88,8 @@ std::vector<Hop> GpuLinks::between(Object from, Object to) const {
 
 std::vector<Hop> GpuLinks::to_cpus(Object gpu, Object holder) const {
     for (Hop hop : leaving(gpu)) {
-        if (cpu_holders.contains(hop.to.kind()) && (hop.to == holder || near_cpus(hop.to).intersects(holder.cpus()))) {
+        if (kinds::cpu_holders.contains(hop.to.kind()) &&
+            (hop.to == holder || near_cpus(hop.to).intersects(holder.cpus()))) {
             hop.to = holder;
             return {hop};
         }
@@ -155,7 +115,7 @@ std::vector<Hop> GpuLinks::through_gpus(Object from, Object to) const {
     std::vector<Object> queue{from};
     for (std::size_t next = 0; next < queue.size(); ++next) {
         for (const Hop& hop : leaving(queue[next])) {
-            if (hop.link.starts_with(xgmi) && hop.to.kind() == Kind::pci &&
+            if (relays_.contains(hop.from.index()) && hop.to.kind() == Kind::pci &&
                 reached_by.emplace(hop.to.index(), &hop).second) {
                 queue.push_back(hop.to);
             }

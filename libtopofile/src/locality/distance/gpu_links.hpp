@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <topofile/distance.hpp>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace topofile::locality {
@@ -24,6 +25,8 @@ private:
 
     /// By `Object::index` of the hop's start.
     std::unordered_map<std::uint32_t, std::vector<Hop>> hops_;
+    /// The GPUs that pass on each other's traffic.
+    std::unordered_set<std::uint32_t> relays_;
 };
 
 /// The same hops, walked from the other end.

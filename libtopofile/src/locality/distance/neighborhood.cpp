@@ -4,10 +4,10 @@
 #include <numeric>
 #include <tuple>
 
-#include "locality/distance/pci_path.hpp"
-#include "locality/hardware.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/network.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
@@ -159,11 +159,11 @@ private:
 }  // namespace
 }  // namespace locality
 
-std::vector<Distance> nearest(const Topology& topology, Object from, Neighbor sort) {
+std::vector<Distance> abi2::nearest(const Topology& topology, Object from, Neighbor sort) {
     return locality::Turns(topology, sort).ranking(from);
 }
 
-std::vector<Distance> nearest_to_each(const Topology& topology, std::span<const Object> objects, Neighbor sort) {
+std::vector<Distance> abi2::nearest_to_each(const Topology& topology, std::span<const Object> objects, Neighbor sort) {
     locality::Turns turns(topology, sort);
     std::vector<Distance> paths;
     for (const Object from : objects) {

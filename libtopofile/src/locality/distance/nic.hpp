@@ -27,10 +27,4 @@ enum class NicGrade : std::uint8_t {
 /// Why a NIC of this grade is passed over; empty for a good one.
 [[nodiscard]] std::string_view flaw_of(NicGrade grade);
 
-/// The RDMA ports of a NIC or, if it has none, its interfaces; without those that are known to be down.
-/// An RDMA device whose ports the file does not list stands for its first.
-[[nodiscard]] std::vector<Object> working_ports(Object nic);
-/// What the working ports carry together, where the file gives their rates.
-[[nodiscard]] std::optional<double> wire_bytes_per_s(Object nic);
-
 }  // namespace topofile::locality

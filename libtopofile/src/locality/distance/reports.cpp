@@ -6,11 +6,11 @@
 #include <topofile/diagnostics.hpp>
 #include <topofile/distance.hpp>
 
+#include "base/columns.hpp"
 #include "base/json_writer.hpp"
 #include "base/units.hpp"
-#include "locality/columns.hpp"
 #include "locality/distance/router.hpp"
-#include "locality/hardware.hpp"
+#include "model/affinity.hpp"
 #include "model/describe.hpp"
 
 namespace topofile {
@@ -185,7 +185,7 @@ std::string list_neighbors(std::span<const Distance> paths, const DistanceOption
 
 }  // namespace
 
-std::string format_distance(const Distance& distance, const DistanceOptions& options) {
+std::string abi2::format_distance(const Distance& distance, const DistanceOptions& options) {
     if (options.format == DistanceFormat::csv) {
         return paths_as_csv({&distance, 1});
     }
@@ -213,15 +213,16 @@ std::string format_distance(const Distance& distance, const DistanceOptions& opt
     return aligned(rows) + (options.explain && !distance.hops.empty() ? "\n" + explanation(distance) : "");
 }
 
-std::string format_nearest(std::span<const Distance> ranking, const DistanceOptions& options) {
+std::string abi2::format_nearest(std::span<const Distance> ranking, const DistanceOptions& options) {
     return list_neighbors(ranking, options, Starts::hidden);
 }
 
-std::string format_nearest_to_each(std::span<const Distance> paths, const DistanceOptions& options) {
+std::string abi2::format_nearest_to_each(std::span<const Distance> paths, const DistanceOptions& options) {
     return list_neighbors(paths, options, Starts::shown);
 }
 
-std::string format_matrix(const Topology& topology, std::span<const Object> objects, const DistanceOptions& options) {
+std::string abi2::format_matrix(const Topology& topology, std::span<const Object> objects,
+                                const DistanceOptions& options) {
     std::vector<Object> devices(topology.gpus().begin(), topology.gpus().end());
     devices.insert(devices.end(), topology.nics().begin(), topology.nics().end());
     objects = objects.empty() ? devices : objects;

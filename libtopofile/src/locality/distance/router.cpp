@@ -6,13 +6,11 @@
 #include <map>
 #include <topofile/diagnostics.hpp>
 
-#include "locality/columns.hpp"
 #include "locality/distance/pci_path.hpp"
-#include "locality/hardware.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
@@ -41,23 +39,16 @@ struct End {
         if (!cards.empty()) {
             return cards.front();
         }
-        return KindSet{Kind::pci, Kind::host_bridge}.contains(object.kind()) ? std::optional(object) : std::nullopt;
+        return kinds::pci_tree.contains(object.kind()) ? std::optional(object) : std::nullopt;
     }
-    [[nodiscard]] bool is_device() const { return cards.empty() && !cpu_holders.contains(object.kind()); }
+    [[nodiscard]] bool is_device() const { return cards.empty() && !kinds::cpu_holders.contains(object.kind()); }
 };
 
 End end_of(Object object) {
     require_endpoint(object);
     End end{.object = enclosing(object, Kind::cxl_region).value_or(function_of(object))};
-    std::vector<Object> backers;
-    if (end.object.kind() == Kind::numa) {
-        backers = follow_all(end.object, attr::backed_by);
-    }
-    for (const Object target : children_of_kind(end.object, Kind::target)) {
-        if (const auto memdev = follow(target, attr::to)) {
-            backers.push_back(*memdev);
-        }
-    }
+    const std::vector<Object> backers =
+        end.object.kind() == Kind::numa ? follow_all(end.object, attr::backed_by) : cards_of_region(end.object);
     for (const Object backer : backers) {
         if (function_of(backer).kind() == Kind::pci) {
             end.cards.push_back(function_of(backer));
@@ -254,7 +245,7 @@ std::optional<Object> shared_by(Object one, Object other) {
 
 void require_endpoint(Object object) {
     const KindSet ends =
-        cpu_holders | kinds::os_devices | KindSet{Kind::pci, Kind::host_bridge, Kind::port, Kind::cxl_region};
+        kinds::cpu_holders | kinds::os_devices | KindSet{Kind::pci, Kind::host_bridge, Kind::port, Kind::cxl_region};
     if (!ends.contains(object.kind())) {
         refuse(fmt::format("{} is not a device, a CPU or a NUMA node, so it has no distance", object.selector()));
     }
@@ -279,8 +270,8 @@ Distance Router::between(Object from, Object to) const {
     if (!result.hops.empty()) {
         result.path = PathClass::nv;
         result.latency_ns = ns::gpu_link * static_cast<double>(result.hops.size());
-    } else if (const auto top = one && other ? meeting_point(*one, *other) : std::nullopt) {
-        route_below(*top, start, goal, result);
+    } else if (const Object top = one && other ? common_ancestor(*one, *other) : machine_of(from); top.parent()) {
+        route_below(top, start, goal, result);
     } else {
         route_through_host(start, goal, result);
     }
@@ -296,7 +287,7 @@ Distance Router::between(Object from, Object to) const {
 
 }  // namespace locality
 
-Distance distance(const Topology& topology, Object from, Object to) {
+Distance abi2::distance(const Topology& topology, Object from, Object to) {
     return locality::Router(topology).between(from, to);
 }
 

@@ -2,9 +2,9 @@
 #include <array>
 #include <fmt/format.h>
 
-#include "locality/distance/nic.hpp"
 #include "locality/place/gpu_runtime.hpp"
 #include "model/devices.hpp"
+#include "model/network.hpp"
 
 namespace topofile {
 namespace locality {
@@ -113,7 +113,7 @@ std::vector<Variable> environment_of(const Rank& rank, const GpuNames& names, Di
 
 }  // namespace locality
 
-std::vector<Variable> rank_environment(const Topology& topology, const Rank& rank, Diagnostics& notes) {
+std::vector<Variable> abi2::rank_environment(const Topology& topology, const Rank& rank, Diagnostics& notes) {
     return locality::environment_of(rank, locality::GpuNames(topology), notes);
 }
 

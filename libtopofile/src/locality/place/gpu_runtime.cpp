@@ -4,7 +4,6 @@
 #include <array>
 #include <set>
 
-#include "locality/hardware.hpp"
 #include "model/devices.hpp"
 
 namespace topofile::locality {
@@ -18,8 +17,8 @@ struct RuntimeSpec {
     std::string_view prefix;
 };
 constexpr std::array<RuntimeSpec, 3> runtimes{{
-    {.runtime = GpuRuntime::cuda, .vendor = 0x10de, .view = "nvml", .prefix = "nvml"},
-    {.runtime = GpuRuntime::rocm, .vendor = 0x1002, .view = "rsmi", .prefix = "rsmi"},
+    {.runtime = GpuRuntime::cuda, .vendor = nvidia_vendor, .view = "nvml", .prefix = "nvml"},
+    {.runtime = GpuRuntime::rocm, .vendor = amd_vendor, .view = "rsmi", .prefix = "rsmi"},
     {.runtime = GpuRuntime::level_zero, .vendor = 0x8086, .view = "levelzero", .prefix = "ze"},
 }};
 

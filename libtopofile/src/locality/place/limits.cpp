@@ -5,9 +5,9 @@
 #include <topofile/query.hpp>
 
 #include "base/text.hpp"
-#include "locality/hardware.hpp"
-#include "locality/query/selection.hpp"
 #include "locality/refuse.hpp"
+#include "model/devices.hpp"
+#include "model/select/selection.hpp"
 
 namespace topofile::locality {
 namespace {
@@ -40,7 +40,7 @@ Named::Named(const Topology& topology, const std::string& text) {
     }
     const Selection selection = evaluate(topology, text);
     for (const auto& item : selection.items()) {
-        if (cpu_holders.contains(item.object.kind())) {
+        if (kinds::cpu_holders.contains(item.object.kind())) {
             held |= item.cpus;
             continue;
         }

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <fmt/format.h>
-#include <functional>
 #include <numeric>
 #include <topofile/placement.hpp>
 
 #include "base/text.hpp"
 #include "locality/distance/neighborhood.hpp"
-#include "locality/hardware.hpp"
 #include "locality/place/share.hpp"
 #include "locality/refuse.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
 
 namespace topofile {
 namespace {
@@ -174,7 +174,7 @@ std::vector<Object> choose_nics(const Resources& resources, const Rank& rank, co
 
 }  // namespace
 
-std::vector<Rank> place(const Topology& topology, const PlaceOptions& options) {
+std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& options) {
     check_counts(options);
     std::vector<Core> cores = usable_cores(topology, options);
     std::size_t smt = choose_smt(cores, options);

@@ -4,20 +4,26 @@
 #include <topofile/annotation.hpp>
 #include <topofile/placement.hpp>
 
+#include "base/columns.hpp"
 #include "base/cpu_mask.hpp"
 #include "base/json_writer.hpp"
 #include "base/text.hpp"
-#include "locality/columns.hpp"
-#include "locality/hardware.hpp"
 #include "locality/place/gpu_runtime.hpp"
 #include "locality/place/resources.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
+#include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
 namespace {
+
+/// `nic:2 (mlx5_2)`
+std::string both_names(Object object) {
+    const std::vector<std::string> names = object.kind() == Kind::pci ? os_names(object) : std::vector<std::string>{};
+    return names.empty() ? short_name(object) : fmt::format("{} ({})", short_name(object), names.front());
+}
 
 using namespace locality;
 
@@ -197,8 +203,8 @@ std::string device_file(Object gpu, const GpuNames::Name& name, Diagnostics& not
 
 }  // namespace
 
-std::string format_plan(const Topology& topology, std::span<const Rank> ranks, const PlanOptions& options,
-                        Diagnostics& notes) {
+std::string abi2::format_plan(const Topology& topology, std::span<const Rank> ranks, const PlanOptions& options,
+                              Diagnostics& notes) {
     note_compromises(ranks, notes);
     switch (options.format) {
         case PlanFormat::table:

@@ -4,7 +4,6 @@
 #include <map>
 #include <numeric>
 
-#include "locality/hardware.hpp"
 #include "locality/place/limits.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"

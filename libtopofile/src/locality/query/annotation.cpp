@@ -1,14 +1,13 @@
-#include <algorithm>
 #include <fmt/format.h>
 #include <topofile/annotation.hpp>
 #include <topofile/query.hpp>
 
 #include "base/text.hpp"
-#include "locality/hardware.hpp"
-#include "locality/query/selection.hpp"
 #include "locality/refuse.hpp"
 #include "model/builder.hpp"
 #include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/select/selection.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
@@ -17,15 +16,6 @@ namespace {
 constexpr std::size_t longest_name = 256;
 
 using locality::refuse;
-
-/// The function that an OS device stands for. One of several alike, such as a GPU's partition, stands for itself.
-Object named_by(Object object) {
-    const Object function = locality::function_of(object);
-    const auto alike = std::ranges::count_if(function.children(), [&](Object sibling) {
-        return sibling.kind() == object.kind() && sibling.get(attr::runtime) == object.get(attr::runtime);
-    });
-    return alike == 1 || object.kind() == Kind::drm ? function : object;
-}
 
 std::vector<Object> targets(const Topology& topology, std::string_view selector) {
     std::vector<Object> objects = select(topology, selector);
@@ -46,14 +36,14 @@ void check_name(const Topology& topology, Object object, std::string_view name) 
         refuse(fmt::format("a name has at most {} bytes; use a label for longer text", longest_name));
     }
     if (const auto owner = topology.find(name)) {
-        if (*owner != object && named_by(*owner) != object) {
+        if (*owner != object && card_called(*owner) != object) {
             refuse(fmt::format("the name {} already stands for {}, {}", in_quotes(name), owner->selector(),
                                describe(*owner)));
         }
         return;
     }
     const std::string word = to_lower(name.substr(0, name.find(':')));
-    if (locality::is_keyword(name) || PciAddress::parse(name) || word == "all" || word == "allowed" ||
+    if (is_keyword(name) || PciAddress::parse(name) || word == "all" || word == "allowed" ||
         objects_called(topology, word)) {
         refuse(fmt::format("the name {} would be read as a selector; choose another", in_quotes(name)));
     }
@@ -80,7 +70,7 @@ Topology with_text(const Topology& topology, std::span<const Object> objects, Ke
 }  // namespace
 
 std::string name_of(Object object) {
-    const Object device = named_by(object);
+    const Object device = card_called(object);
     if (const auto alias = object.get(attr::alias) ? object.get(attr::alias) : device.get(attr::alias)) {
         return std::string(*alias);
     }
@@ -96,7 +86,7 @@ Topology with_name(const Topology& topology, std::string_view selector, std::str
                            in_quotes(selector), objects.size()));
     }
     for (Object& object : objects) {
-        object = object.get(attr::alias) ? object : named_by(object);
+        object = object.get(attr::alias) ? object : card_called(object);
     }
     if (!name.empty()) {
         check_name(topology, objects.front(), name);

@@ -4,21 +4,21 @@
 #include <topofile/diagnostics.hpp>
 #include <topofile/query.hpp>
 
+#include "base/columns.hpp"
 #include "base/cpu_mask.hpp"
 #include "base/json_writer.hpp"
 #include "base/text.hpp"
-#include "locality/columns.hpp"
-#include "locality/hardware.hpp"
-#include "locality/query/properties.hpp"
-#include "locality/query/selection.hpp"
 #include "locality/refuse.hpp"
+#include "model/affinity.hpp"
 #include "model/describe.hpp"
+#include "model/select/properties.hpp"
+#include "model/select/selection.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
 namespace {
 
-using namespace locality;
+using locality::refuse;
 
 /// The nodes that were named, and those whose memory is nearest to the CPUs of the other objects.
 CpuSet nodes_of(const Topology& topology, const Selection& selection) {
@@ -138,7 +138,7 @@ std::string numactl_options(const Topology& topology, const Selection& selection
 
 }  // namespace
 
-std::string query(const Topology& topology, std::span<const std::string> parts, const QueryOptions& options) {
+std::string abi2::query(const Topology& topology, std::span<const std::string> parts, const QueryOptions& options) {
     std::vector<Property> properties;
     for (const std::string& list : options.attributes) {
         for (const std::string_view name : split(list, ',')) {

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <tuple>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
-#include "model/selector.hpp"
+#include "model/pcie_link.hpp"
+#include "model/sources.hpp"
 #include "render/figure/words.hpp"
 
 namespace topofile::drawing {
@@ -61,13 +60,12 @@ void caption_page(const Outliner& outliner, Part& page) {
         memory += node.get(attr::memory).value_or(0);
     }
     const auto total = [](std::size_t count, std::string_view noun) { return count == 0 ? "" : count_of(count, noun); };
-    const CpuSet* const offline = machine.get(attr::offline_cpus);
     page.caption.lines.push_back(
         phrases({total(packages.size(), "package"), total(topology.all(Kind::numa).size(), "NUMA node"),
                  total(topology.all(Kind::core).size(), "core"), total(topology.all(Kind::cpu).size(), "thread"),
                  memory > 0 ? format_bytes(memory) : "", total(topology.gpus().size(), "GPU"),
                  total(topology.nics().size(), "NIC"),
-                 offline != nullptr && !offline->empty() ? cpu_list(*offline) + " offline" : ""}));
+                 offline_cpus_of(machine).empty() ? "" : cpu_list(offline_cpus_of(machine)) + " offline"}));
     page.caption.lines.push_back(empty_view_text(topology, outliner.options.view));
 }
 
@@ -95,12 +93,8 @@ void caption_object(const Outliner& outliner, Part& part) {
 bool share_a_link(const Part& first, const Part& second) {
     const Object one = first.objects.back();
     const Object other = second.objects.front();
-    const auto slot = [](Object function) {
-        const PciAddress address = function.get(attr::address).value_or(PciAddress());
-        return std::tuple(address.domain, address.bus, address.device);
-    };
-    return one.parent() == other.parent() && slot(one) == slot(other) && !is_virtual_function(other) &&
-           first.children.empty() && link_label(one) == link_label(other);
+    return one.kind() == Kind::pci && card_of(one) == card_of(other) && !is_virtual_function(other) &&
+           first.children.empty() && link_of(one).label() == link_of(other).label();
 }
 
 void caption_tree(const Outliner& outliner, Part& part) {

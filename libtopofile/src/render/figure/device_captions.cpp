@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-#include "base/units.hpp"
-#include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
-#include "model/selector.hpp"
+#include "model/pci_tree.hpp"
+#include "model/sources.hpp"
 #include "render/figure/captions.hpp"
 #include "render/figure/words.hpp"
 
@@ -21,7 +19,6 @@ std::vector<std::string> device_facts(Object device) {
         }
     };
     bool has_memory = false;
-    std::optional<bool> connected;
     const auto read = [&](Object object) {
         if (!has_memory && object.get(attr::gpu_memory)) {
             add(bytes_of(object, attr::gpu_memory));
@@ -31,12 +28,6 @@ std::vector<std::string> device_facts(Object device) {
         add(object.kind() == Kind::block || object.kind() == Kind::dax ? bytes_of(object, attr::size) : "");
         add(object.get(attr::ram_size) > 0U ? bytes_of(object, attr::ram_size, " volatile") : "");
         add(object.get(attr::pmem_size) > 0U ? bytes_of(object, attr::pmem_size, " persistent") : "");
-        if (const auto rate = object.get(attr::rate); rate > 0U) {
-            add(format_rounded(static_cast<double>(*rate) / 1000) + " Gb/s");
-        }
-        if (const auto state = object.get(attr::state)) {
-            connected = connected == true || state != "down";
-        }
     };
     read(device);
     for (const Object piece : device.descendants()) {
@@ -44,7 +35,7 @@ std::vector<std::string> device_facts(Object device) {
             read(piece);
         }
     }
-    add(connected == false ? "down" : "");
+    std::ranges::for_each(port_facts(device), add);
     return facts;
 }
 
@@ -55,8 +46,7 @@ std::string address_list(const std::vector<Object>& objects) {
     std::vector<std::string> names;
     for (const Object object : objects) {
         const auto address = object.get(attr::address);
-        if (address && address->domain == first->domain && address->bus == first->bus &&
-            address->device == first->device) {
+        if (address && card_of(object) == card_of(objects.front())) {
             functions.add(address->function);
         }
         const std::string selector = object.selector();
@@ -81,9 +71,9 @@ void caption_device(Part& part) {
     const Object device = part.objects.front();
     Caption& caption = part.caption;
     caption.title = part.copies > 1                           ? fmt::format("{} × {}", noun_of(device), part.copies)
-                    : part.objects.size() == 1 && !part.ghost ? short_name(device)
+                    : part.objects.size() == 1 && !part.ghost ? title_of(device)
                                                               : noun_of(device);
-    const bool invented = device.kind() == Kind::host_bridge && machine_of(device).get(attr::source) == "nccl";
+    const bool invented = device.kind() == Kind::host_bridge && is_invented(device);
     caption.aside = invented ? "" : address_list(part.objects);
     std::vector<std::string> lines;
     if (part.tone != Tone::host_bridge && part.tone != Tone::pci_switch) {

@@ -1,4 +1,4 @@
-#include "model/devices.hpp"
+
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/affinity.hpp"
+#include "model/pci_tree.hpp"
 #include "model/selector.hpp"
 #include "render/figure/outline.hpp"
 
@@ -63,7 +64,7 @@ public:
         if (in_regions_.contains({ghost, device.index()})) {
             return false;
         }
-        const bool wanted = outliner_.options.all_io && role_of(device) != Role::bridge;
+        const bool wanted = outliner_.options.all_io && !is_bridge(device);
         return !outliner_.hides(device) && (wanted || !is_clutter(device) || outliner_.singles_out(device));
     }
 
@@ -75,21 +76,19 @@ private:
     };
 
     [[nodiscard]] bool served_a_region(Object ghost) const {
-        return role_of(ghost) == Role::cxl_memory &&
-               std::ranges::any_of(outliner_.options.golden->all(Kind::target), [&](Object target) {
-                   const auto card = follow(target, attr::to);
-                   return card && drawn_as(*card) == ghost;
-               });
+        return std::ranges::any_of(outliner_.options.golden->all(Kind::cxl_region), [&](Object region) {
+            return std::ranges::count(cards_of_region(region), ghost) > 0;
+        });
     }
 
     Branches branches(Object object) {
         Branches found;
         std::optional<PciAddress> last_slot;
         const auto visit = [&](Object child) {
-            const Parts parts = pci_tree.contains(child.kind()) ? function(child) : Parts();
+            const Parts parts = kinds::pci_tree.contains(child.kind()) ? function(child) : Parts();
             if (!parts.empty() && !is_virtual_function(child)) {
-                PciAddress slot = child.get(attr::address).value_or(PciAddress());
-                slot.function = role_of(child) == Role::bridge ? slot.function : 0;
+                const PciAddress slot =
+                    is_endpoint(child) ? card_of(child) : child.get(attr::address).value_or(PciAddress());
                 found.fork = found.fork || slot != last_slot.value_or(slot);
                 last_slot = slot;
             }
@@ -106,11 +105,9 @@ private:
         if (object.kind() == Kind::host_bridge) {
             return below.parts;
         }
-        const bool bridge = role_of(object) == Role::bridge;
-        const auto type = object.get(attr::port_type);
-        const bool is_switch = below.fork && type != "root_port" && type != "downstream_port";
-        const bool needed =
-            bridge ? (is_switch && !outliner_.hides(object)) || outliner_.singles_out(object) : !below.parts.empty();
+        const bool forks = below.fork && !faces_down(object);
+        const bool needed = is_bridge(object) ? (forks && !outliner_.hides(object)) || outliner_.singles_out(object)
+                                              : !below.parts.empty();
         if (below.parts.empty() ? !shows(object) : !needed) {
             return below.parts;
         }

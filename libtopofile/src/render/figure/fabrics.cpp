@@ -111,7 +111,7 @@ private:
     Part& chip(Object member) {
         Part& part = outliner_.make(member, Band::fabric);
         part.pinned = true;
-        part.caption = {.title = short_name(member), .lines = {chip_detail(member)}};
+        part.caption = {.title = title_of(member), .lines = {chip_detail(member)}};
         if (medium_ == Medium::cells) {
             std::map<std::string, std::vector<std::string>> peers_by_speed;
             for (const auto& [peer, connection] : graph_.at(member.index())) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <topofile/diff.hpp>
 
 #include "base/text.hpp"
 #include "model/affinity.hpp"
-#include "model/devices.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
+#include "model/twins.hpp"
 #include "render/figure/words.hpp"
 
 namespace topofile::drawing {
@@ -16,48 +18,28 @@ Tone tone_of(Severity severity) {
     return severity == Severity::error ? Tone::error : severity == Severity::warning ? Tone::warning : Tone::info;
 }
 
-/// A change's message lists, after its brief and between semicolons, what else happened to the same object.
-std::vector<std::string_view> further_clauses(const Change& change) {
-    constexpr std::size_t longest_whole = 60;
-    const std::size_t brief_at = change.brief.empty() ? std::string::npos : change.message.find(change.brief);
-    if (brief_at == std::string::npos) {
-        return {};
+std::string moved_how(const Change& change) {
+    if (change.attribute == "numa_node") {
+        return fmt::format("from numa:{} to numa:{}", change.old_value.value_or(""), change.new_value.value_or(""));
     }
-    const std::string_view rest = std::string_view(change.message).substr(brief_at + change.brief.size());
-    std::vector<std::string_view> clauses = split(rest.substr(0, rest.find(", with ")), ';');
-    clauses.erase(clauses.begin());
-    for (std::string_view& clause : clauses) {
-        clause = trim(clause.size() > longest_whole ? clause.substr(0, clause.find(": ")) : clause);
-    }
-    return clauses;
+    return change.attribute.empty() ? "" : change.brief;
 }
 
 }  // namespace
 
 Object drawn_as(Object object) {
-    constexpr KindSet always_own{Kind::machine, Kind::pci, Kind::host_bridge, Kind::cxl_region, Kind::numa, Kind::dimm};
-    const Kind kind = object.kind();
-    if (always_own.contains(kind)) {
-        return object;
-    }
-    if (const auto start = kind == Kind::link ? follow(object, attr::from) : std::nullopt;
+    if (const auto start = object.kind() == Kind::link ? follow(object, attr::from) : std::nullopt;
         start && start->kind() != Kind::link && kinds::hardware.contains(start->kind())) {
         return drawn_as(*start);
     }
-    const Object parent = *object.parent();
-    const bool own = kinds::cpu_tree.contains(kind)
-                         ? parent.kind() != Kind::core
-                         : kinds::os_devices.contains(kind) && parent.kind() == Kind::machine;
-    return own ? object : drawn_as(parent);
+    return is_piece(object) ? drawn_as(*object.parent()) : object;
 }
 
-Marks::Marks(const Topology& topology, const RenderOptions& options) : topology_(topology), options_(options) {
-    for (const Change& change : options.changes) {
-        const bool has_golden_side = options.golden && change.kind != ChangeKind::added;
-        if (const auto golden = has_golden_side ? options.golden->find(change.object) : std::nullopt) {
-            fates_[golden->index()] =
-                change.kind == ChangeKind::removed ? std::nullopt : topology.find(change.new_object);
-        }
+Marks::Marks(const Topology& topology, const RenderOptions& options)
+    : topology_(topology), options_(options), partners_(options.partners) {
+    if (options.golden &&
+        (partners_.size() != options.golden->objects().size() || partners_.front() != topology.machine())) {
+        partners_ = diff(*options.golden, topology).partners;
     }
     for (const Change& change : options.changes) {
         add_change(change);
@@ -111,58 +93,18 @@ void Marks::add_change(const Change& change) {
     const Object now =
         topology_.find(change.new_object.empty() ? change.object : change.new_object).value_or(topology_.machine());
     const bool moved = change.kind == ChangeKind::moved;
-    std::string what = moved && change.object != now.selector() ? "from " + change.object : reason;
-    if (constexpr std::string_view verb = "moved "; moved && what.starts_with(verb)) {
-        what.erase(0, verb.size());
+    const bool readdressed = change.attribute.empty() && change.object != now.selector();
+    const std::string what = !moved ? reason : readdressed ? "from " + change.object : moved_how(change);
+    add(now, tone, moved ? "Moved" : change.kind == ChangeKind::added ? "Added" : "Changed", what);
+    for (const Related& other : change.related) {
+        if (const auto object = other.brief.empty() ? std::nullopt : topology_.find(other.new_object)) {
+            add(*object, tone, "Changed", other.brief);
+        }
     }
-    add(now, tone,
-        moved                              ? "Moved"
-        : change.kind == ChangeKind::added ? "Added"
-                                           : "Changed",
-        what + add_side_effects(change));
     // A function whose NUMA node alone changed has left no slot empty.
     if (moved && golden && golden->kind() == Kind::pci && change.attribute.empty()) {
         add_ghost(*golden, tone, "Moved away", "to " + now.selector());
     }
-}
-
-std::string Marks::add_side_effects(const Change& change) {
-    constexpr std::size_t most_clauses = 4;
-    std::string text;
-    std::size_t count = 0;
-    std::vector<Object> twins;
-    for (const std::string_view clause : further_clauses(change)) {
-        const std::string_view subject = clause.substr(0, clause.find(' '));
-        if (const auto node = subject.starts_with("numa:") ? topology_.find(subject) : std::nullopt) {
-            add(*node, tone_of(change.severity), "Changed", trim(clause.substr(subject.size())));
-        } else if (const std::vector<Object> named = changed_likewise(clause); !named.empty()) {
-            twins = named;
-        } else if (++count <= most_clauses) {
-            text += fmt::format("; {}", clause);
-        }
-    }
-    text += count > most_clauses ? fmt::format("; and {} more", count - most_clauses) : "";
-    for (const Object twin : twins) {
-        add(twin, tone_of(change.severity), "Changed", change.brief + text);
-    }
-    return text;
-}
-
-std::vector<Object> Marks::changed_likewise(std::string_view clause) const {
-    constexpr std::string_view opening = "likewise ";
-    if (!options_.golden || !clause.starts_with(opening)) {
-        return {};
-    }
-    std::vector<Object> objects;
-    for (const std::string_view selector : split(clause.substr(opening.size()), ',')) {
-        const auto golden = options_.golden->find(trim(selector));
-        const auto now = golden ? counterpart(*golden) : std::nullopt;
-        if (!now) {
-            return {};
-        }
-        objects.push_back(*now);
-    }
-    return objects;
 }
 
 void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason) {
@@ -178,12 +120,12 @@ void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::stri
     if (known) {
         return;
     }
-    if (!pci_tree.contains(golden.kind())) {
+    if (!kinds::pci_tree.contains(golden.kind())) {
         other_ghosts_.push_back(golden);
         return;
     }
     for (Object above = *golden.parent();; above = *above.parent()) {
-        if (const auto fate = fates_.find(above.index()); fate != fates_.end() && !fate->second) {
+        if (entries_.contains(key_of(above)) && !counterpart(above)) {
             return;  // It is drawn with the ghost that holds it.
         }
         if (const auto anchor = counterpart(above)) {
@@ -215,47 +157,9 @@ void Marks::add_rank(const Rank& rank) {
 }
 
 std::optional<Object> Marks::counterpart(Object golden) const {
-    if (golden.kind() == Kind::machine) {
-        return topology_.machine();
-    }
-    if (const auto fate = fates_.find(golden.index()); fate != fates_.end()) {
-        return fate->second;
-    }
-    if (pci_tree.contains(golden.kind())) {
-        return pci_counterpart(golden);
-    }
-    if (golden.kind() != Kind::core) {
-        return topology_.find(golden.selector());
-    }
-    // A core's number is a position, which shifts when another core goes.
-    for (const std::uint32_t id : golden.cpus()) {
-        if (const auto cpu = find_cpu(topology_.machine(), id)) {
-            return drawn_as(*cpu);
-        }
-    }
-    return std::nullopt;
-}
-
-/// Bus numbers may all have shifted, so this goes by the path from the host bridge.
-std::optional<Object> Marks::pci_counterpart(Object golden) const {
-    if (golden.kind() == Kind::host_bridge) {
-        const auto before = options_.golden->all(Kind::host_bridge);
-        const auto after = topology_.all(Kind::host_bridge);
-        const auto position = static_cast<std::size_t>(std::ranges::find(before, golden) - before.begin());
-        return before.size() == after.size() ? after[position] : topology_.find(golden.selector());
-    }
-    const auto parent = counterpart(*golden.parent());
-    if (!parent) {
-        return std::nullopt;
-    }
-    const PciAddress old_address = *golden.get(attr::address);
-    for (const Object child : children_of_kind(*parent, Kind::pci)) {
-        const PciAddress address = *child.get(attr::address);
-        if (address.device == old_address.device && address.function == old_address.function) {
-            return child;
-        }
-    }
-    return std::nullopt;
+    // Invented host bridges have no partners, but each stands for its NUMA node in every file.
+    return golden.kind() == Kind::host_bridge && is_invented(golden) ? topology_.find(golden.selector())
+                                                                     : partners_[golden.index()];
 }
 
 bool Marks::is_ghost(Object object) const { return options_.golden && machine_of(object) != topology_.machine(); }

@@ -9,8 +9,6 @@
 
 namespace topofile::drawing {
 
-inline constexpr KindSet pci_tree{Kind::host_bridge, Kind::pci};
-
 /// The overlays, sorted by the object that is drawn for each. The objects of the golden topology that were removed or
 /// moved away are ghosts.
 class Marks {
@@ -46,19 +44,13 @@ private:
     Entry& entry_of(Object drawn) { return entries_.try_emplace(key_of(drawn), Entry{.object = drawn}).first->second; }
     void add(Object object, Tone tone, std::string_view word, std::string_view reason);
     void add_change(const Change& change);
-    /// Marks the objects that changed with an object or like it, and returns what else happened to the object itself.
-    std::string add_side_effects(const Change& change);
     void add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason);
     void add_rank(const Rank& rank);
-    /// The objects of a clause `likewise A, B`. Empty for any other clause, and if it does not name them all.
-    [[nodiscard]] std::vector<Object> changed_likewise(std::string_view clause) const;
-    [[nodiscard]] std::optional<Object> pci_counterpart(Object golden) const;
 
     const Topology& topology_;
     const RenderOptions& options_;
+    std::vector<std::optional<Object>> partners_;
     std::map<Key, Entry> entries_;
-    /// By golden index: where the changes say that an object went, or that it is gone.
-    std::map<std::uint32_t, std::optional<Object>> fates_;
     std::map<std::uint32_t, std::vector<Object>> pci_ghosts_;
     std::vector<Object> other_ghosts_;
 };

@@ -70,7 +70,7 @@ Tone tone_of(const Topology& topology, Object object) {
             return Tone::cache;
         case Kind::core:
         case Kind::cpu: {
-            const auto kind = kind_of_core(topology, object);
+            const auto kind = kind_of_core(object);
             const auto outclasses = [&](Object other) { return is_clearly_slower(*kind, other); };
             return kind && std::ranges::any_of(topology.all(Kind::cpu_kind), outclasses) ? Tone::small_core
                                                                                          : Tone::core;
@@ -183,12 +183,6 @@ Part& Outliner::site_near(const CpuSet& cpus) {
         part = part->parent;
     }
     return *part;
-}
-
-std::optional<Object> kind_of_core(const Topology& topology, Object core) {
-    const auto kinds = topology.all(Kind::cpu_kind);
-    const auto found = std::ranges::find_if(kinds, [&](Object kind) { return kind.cpus().includes(core.cpus()); });
-    return kinds.size() > 1 && found != kinds.end() ? std::optional(*found) : std::nullopt;
 }
 
 }  // namespace topofile::drawing

@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "model/nesting.hpp"
 #include "render/figure/figure.hpp"
 #include "render/figure/marks.hpp"
 
@@ -58,7 +59,5 @@ void write_captions(const Outliner& outliner);
 
 /// The NUMA node that a CXL region's memory has become, if it has no CPUs. It is drawn at the head of the region.
 [[nodiscard]] std::optional<Object> node_of_region(Object region);
-/// nullopt unless the machine has several kinds of CPU.
-[[nodiscard]] std::optional<Object> kind_of_core(const Topology& topology, Object core);
 
 }  // namespace topofile::drawing

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "model/affinity.hpp"
+#include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/selector.hpp"
 #include "render/figure/captions.hpp"
@@ -15,14 +15,6 @@ namespace {
 
 constexpr std::size_t most_numbered_tiles = 16;
 constexpr std::size_t most_tiles = 256;
-
-std::string capitalized(std::string text) {
-    if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
-        text.front() = static_cast<char>(text.front() - 'a' + 'A');
-    }
-    std::ranges::replace(text, '_', '-');
-    return text;
-}
 
 std::string memory_kind_name(std::string_view kind) {
     static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> names{
@@ -72,9 +64,10 @@ std::string write_title(Part& part, const std::string& noun) {
 
 void caption_core(const Outliner& outliner, Part& part) {
     const Object core = part.objects.front();
-    const auto kind = kind_of_core(outliner.topology, core);
+    const auto kind = kind_of_core(core);
     const std::string_view otherwise = part.tone == Tone::small_core ? "slower" : "";
-    const std::string type = kind ? capitalized(std::string(kind->get(attr::core_type).value_or(otherwise))) : "";
+    std::string type = kind ? capitalized(std::string(kind->get(attr::core_type).value_or(otherwise))) : "";
+    std::ranges::replace(type, '_', '-');
     Caption& caption = part.caption;
     const std::string range = write_title(part, type.empty() ? noun_of(core) : type + " " + to_lower(noun_of(core)));
     const CpuSet cpus = all_cpus(part);
@@ -84,7 +77,7 @@ void caption_core(const Outliner& outliner, Part& part) {
     std::vector<std::string> facts;
     for (const Object cache : children_of_kind(core, Kind::cache)) {
         if (!outliner.hides(cache)) {
-            facts.emplace_back(trim("L" + selector_word(cache).substr(1) + " " + bytes_of(cache, attr::cache_size)));
+            facts.emplace_back(trim(cache_name(cache) + " " + bytes_of(cache, attr::cache_size)));
         }
     }
     if (const auto megahertz = kind ? kind->get(attr::max_frequency) : std::nullopt) {

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "model/affinity.hpp"
-#include "model/selector.hpp"
+#include "model/pci_tree.hpp"
 #include "render/figure/outline.hpp"
 
 namespace topofile::drawing {
@@ -41,20 +41,17 @@ void add_children(Outliner& outliner, Object object, Part& parent, const std::se
 /// Draws a box around the children of `parent` that make up `cpus`. Null if one of them lies across its edge.
 Part* make_domain(Outliner& outliner, Part& parent, const CpuSet& cpus) {
     const auto inside = [&](const Part* child) { return child->cpus != nullptr && child->cpus->intersects(cpus); };
-    if (std::ranges::any_of(parent.children,
-                            [&](const Part* child) { return inside(child) && !cpus.includes(*child->cpus); })) {
+    const auto position = std::ranges::find_if(parent.children, inside) - parent.children.begin();
+    const auto taken = take_children(parent.children, cpus, [](const Part* child) { return child->cpus; });
+    if (!taken) {
         return nullptr;
     }
     Part& domain = outliner.figure.add({.tone = Tone::domain, .cpus = &cpus, .parent = &parent});
     CpuSet uncovered = cpus;
-    const auto position = std::ranges::find_if(parent.children, inside) - parent.children.begin();
-    for (Part* child : parent.children) {
-        if (inside(child)) {
-            domain.adopt(*child);
-            uncovered = uncovered - *child->cpus;
-        }
+    for (Part* child : *taken) {
+        domain.adopt(*child);
+        uncovered = uncovered - *child->cpus;
     }
-    std::erase_if(parent.children, inside);
     parent.children.insert(parent.children.begin() + position, &domain);
     outliner.cover(uncovered, domain);
     return &domain;
@@ -63,11 +60,8 @@ Part* make_domain(Outliner& outliner, Part& parent, const CpuSet& cpus) {
 /// The part that holds just the CPUs of a NUMA node, which is made if need be.
 Part& home_of(Outliner& outliner, const CpuSet& cpus) {
     Part* part = &outliner.innermost(cpus);
-    const auto is_cache_or_core = [](const Part* candidate) {
-        return candidate->tone == Tone::cache || candidate->tone == Tone::core || candidate->tone == Tone::small_core;
-    };
-    while (part->parent != nullptr && *part->cpus == cpus && part->tone != Tone::package &&
-           part->tone != Tone::domain && (is_cache_or_core(part) || *part->parent->cpus == cpus)) {
+    const Object level = level_around(cpus & outliner.topology.machine().cpus(), outliner.topology.machine());
+    while (part->tone != Tone::domain && !is_within(level, part->objects.front())) {
         part = part->parent;
     }
     if (cpus.empty() || *part->cpus == cpus || !part->cpus->includes(cpus)) {
@@ -93,13 +87,10 @@ void add_nodes(Outliner& outliner) {
     // Inner domains come first, so that an outer one can gather them.
     const auto all = outliner.topology.all(Kind::numa);
     std::vector<Object> nodes(all.begin(), all.end());
-    const auto home_cpus = [](Object node) -> const CpuSet& {
-        return node.cpus().empty() ? near_cpus(node) : node.cpus();
-    };
-    std::ranges::stable_sort(nodes, {}, [&](Object node) { return home_cpus(node).size(); });
+    std::ranges::stable_sort(nodes, {}, [&](Object node) { return cpus_beside(node).size(); });
     for (const Object node : nodes) {
         if (!outliner.hides(node) && !with_region.contains(node.index())) {
-            home_of(outliner, home_cpus(node)).adopt(outliner.make(node, band_of_node(node)));
+            home_of(outliner, cpus_beside(node)).adopt(outliner.make(node, band_of_node(node)));
         }
     }
 }

@@ -1,86 +1,28 @@
 #include "render/figure/words.hpp"
 
-#include <array>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
+#include "model/pci_words.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::drawing {
 namespace {
 
-struct Noun {
-    Kind kind = Kind::unknown;
-    std::string_view word;
-};
-
-constexpr std::array<Noun, 20> nouns{{
-    {.kind = Kind::package, .word = "Package"},
-    {.kind = Kind::die, .word = "Die"},
-    {.kind = Kind::cluster, .word = "Cluster"},
-    {.kind = Kind::group, .word = "Group"},
-    {.kind = Kind::core, .word = "Core"},
-    {.kind = Kind::cpu, .word = "CPU"},
-    {.kind = Kind::numa, .word = "NUMA node"},
-    {.kind = Kind::dimm, .word = "DIMM"},
-    {.kind = Kind::host_bridge, .word = "Host bridge"},
-    {.kind = Kind::cxl_region, .word = "CXL region"},
-    {.kind = Kind::cxl_memdev, .word = "CXL memory"},
-    {.kind = Kind::net, .word = "Interface"},
-    {.kind = Kind::rdma, .word = "RDMA device"},
-    {.kind = Kind::cxi, .word = "Slingshot device"},
-    {.kind = Kind::block, .word = "Disk"},
-    {.kind = Kind::nvme, .word = "NVMe controller"},
-    {.kind = Kind::dax, .word = "DAX device"},
-    {.kind = Kind::drm, .word = "Graphics device"},
-    {.kind = Kind::compute, .word = "Accelerator"},
-    {.kind = Kind::accel, .word = "Accelerator"},
-}};
-
-std::string_view bridge_noun(Object bridge) {
-    const auto type = bridge.get(attr::port_type);
-    if (type == "root_port") {
-        return "Root port";
-    }
-    if (type == "downstream_port") {
-        return "Switch port";
-    }
-    if (type == "pcie_to_pci" || type == "pci_to_pcie") {
-        return "PCI bridge";
-    }
-    if (children_of_kind(bridge, Kind::pci).size() < 2 && !type) {
-        return "PCI bridge";
-    }
-    return bridge.get(attr::cxl_role) ? "CXL switch" : "PCIe switch";
-}
-
 std::string_view function_noun(Object function) {
     if (is_virtual_function(function)) {
-        return "Virtual function";
+        return "virtual function";
     }
-    switch (role_of(function)) {
-        case Role::gpu:
-            return "GPU";
-        case Role::nic:
-            return "NIC";
-        case Role::drive:
-            return "Drive";
-        case Role::accelerator:
-            return "Accelerator";
-        case Role::cxl_memory:
-            return "CXL memory";
-        case Role::gpu_switch:
-            return function.get(attr::subtype).value_or("NVSwitch");
-        case Role::bridge:
-            return bridge_noun(function);
-        case Role::other:
-            break;
-    }
-    return "Device";
+    // A box names the finer sort on a line of its own.
+    const Role role = role_of(function);
+    return role == Role::nic     ? "NIC"
+           : role == Role::drive ? "drive"
+           : role == Role::other ? "device"
+                                 : class_noun(function);
 }
 
 /// How many ranges from the first have one length and one distance between them.
@@ -91,13 +33,6 @@ std::size_t steady_run(std::span<const CpuSet::Range> ranges) {
         ++run;
     }
     return run;
-}
-
-/// True if a bridge's own link is the one that leads down to `device`, and not its uplink.
-bool faces_down(Object bridge, Object device) {
-    const auto type = bridge.get(attr::port_type);
-    return type ? type == "root_port" || type == "downstream_port"
-                : device.parent() == bridge && role_of(device) != Role::bridge;
 }
 
 }  // namespace
@@ -172,21 +107,22 @@ std::string os_name_list(const std::vector<std::string>& names) {
     return name_list(ranges);
 }
 
-std::string noun_of(Object object) {
-    if (object.kind() == Kind::pci) {
-        return std::string(function_noun(object));
+std::string capitalized(std::string text) {
+    if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
+        text.front() = static_cast<char>(text.front() - 'a' + 'A');
     }
-    if (object.kind() == Kind::cache) {
-        return "L" + selector_word(object).substr(1) + " cache";
-    }
-    if (const auto subtype = object.get(attr::subtype); subtype && object.kind() == Kind::group) {
-        return std::string(*subtype);
-    }
-    const auto* const noun = std::ranges::find(nouns, object.kind(), &Noun::kind);
-    return std::string(noun != nouns.end() ? noun->word : "Device");
+    return text;
 }
 
-std::string short_name(Object object) {
+std::string noun_of(Object object) {
+    if (object.kind() == Kind::cache || (object.kind() == Kind::group && object.get(attr::subtype))) {
+        return product_name(object);
+    }
+    const std::string_view own = object.kind() == Kind::pci ? function_noun(object) : spec_of(object.kind()).box_noun;
+    return capitalized(std::string(own.empty() ? noun_for(object.kind()) : own));
+}
+
+std::string title_of(Object object) {
     if (kinds::cpu_tree.contains(object.kind()) || object.kind() == Kind::numa || object.kind() == Kind::dimm) {
         return fmt::format("{} {}", noun_of(object), selector_number(object));
     }
@@ -210,20 +146,16 @@ std::string link_text(const Part& part) {
     if (is_virtual_function(device)) {
         return "SR-IOV";
     }
-    // Emulators and some switches leave the figures of a port at zero.
-    Object narrowest = device;
+    PcieLink narrowest = link_of(device);
     const Object hub = part.parent->objects.front();
-    for (Object above = *device.parent(); above.kind() == Kind::pci && !part.ghost; above = *above.parent()) {
-        const auto rate = link_bytes_per_s(above);
-        const auto least = link_bytes_per_s(narrowest);
-        if (rate > 0 && (!least || rate < least) && (above != hub || faces_down(hub, device))) {
-            narrowest = above;
-        }
-        if (above == hub) {
-            break;
+    for (Object above = *device.parent(); above.kind() == Kind::pci && above != hub && !part.ghost;
+         above = *above.parent()) {
+        if (const PcieLink link = link_of(above);
+            link.bytes_per_s > 0 && (!narrowest.bytes_per_s || link.bytes_per_s < narrowest.bytes_per_s)) {
+            narrowest = link;
         }
     }
-    return link_label(narrowest);
+    return narrowest.label();
 }
 
 std::string locality_text(const Part& part) {
@@ -240,7 +172,7 @@ std::string locality_text(const Part& part) {
         return "";
     }
     const auto node = home_node(device);
-    return "Near " + (node && node->cpus() == near ? short_name(*node) : cpu_list(near));
+    return "Near " + (node && node->cpus() == near ? title_of(*node) : cpu_list(near));
 }
 
 }  // namespace topofile::drawing

@@ -25,10 +25,11 @@ namespace topofile::drawing {
 /// The same for OS devices, with `rsmi0-5` for three or more that count up.
 [[nodiscard]] std::string os_name_list(const std::vector<std::string>& names);
 
+[[nodiscard]] std::string capitalized(std::string text);
 /// What sort of thing it is: `GPU`, `PCIe switch`, `L3 cache`.
 [[nodiscard]] std::string noun_of(Object object);
 /// With its number, where it has one: `GPU 2`, `Package 1`.
-[[nodiscard]] std::string short_name(Object object);
+[[nodiscard]] std::string title_of(Object object);
 /// The one line that tells it from the others in a mesh.
 [[nodiscard]] std::string chip_detail(Object object);
 

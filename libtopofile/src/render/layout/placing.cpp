@@ -195,7 +195,7 @@ private:
             const Point from = anchors[edge.from];
             const Point to = anchors[edge.to];
             Wire wire{.points = {from, to},
-                      .color = edge.lost ? palette_.paint(Tone::error).accent : mix(palette_.paper, paint.accent, 80),
+                      .color = edge.lost ? palette_.paint(Tone::error).accent : blend(palette_.paper, paint.accent, 80),
                       .width = edge.lost ? 2 : edge.weight,
                       .dashed = edge.lost};
             if (from.y == to.y) {

@@ -126,7 +126,7 @@ private:
         const int pitch =
             std::min((area_.width + tile_gap) / columns, std::max(least, blank ? 2 * least : widest_tile) + tile_gap);
         const int width = std::max(used_.width, columns * (least + tile_gap) - tile_gap);
-        const Color color = mix(paint.fill, paint.accent, blank ? 35 : 14);
+        const Color color = blend(paint.fill, paint.accent, blank ? 35 : 14);
         for (int index = 0; index < count && item_ != nullptr; ++index) {
             const Rect tile{index % columns * pitch, used_.height + tile_gap + index / columns * (height + tile_gap),
                             pitch - tile_gap, height};

@@ -92,7 +92,7 @@ std::string write_html(const Scene& scene) {
 </html>
 )",
                        xml_escaped(scene.title), palette.paper, palette.ink, palette.muted,
-                       mix(palette.paper, palette.wire, 50), palette.theme == Theme::dark ? "dark" : "light",
+                       blend(palette.paper, palette.wire, 50), palette.theme == Theme::dark ? "dark" : "light",
                        html::style, html::controls, write_svg(scene), html::panel, objects_of(scene), html::script);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/columns.hpp"
 #include "render/output/back_ends.hpp"
 
 namespace topofile::drawing {

@@ -1,0 +1,23 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Text as a terminal lays it out.
+namespace topofile {
+
+/// Removes the first character of valid UTF-8, and returns it.
+char32_t take_character(std::string_view& text);
+/// How many cells a character takes: 0 for a combining mark, and 2 in the wide scripts.
+[[nodiscard]] int cell_width(char32_t character);
+
+using Row = std::vector<std::string>;
+
+/// The rows as lines, in columns that two blanks separate. Colour codes take no room. A cell wider than `widest`
+/// pushes aside only the rest of its own row.
+[[nodiscard]] std::string aligned(const std::vector<Row>& rows, std::size_t widest = SIZE_MAX);
+/// The rows as RFC 4180 records.
+[[nodiscard]] std::string csv(const std::vector<Row>& rows);
+
+}  // namespace topofile

@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <fmt/format.h>
+#include <numeric>
+#include <topofile/fleet.hpp>
+#include <tuple>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "fleet/explanation.hpp"
+#include "fleet/host_list.hpp"
+#include "fleet/host_names.hpp"
+#include "model/builder.hpp"
+
+namespace topofile {
+namespace fleet {
+namespace {
+
+/// Throws now what the first diff would throw after all files are read, or never.
+void check_rules(const DiffOptions& rules) {
+    Problems problems("");
+    const Topology nothing = Builder().build(problems);
+    std::ignore = diff(nothing, nothing, rules);
+}
+
+[[noreturn]] void fail_for_lack_of_nodes(const std::vector<std::string>& paths, const std::vector<Failure>& failures) {
+    if (failures.empty()) {
+        throw Error(ErrorCode::io, {paths.size() == 1 ? paths.front() : ""}, "no node files found");
+    }
+    const std::string& first = failures.front().message;
+    throw Error(ErrorCode::io, failures.size() == 1
+                                   ? first
+                                   : fmt::format("none of the {} files could be read: {}", failures.size(), first));
+}
+
+std::string hardware_of(const Node& node) {
+    const Profile::Totals& totals = node.profile->totals;
+    std::vector<std::string> parts{totals.cores > 0 ? count_of(totals.cores, "core")
+                                                    : count_of(totals.threads, "thread")};
+    if (const std::uint64_t bytes = total_of(node.memory); bytes > 0) {
+        parts.push_back(format_bytes(bytes));
+    }
+    for (const auto& [count, noun] : {std::pair(totals.gpus, "GPU"), std::pair(totals.nics, "NIC")}) {
+        if (count > 0) {
+            parts.push_back(count_of(count, noun));
+        }
+    }
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+NodeGroup group_for(const Node& sample, std::vector<Change> changes) {
+    NodeGroup group{.hardware = hardware_of(sample),
+                    .golden = sample.golden != nullptr ? sample.golden->name : "",
+                    .changes = std::move(changes)};
+    for (const Change& change : group.changes) {
+        group.severity = std::max(group.severity, std::optional(change.severity));
+    }
+    return group;
+}
+
+std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector<Explanation> explanations) {
+    std::vector<std::size_t> order(groups.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_partition(order, [&](std::size_t index) { return !explanations[index].against; });
+
+    std::vector<NodeGroup> result;
+    std::vector<std::size_t> group_of(groups.size());
+    for (const std::size_t index : order) {
+        auto& [against, changes] = explanations[index];
+        if (against && changes.empty()) {
+            // Only memory that the rules ignore had set it apart.
+            group_of[index] = group_of[*against];
+        } else {
+            group_of[index] = result.size();
+            NodeGroup& group = result.emplace_back(group_for(*groups[index].sample, std::move(changes)));
+            if (against) {
+                group.against = group_of[*against];
+                group.severity = std::max(group.severity, result[*group.against].severity);
+            }
+        }
+        for (const Node* node : groups[index].nodes) {
+            result[group_of[index]].nodes.push_back({.file = file_name(node->file), .host = node->host});
+        }
+    }
+    for (NodeGroup& group : result) {
+        std::ranges::sort(group.nodes, {}, [](const FleetNode& node) { return std::tie(node.file, node.host); });
+        for (Change& change : group.changes) {
+            // The serial number is that of one node's part.
+            change.location.serial = group.nodes.size() == 1 ? change.location.serial : "";
+        }
+    }
+    return result;
+}
+
+}  // namespace
+}  // namespace fleet
+
+Fleet abi2::group_fleet(const std::vector<std::string>& paths, const FleetOptions& options) {
+    fleet::check_rules(options.rules);
+    std::vector<std::string> expected;
+    for (const std::string& list : options.expect) {
+        std::ranges::move(fleet::expand_hosts(list), std::back_inserter(expected));
+    }
+
+    fleet::Workers workers(options.threads);
+    fleet::NodeList all(paths, options, workers);
+    if (all.nodes.size() == options.goldens.size()) {
+        fleet::fail_for_lack_of_nodes(paths, all.failures);
+    }
+    Fleet result;
+    fleet::name_hosts(all, expected, options.names_from_files, result);
+    const std::vector<fleet::Group> groups = fleet::form_groups(all, options.rules, workers);
+    result.groups = fleet::groups_from(groups, fleet::explain(groups, all, options.rules, workers));
+    return result;
+}
+
+bool Fleet::fails(Severity level) const {
+    return !unreadable.empty() || !missing.empty() ||
+           std::ranges::any_of(groups, [&](const NodeGroup& group) { return group.severity >= level; });
+}
+
+std::string Fleet::odd_hosts(Severity level) const {
+    std::vector<std::string> hosts = missing;
+    for (const NodeGroup& group : groups) {
+        if (group.severity >= level) {
+            std::ranges::transform(group.nodes, std::back_inserter(hosts), &FleetNode::host);
+        }
+    }
+    for (const UnreadableFile& file : unreadable) {
+        if (!file.node.host.empty()) {
+            hosts.push_back(file.node.host);
+        }
+    }
+    return fleet::fold_hosts(hosts);
+}
+
+}  // namespace topofile

@@ -1,0 +1,211 @@
+#include "fleet/grouping.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+namespace topofile::fleet {
+namespace {
+
+const Profile& profile_of(const Nodes& list) { return *list.front()->profile; }
+
+bool has_golden(const Nodes& list) { return list.front()->golden != nullptr; }
+
+/// Merges lists of nodes that match but for their memory, by diffing the first of each.
+class Merger {
+public:
+    Merger(const NodeList& all, DiffOptions rules, Workers& workers)
+        : all_(all), rules_(std::move(rules)), workers_(workers) {
+        rules_.ignore_attributes.emplace_back("memory");
+    }
+
+    /// Takes the nodes of each profile of one coverage, the most first. They join the longest list that they match.
+    void add(std::vector<Nodes> batches) {
+        std::ranges::stable_sort(lists_, std::greater(),
+                                 [](const Nodes& list) { return has_golden(list) ? SIZE_MAX : list.size(); });
+        for (Nodes& list : lists_) {
+            gather(list, batches);
+        }
+        std::ranges::reverse(batches);
+        while (!batches.empty()) {
+            lists_.push_back(std::move(batches.back()));
+            batches.pop_back();
+            gather(lists_.back(), batches);
+        }
+    }
+
+    [[nodiscard]] std::vector<Nodes> take() { return std::move(lists_); }
+
+private:
+    /// Moves those that match into the list.
+    void gather(Nodes& list, std::vector<Nodes>& batches) {
+        std::vector<Nodes*> candidates;
+        for (Nodes& batch : batches) {
+            if (may_match(profile_of(list), profile_of(batch))) {
+                candidates.push_back(&batch);
+            }
+        }
+        if (candidates.empty()) {
+            return;
+        }
+        const Topology founder = all_.open(*list.front());
+        std::vector<char> matches(candidates.size());
+        workers_.for_each(candidates.size(), [&](std::size_t index) {
+            matches[index] = real_changes(founder, all_.open(*candidates[index]->front()), rules_).empty() ? 1 : 0;
+        });
+        for (std::size_t index = 0; index < candidates.size(); ++index) {
+            if (matches[index] != 0) {
+                list.insert(list.end(), candidates[index]->begin(), candidates[index]->end());
+                candidates[index]->clear();
+            }
+        }
+        std::erase_if(batches, [](const Nodes& batch) { return batch.empty(); });
+    }
+
+    const NodeList& all_;
+    DiffOptions rules_;
+    Workers& workers_;
+    std::vector<Nodes> lists_;
+};
+
+/// The most complete captures start the lists, as a poor one would match nodes that differ from each other.
+std::vector<Nodes> form_lists(NodeList& all, const DiffOptions& rules, Workers& workers) {
+    std::unordered_map<const Profile*, std::size_t> place_of;
+    std::vector<Nodes> batches;
+    Nodes samples;
+    for (const Node& node : all.nodes) {
+        const auto [place, is_new] = place_of.try_emplace(node.profile, batches.size());
+        if (is_new) {
+            batches.emplace_back();
+            samples.push_back(&node);
+        }
+        batches[place->second].push_back(&node);
+    }
+    all.keep_at_hand(samples);
+
+    std::ranges::stable_sort(batches, std::greater(), [](const Nodes& batch) {
+        return has_golden(batch) ? std::pair(SIZE_MAX, std::uint64_t{0})
+                                 : std::pair(batch.size(), batch.front()->profile->fingerprint);
+    });
+    std::map<int, std::vector<Nodes>, std::greater<>> by_coverage;
+    for (Nodes& batch : batches) {
+        by_coverage[has_golden(batch) ? INT32_MAX : profile_of(batch).coverage].push_back(std::move(batch));
+    }
+    Merger merger(all, rules, workers);
+    for (auto& [coverage, tier] : by_coverage) {
+        merger.add(std::move(tier));
+    }
+    return merger.take();
+}
+
+/// Each NUMA node's median.
+Memory median_of(const Nodes& nodes) {
+    std::vector<std::vector<std::uint64_t>> columns;
+    for (const Node* node : nodes) {
+        columns.resize(std::max(columns.size(), node->memory.size()));
+        for (std::size_t numa = 0; numa < node->memory.size(); ++numa) {
+            if (node->memory[numa]) {
+                columns[numa].push_back(*node->memory[numa]);
+            }
+        }
+    }
+    Memory median;
+    for (std::vector<std::uint64_t>& column : columns) {
+        const auto middle = column.begin() + std::ssize(column) / 2;
+        std::ranges::nth_element(column, middle);
+        median.push_back(column.empty() ? std::nullopt : std::optional(*middle));
+    }
+    return median;
+}
+
+/// Of the most complete captures, the one nearest to the median.
+const Node* most_typical(const Nodes& nodes) {
+    const Memory median = median_of(nodes);
+    const auto rank = [&](const Node* node) {
+        double distance = 0;
+        for (std::size_t numa = 0; numa < node->memory.size(); ++numa) {
+            distance += std::abs(static_cast<double>(node->memory[numa].value_or(0)) -
+                                 static_cast<double>(median[numa].value_or(0)));
+        }
+        return std::make_tuple(-node->profile->coverage, distance, node->profile->fingerprint, std::cref(node->memory),
+                               node);
+    };
+    return *std::ranges::min_element(nodes, [&](const Node* a, const Node* b) { return rank(a) < rank(b); });
+}
+
+bool is_near(const Memory& centre, const Memory& memory, const MemoryTolerance& tolerance) {
+    for (std::size_t numa = 0; numa < std::min(centre.size(), memory.size()); ++numa) {
+        if (centre[numa] && memory[numa] && !tolerance.allows(*centre[numa], *memory[numa])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void split_by_memory(const Nodes& list, const MemoryTolerance& tolerance, std::vector<Group>& groups) {
+    Nodes goldens;
+    Nodes pool;
+    std::ranges::partition_copy(list, std::back_inserter(goldens), std::back_inserter(pool),
+                                [](const Node* node) { return node->golden != nullptr; });
+    const auto take_near = [&](const Memory& centre) {
+        const auto near =
+            std::ranges::partition(pool, [&](const Node* node) { return !is_near(centre, node->memory, tolerance); });
+        Nodes taken(near.begin(), near.end());
+        pool.erase(near.begin(), near.end());
+        return taken;
+    };
+    std::ranges::sort(goldens);
+    for (const Node* golden : goldens) {
+        groups.push_back({.sample = golden, .nodes = take_near(golden->memory)});
+    }
+    while (!pool.empty()) {
+        // The first pick may lie at the edge of its crowd, so the crowd's own median has its say too.
+        Nodes nodes = take_near(most_typical(pool)->memory);
+        std::ranges::copy(take_near(median_of(nodes)), std::back_inserter(nodes));
+        const Node* const sample = most_typical(nodes);
+        groups.push_back({.sample = sample, .nodes = std::move(nodes)});
+    }
+}
+
+bool comes_before(const Group& one, const Group& other) {
+    if (one.sample->golden != nullptr || other.sample->golden != nullptr) {
+        // The list of nodes has the golden files first.
+        return one.sample < other.sample;
+    }
+    // Between equals in size, the one with more hardware is the more likely to be healthy.
+    const auto rank = [](const Group& group) {
+        const Node& node = *group.sample;
+        return std::make_tuple(group.nodes.size(), node.profile->totals, total_of(node.memory),
+                               node.profile->fingerprint, std::cref(node.memory));
+    };
+    return rank(one) > rank(other);
+}
+
+}  // namespace
+
+std::vector<Change> real_changes(const Topology& from, const Topology& to, const DiffOptions& rules) {
+    std::vector<Change> changes = diff(from, to, rules).changes;
+    std::erase_if(changes, [](const Change& change) { return change.severity == Severity::info; });
+    return changes;
+}
+
+std::uint64_t total_of(const Memory& memory) {
+    std::uint64_t total = 0;
+    for (const auto& bytes : memory) {
+        total += bytes.value_or(0);
+    }
+    return total;
+}
+
+std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Workers& workers) {
+    std::vector<Group> groups;
+    for (const Nodes& list : form_lists(all, rules, workers)) {
+        split_by_memory(list, rules.memory_tolerance, groups);
+    }
+    std::ranges::sort(groups, comes_before);
+    return groups;
+}
+
+}  // namespace topofile::fleet

@@ -1,0 +1,27 @@
+#pragma once
+#include <topofile/diff.hpp>
+#include <vector>
+
+#include "fleet/node_list.hpp"
+
+namespace topofile::fleet {
+
+/// Nodes that match.
+struct Group {
+    /// The golden file, or else the most typical of the most complete captures.
+    const Node* sample = nullptr;
+    Nodes nodes;
+};
+
+/// The groups of the golden files first, in their order; then by falling size.
+///
+/// Matching is not transitive, both through the memory tolerance and because what is unknown matches anything. So
+/// each group forms around one centre, and the centres are chosen by what the files hold, never by their order.
+[[nodiscard]] std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Workers& workers);
+
+/// The errors and warnings between two nodes; "not compared" is neither.
+[[nodiscard]] std::vector<Change> real_changes(const Topology& from, const Topology& to, const DiffOptions& rules);
+
+[[nodiscard]] std::uint64_t total_of(const Memory& memory);
+
+}  // namespace topofile::fleet

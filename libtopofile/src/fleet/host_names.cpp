@@ -1,0 +1,87 @@
+#include "fleet/host_names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <unordered_set>
+
+#include "base/text.hpp"
+#include "fleet/host_list.hpp"
+
+namespace topofile::fleet {
+namespace {
+
+bool is_safe(char letter) {
+    const auto byte = static_cast<unsigned char>(letter);
+    return byte >= 0x80 || std::isalnum(byte) != 0 || letter == '-' || letter == '_' || letter == '.';
+}
+
+/// As `hostname -s` gives it, which is what Slurm calls a node.
+std::string short_name(std::string_view host) {
+    const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
+    return std::string(is_address ? host : host.substr(0, host.find('.')));
+}
+
+std::string host_of_file(const NodeFile& file) {
+    constexpr std::array<std::string_view, 10> extensions{".gz",  ".bz2",  ".xz",  ".zst", ".tar",
+                                                          ".tgz", ".tbz2", ".txz", ".xml", ".json"};
+    std::string name = printable(file_name(file));
+    for (const std::string_view extension : extensions) {
+        if (name.size() > extension.size() && to_lower(name).ends_with(extension)) {
+            name.resize(name.size() - extension.size());
+        }
+    }
+    std::ranges::replace_if(name, std::not_fn(is_safe), '_');
+    return name;
+}
+
+/// Copies of a file, and captures in containers, repeat a host name; then the files' names know better.
+bool recorded_names_repeat(const std::vector<Node>& nodes) {
+    std::unordered_set<std::string> seen;
+    return std::ranges::any_of(nodes, [&](const Node& node) {
+        return node.golden == nullptr && !node.host.empty() && !seen.insert(short_name(node.host)).second;
+    });
+}
+
+}  // namespace
+
+std::string file_name(const NodeFile& file) {
+    const std::string_view path = std::string_view(file.path).substr(0, file.path.find_last_not_of('/') + 1);
+    return std::string(path.substr(path.rfind('/') + 1));
+}
+
+void name_hosts(NodeList& all, const std::vector<std::string>& expected, bool from_files, Fleet& fleet) {
+    from_files = from_files || recorded_names_repeat(all.nodes);
+    const auto key_of = [](std::string_view host) { return to_lower(short_name(host)); };
+    std::unordered_set<std::string> heard_from;
+    std::unordered_set<std::string> prefixes;
+    for (Node& node : all.nodes) {
+        if (node.golden == nullptr) {
+            const std::string recorded = short_name(node.host);
+            const bool usable = !from_files && !recorded.empty() && std::ranges::all_of(recorded, is_safe);
+            node.host = usable ? recorded : host_of_file(node.file);
+            heard_from.insert(key_of(node.host));
+            prefixes.emplace(host_prefix(key_of(node.host)));
+        }
+    }
+    std::unordered_set<std::string> awaited;
+    std::ranges::transform(expected, std::inserter(awaited, awaited.end()), key_of);
+
+    for (const Failure& failure : all.failures) {
+        // A stray README must not end up among the hosts to drain.
+        const std::string host = from_files ? host_of_file(failure.file) : short_name(host_of_file(failure.file));
+        const std::string key = key_of(host);
+        const bool numbered = host_prefix(key).size() < key.size();
+        const bool is_host = awaited.contains(key) || (numbered && prefixes.contains(std::string(host_prefix(key))));
+        fleet.unreadable.push_back(
+            {.node = {.file = file_name(failure.file), .host = is_host ? host : ""}, .message = failure.message});
+        heard_from.insert(key);
+    }
+    for (const std::string& host : expected) {
+        if (heard_from.insert(key_of(host)).second) {
+            fleet.missing.push_back(host);
+        }
+    }
+}
+
+}  // namespace topofile::fleet

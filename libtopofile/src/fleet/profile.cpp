@@ -1,0 +1,122 @@
+#include "fleet/profile.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "model/pcie_link.hpp"
+#include "model/sources.hpp"
+#include "model/values.hpp"
+
+namespace topofile::fleet {
+namespace {
+
+std::size_t bit_of(AttributeId id) { return static_cast<std::size_t>(id); }
+
+std::uint64_t model_hash(std::span<const Object> objects) {
+    const auto model = objects.empty() ? std::nullopt : objects.front().get(attr::model);
+    return model ? mix(0, *model) : 0;
+}
+
+Profile::Totals totals_of(const Topology& topology) {
+    Profile::Totals totals{
+        .cores = topology.all(Kind::core).size(),
+        .threads = topology.all(Kind::cpu).size(),
+        .gpus = topology.gpus().size(),
+        .nics = topology.nics().size(),
+        .functions = topology.all(Kind::pci).size(),
+        .products = {model_hash(topology.all(Kind::machine)), model_hash(topology.all(Kind::package)),
+                     topology.gpus().empty() ? 0 : topology.gpus()[0].get(attr::pci_device).value_or(0)}};
+    for (const Object function : topology.all(Kind::pci)) {
+        totals.link_bytes_per_s += link_of(function).bytes_per_s.value_or(0);
+    }
+    return totals;
+}
+
+}  // namespace
+
+Profiler::Profiler(const DiffOptions& rules) {
+    // A rule may be typed loosely, and after a selector. Taking too many attributes to have one only costs time.
+    std::string ruled = fmt::to_string(fmt::join(rules.ignore_attributes, " "));
+    for (const auto& [attribute, severity] : rules.severities) {
+        ruled += ' ' + attribute;
+    }
+    ruled = to_lower(ruled);
+    std::ranges::replace(ruled, '-', '_');
+    const bool has_selectors = !rules.ignore.empty() || ruled.find('.') != std::string::npos;
+
+    for (const AttributeSpec& spec : attribute_table()) {
+        if (ruled.find(spec.name) != std::string::npos) {
+            continue;
+        }
+        // What varies by the moment, such as sleep, decides how other values are judged. A selector may go by a name.
+        const bool silent = spec.change == Weight::silent && spec.varies != Varies::by_moment;
+        const bool by_boot = spec.varies == Varies::by_boot && (spec.id != AttributeId::name || !has_selectors);
+        noise_[bit_of(spec.id)] = silent || by_boot;
+        decisive_[bit_of(spec.id)] = spec.change >= Weight::warning && spec.judge == nullptr && rules.ignore.empty();
+    }
+}
+
+std::uint64_t Profiler::hash_below(Object object, std::uint64_t hash, bool with_cgroup) const {
+    const Kind kind = object.kind();
+    if (kinds::imported_text.contains(kind) || (kind == Kind::cgroup && !with_cgroup)) {
+        return hash;
+    }
+    hash = mix(mix(hash, kind), 0);
+    for (const Slot& slot : slots_of(object)) {
+        const bool telling_name = slot.id == AttributeId::name && !kinds::os_devices.contains(kind);
+        if (telling_name || !noise_[bit_of(slot.id)]) {
+            hash = mix(hash, slot.id);
+            hash = slot.id == AttributeId::memory ? hash : mix_value(hash, slot.value);
+        }
+    }
+    for (const Object child : object.children()) {
+        hash = hash_below(child, hash, with_cgroup);
+    }
+    constexpr std::uint64_t end_of_object = UINT64_MAX;
+    return mix(hash, end_of_object);
+}
+
+std::uint64_t Profiler::fingerprint(const Topology& topology) const {
+    return hash_below(topology.machine(), 0, !sees(topology.machine(), Sight::beyond_cgroup));
+}
+
+Profile Profiler::profile(const Topology& topology) const {
+    Profile profile{.fingerprint = fingerprint(topology),
+                    .source = mix(0, topology.machine().get(attr::source).value_or("")),
+                    .totals = totals_of(topology)};
+    Attributes seen;
+    for (const Object object : topology.objects()) {
+        for (const Slot& slot : slots_of(object)) {
+            const AttributeSpec& spec = spec_of(slot.id);
+            seen[bit_of(slot.id)] = spec.change >= Weight::warning || spec.judge != nullptr;
+            if (spec.splits_fleets && decisive_[bit_of(slot.id)]) {
+                auto& [holders, values] = profile.digests[slot.id];
+                holders += mix(mix(0, object.kind()), function_of(object).get(attr::address));
+                values += mix_value(0, slot.value);
+            }
+        }
+    }
+    profile.coverage = static_cast<int>(seen.count()) - static_cast<int>(topology.all(Kind::unread).size());
+    return profile;
+}
+
+bool may_match(const Profile& one, const Profile& other) {
+    return one.source != other.source || std::ranges::all_of(one.digests, [&](const auto& own) {
+               const auto theirs = other.digests.find(own.first);
+               return theirs == other.digests.end() || theirs->second.first != own.second.first ||
+                      theirs->second.second == own.second.second;
+           });
+}
+
+Memory memory_of(const Topology& topology) {
+    Memory memory;
+    memory.reserve(topology.all(Kind::numa).size());
+    for (const Object node : topology.all(Kind::numa)) {
+        memory.push_back(node.get(attr::memory));
+    }
+    return memory;
+}
+
+}  // namespace topofile::fleet

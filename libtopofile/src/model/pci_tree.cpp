@@ -1,0 +1,109 @@
+#include "model/pci_tree.hpp"
+
+#include <algorithm>
+
+#include "model/selector.hpp"
+#include "model/store.hpp"
+
+namespace topofile {
+
+PortSide port_side(Object object) { return static_cast<PortSide>(detail::Internals::node(object).port_side); }
+
+PortSide infer_port_side(Object function) {
+    if (const auto type = function.get(attr::port_type)) {
+        if (type == "downstream_port" || type == "pci_to_pcie") {
+            return PortSide::downstream;
+        }
+        return type == "root_port"       ? PortSide::root
+               : type == "upstream_port" ? PortSide::upstream
+                                         : PortSide::not_a_port;
+    }
+    if (!is_bridge(function)) {
+        return PortSide::not_a_port;
+    }
+    if (function.parent()->kind() == Kind::pci) {
+        return is_switch(*function.parent()) ? PortSide::downstream : PortSide::upstream;
+    }
+    // A link leads only to device 0. So this is a switch, to which a guest was given no root port.
+    const auto is_further_port = [](Object child) { return is_bridge(child) && child.get(attr::address)->device != 0; };
+    return std::ranges::any_of(function.children(), is_further_port) ? PortSide::upstream : PortSide::root;
+}
+
+bool faces_down(Object object) {
+    return port_side(object) == PortSide::root || port_side(object) == PortSide::downstream;
+}
+
+std::optional<bool> redirects_peer_traffic(Object port) {
+    constexpr std::uint64_t request_redirect = 0x04;
+    constexpr std::uint64_t completion_redirect = 0x08;
+    constexpr std::uint64_t egress_control = 0x20;
+    const auto control = port.get(attr::acs_control);
+    return control ? std::optional((*control & (request_redirect | completion_redirect | egress_control)) != 0)
+                   : std::nullopt;
+}
+
+std::vector<Object> bridges_above(Object function) {
+    std::vector<Object> bridges;
+    for (Object above = *function.parent(); above.kind() == Kind::pci; above = *above.parent()) {
+        bridges.push_back(above);
+    }
+    return bridges;
+}
+
+std::int64_t address_number(Object object) {
+    if (const auto address = object.get(attr::address)) {
+        return std::int64_t{address->domain} << 16 | address->bus << 8 | address->device << 3 | address->function;
+    }
+    return static_cast<std::int64_t>(*object.get(attr::domain) << 16 | *object.get(attr::bus) << 8);
+}
+
+PciAddress card_of(Object function) {
+    PciAddress address = *function.get(attr::address);
+    address.function = 0;
+    return address;
+}
+
+std::vector<Object> endpoints_in(Object object) {
+    const auto counts = [](Object each) { return is_endpoint(each) && !is_virtual_function(each); };
+    std::vector<Object> endpoints;
+    if (counts(object)) {
+        endpoints.push_back(object);
+    }
+    std::ranges::copy_if(object.descendants(), std::back_inserter(endpoints), counts);
+    return endpoints;
+}
+
+std::vector<Object> cards_among(std::span<const Object> functions) {
+    std::vector<Object> cards;
+    for (const Object function : functions) {
+        if (cards.empty() || card_of(cards.back()) != card_of(function)) {
+            cards.push_back(function);
+        } else if (role_of(cards.back()) == Role::other && role_of(function) != Role::other) {
+            cards.back() = function;
+        }
+    }
+    return cards;
+}
+
+std::vector<Object> cards_of_region(Object region) {
+    std::vector<Object> cards;
+    for (const Object target : children_of_kind(region, Kind::target)) {
+        if (const auto device = follow(target, attr::to)) {
+            cards.push_back(function_of(*device));
+        }
+    }
+    return cards;
+}
+
+bool is_within(Object inner, Object outer) {
+    return inner.index() >= outer.index() && inner.index() <= outer.index() + outer.descendants().size();
+}
+
+Object common_ancestor(Object first, Object second) {
+    while (!is_within(second, first)) {
+        first = *first.parent();
+    }
+    return first;
+}
+
+}  // namespace topofile

@@ -1,0 +1,114 @@
+#include "model/pcie_link.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "model/selector.hpp"
+#include "model/sources.hpp"
+
+namespace topofile {
+namespace {
+
+template <class T>
+LinkFigure<T> figure_of(const PcieLink& link, Key<T> trained, Key<T> limit) {
+    // Emulators and some switches give a port no lanes. Its figures then count only where the device bears them out.
+    const auto of_port = [&](Key<T> key, Key<std::uint64_t> lanes) {
+        const auto figure = link.port ? link.port->get(key) : std::nullopt;
+        return figure > T{} &&
+                       (link.port->get(lanes) > 0U || (key.id == limit.id && figure >= link.device.get(trained)))
+                   ? figure
+                   : std::nullopt;
+    };
+    const auto port_limit = of_port(limit, attr::max_link_width);
+    const auto own_limit = link.device.get(limit) > T{} ? link.device.get(limit) : std::nullopt;
+    return {.trained = narrower(link.device.get(trained), of_port(trained, attr::link_width)),
+            .limit = own_limit ? narrower(own_limit, port_limit) : own_limit,
+            .certain = link.device.get(trained) && own_limit && port_limit};
+}
+
+}  // namespace
+
+PcieLink link_of(Object function) {
+    PcieLink link{.device = follow(function, attr::physical_function).value_or(function)};
+    if (const auto below = function.children(); faces_down(function)) {
+        const auto first = std::ranges::find(below, Kind::pci, &Object::kind);
+        link.device = first != below.end() ? *first : function;
+    }
+    if (const auto above = link.device.parent(); above && link.device.kind() == Kind::pci && faces_down(*above)) {
+        link.port = above;
+    }
+    link.speed = figure_of(link, attr::link_speed, attr::max_link_speed);
+    link.width = figure_of(link, attr::link_width, attr::max_link_width);
+    if (link.speed.trained && link.width.trained) {
+        link.bytes_per_s = pcie_bytes_per_s(*link.speed.trained, *link.width.trained);
+    } else {
+        const auto ports = link.port ? bytes_per_s_at(*link.port) : std::nullopt;
+        link.bytes_per_s = narrower(bytes_per_s_at(link.device), ports > 0.0 ? ports : std::nullopt);
+    }
+    return link;
+}
+
+std::optional<double> bytes_per_s_at(Object end) {
+    if (end.get(attr::link_speed) && end.get(attr::link_width)) {
+        return pcie_bytes_per_s(*end.get(attr::link_speed), *end.get(attr::link_width));
+    }
+    const auto gigabytes = end.get(attr::link_bandwidth);
+    return gigabytes ? std::optional(*gigabytes * 1e9) : std::nullopt;
+}
+
+bool is_dead(Object function) {
+    return function.get(attr::link_width) == 0U && !function.get(attr::max_link_width) &&
+           sees(function, Sight::dead_cards);
+}
+
+std::optional<double> PcieLink::full_bytes_per_s() const {
+    return speed.limit && width.limit ? pcie_bytes_per_s(*speed.limit, *width.limit)
+                                      : std::max(bytes_per_s, bytes_per_s_at(device));
+}
+
+std::string PcieLink::label() const {
+    if (width.trained == 0U) {
+        return "no link";
+    }
+    if (bytes_per_s && !(speed.trained && width.trained)) {
+        return format_bandwidth(*bytes_per_s);
+    }
+    std::string text;
+    if (speed.trained) {
+        const auto generation = pcie_generation(*speed.trained);
+        text = generation ? fmt::format("Gen{}", *generation) : format_rounded(*speed.trained) + " GT/s";
+    }
+    return width.trained ? fmt::format("{}{}x{}", text, text.empty() ? "" : " ", *width.trained) : text;
+}
+
+std::optional<Object> PcieLink::sole_gpu() const {
+    const Role own = role_of(device);
+    if (own != Role::other && own != Role::bridge) {
+        return own == Role::gpu ? std::optional(device) : std::nullopt;
+    }
+    std::optional<Object> gpu;
+    // The other functions of a GPU, such as its audio, share its link.
+    for (const Object each : (own == Role::other ? port.value_or(device) : device).descendants()) {
+        const Role role = is_virtual_function(each) ? Role::other : role_of(each);
+        if (role != Role::other && role != Role::bridge) {
+            if (role != Role::gpu || gpu) {
+                return std::nullopt;
+            }
+            gpu = each;
+        }
+    }
+    return gpu;
+}
+
+bool PcieLink::may_idle() const {
+    constexpr std::uint64_t display_class = 0x03;
+    return device.get(attr::pci_class).value_or(0) >> 8 == display_class || sole_gpu();
+}
+
+bool PcieLink::is_asleep() const {
+    const auto suspended = [](std::optional<Object> end) { return end && end->get(attr::suspended) == true; };
+    return suspended(device) || suspended(port) || suspended(sole_gpu());
+}
+
+}  // namespace topofile

@@ -1,0 +1,192 @@
+#include "model/select/properties.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+#include <topofile/annotation.hpp>
+#include <topofile/diagnostics.hpp>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "model/affinity.hpp"
+#include "model/describe.hpp"
+#include "model/pcie_link.hpp"
+#include "model/values.hpp"
+
+namespace topofile {
+namespace {
+
+using Found = std::optional<Value>;
+
+Found found_text(std::string text) { return text.empty() ? Found() : Found(std::move(text)); }
+
+Found os_name_of(Object object) {
+    if (object.kind() == Kind::pci) {
+        return found_text(fmt::format("{}", fmt::join(os_names(object), ",")));
+    }
+    return found_text(std::string(object.get(attr::name).value_or("")));
+}
+
+Found node_of(Object object) {
+    const std::vector<Object> nodes = home_nodes(object);
+    return nodes.size() == 1 ? Found(*nodes.front().get(attr::id)) : Found();
+}
+
+struct Derived {
+    std::string_view name;
+    ValueType type = ValueType::text;
+    Found (*derive)(Object) = nullptr;
+};
+
+/// These take the place of an attribute of the same name.
+constexpr auto derived = std::to_array<Derived>({
+    {.name = "selector", .derive = [](Object object) { return Found(object.selector()); }},
+    {.name = "kind", .derive = [](Object object) { return Found(std::string(element_name(object))); }},
+    {.name = "name", .derive = [](Object object) { return Found(name_of(object)); }},
+    {.name = "os_name", .derive = os_name_of},
+    {.name = "role", .derive = [](Object object) { return found_text(role_selector(object).value_or("")); }},
+    {.name = "product", .derive = [](Object object) { return Found(product_name(object)); }},
+    {.name = "link", .derive = [](Object object) { return found_text(link_of(function_of(object)).label()); }},
+    {.name = "link_speed",
+     .type = ValueType::real,
+     .derive = [](Object object) { return Found(link_of(function_of(object)).speed.trained); }},
+    {.name = "link_width",
+     .type = ValueType::number,
+     .derive = [](Object object) { return Found(link_of(function_of(object)).width.trained); }},
+    {.name = "cpus", .type = ValueType::set, .derive = [](Object object) { return Found(local_cpus_of(object)); }},
+    {.name = "numa_node", .type = ValueType::number, .derive = node_of},
+});
+
+/// The longer ones first, so that `<=` is not read as `<`.
+constexpr std::array<std::string_view, 7> comparisons{"!=", "<=", ">=", "=", "<", ">", "~"};
+constexpr std::string_view comparison_letters = "!=<>~";
+
+[[noreturn]] void refuse_property(std::string_view name) {
+    std::vector<std::string_view> known;
+    for (const AttributeSpec& spec : attribute_table()) {
+        known.push_back(spec.name);
+    }
+    for (const Derived& fact : derived) {
+        known.push_back(fact.name);
+    }
+    throw Error(ErrorCode::bad_selector,
+                fmt::format("there is no attribute {}{}", in_quotes(name), did_you_mean(name, known)));
+}
+
+std::string_view name_in(std::string_view condition) {
+    condition = trim(condition);
+    condition.remove_prefix(condition.starts_with('!') ? 1 : 0);
+    return condition.substr(0, condition.find_first_of(comparison_letters));
+}
+
+std::optional<double> read_number(const AttributeSpec& spec, std::string_view text) {
+    if (spec.type != ValueType::hex) {
+        return parse_in_unit(text, spec.unit);
+    }
+    const auto whole = parse_hex(text);
+    return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;
+}
+
+}  // namespace
+
+Property::Property(std::string_view name) {
+    const std::string lower = to_lower(trim(name));
+    if (const auto* const fact = std::ranges::find(derived, lower, &Derived::name); fact != derived.end()) {
+        const AttributeSpec* const replaced = attribute_named(lower);
+        spec_ = {.name = fact->name, .type = fact->type, .unit = replaced != nullptr ? replaced->unit : ""};
+        derive_ = fact->derive;
+    } else if (const AttributeSpec* const spec = attribute_named(lower)) {
+        spec_ = *spec;
+    } else {
+        refuse_property(lower);
+    }
+}
+
+std::vector<Value> Property::values(Object object) const {
+    if (derive_) {
+        Found value = derive_(object);
+        return value ? std::vector{std::move(*value)} : std::vector<Value>{};
+    }
+    if (const Value* const own = value_of(object, spec_.id)) {
+        return {*own};
+    }
+    std::vector<Value> found;
+    const bool has_os_devices = object.kind() == Kind::rdma || (object.kind() == Kind::pci && !is_bridge(object));
+    for (const Object below : has_os_devices ? object.descendants() : std::span<const Object>{}) {
+        const Value* const value = value_of(below, spec_.id);
+        if (value && !kinds::imported_text.contains(below.kind()) && std::ranges::find(found, *value) == found.end()) {
+            found.push_back(*value);
+        }
+    }
+    if (found.empty() && (spec_.id == attr::vendor.id || spec_.id == attr::model.id)) {
+        const auto listed = object.get(spec_.id == attr::vendor.id ? attr::vendor_name : attr::device_name);
+        if (listed) {
+            found.emplace_back(std::string(*listed));
+        }
+    }
+    return found;
+}
+
+std::string Property::text(const Value& value) const { return printable(format_value(spec_, value)); }
+
+Condition::Condition(std::string_view text) : property_(name_in(text)) {
+    text = trim(text);
+    const std::size_t split_at = text.find_first_of(comparison_letters, 1);
+    if (split_at == std::string_view::npos) {
+        comparison_ = text.starts_with('!') ? "!" : "";
+        return;
+    }
+    std::string_view rest = text.substr(split_at);
+    const auto* const comparison =
+        std::ranges::find_if(comparisons, [&](std::string_view sign) { return rest.starts_with(sign); });
+    if (comparison == comparisons.end() || text.starts_with('!')) {
+        throw Error(ErrorCode::bad_selector,
+                    fmt::format("filter {}: expected NAME, !NAME or NAME with one of {} and a value", in_quotes(text),
+                                fmt::join(comparisons, " ")));
+    }
+    comparison_ = *comparison;
+    rest = trim(rest.substr(rest.starts_with("==") ? 2 : comparison_.size()));
+    if (rest.size() > 1 && rest.starts_with('"') && rest.ends_with('"')) {
+        rest = rest.substr(1, rest.size() - 2);
+    }
+    const AttributeSpec& spec = property_.spec();
+    const bool numeric = spec.type == ValueType::number || spec.type == ValueType::hex || spec.type == ValueType::real;
+    if (numeric && comparison_ != "~") {
+        number_ = read_number(spec, rest);
+        if (!number_) {
+            throw Error(ErrorCode::bad_selector,
+                        fmt::format("filter {}: expected a number{}{}, found {}", in_quotes(text),
+                                    spec.unit.empty() ? "" : " of ", spec.unit, in_quotes(rest)));
+        }
+    } else if (comparison_.starts_with('<') || comparison_.starts_with('>')) {
+        throw Error(ErrorCode::bad_selector,
+                    fmt::format("filter {}: {} is not a number; use =, != or ~", in_quotes(text), spec.name));
+    }
+    // An address or a set has several spellings.
+    const auto typed = comparison_ == "~" ? std::nullopt : parse_value(spec, rest);
+    wanted_ = to_lower(typed ? property_.text(*typed) : rest);
+}
+
+bool Condition::holds(Object object) const {
+    const std::vector<Value> values = property_.values(object);
+    if (comparison_.empty() || comparison_ == "!") {
+        return values.empty() == (comparison_ == "!");
+    }
+    const bool any = std::ranges::any_of(values, [&](const Value& value) { return accepts(value); });
+    return comparison_ == "!=" ? !values.empty() && !any : any;
+}
+
+bool Condition::accepts(const Value& value) const {
+    if (!number_) {
+        const std::string text = to_lower(property_.text(value));
+        return comparison_ == "~" ? text.find(wanted_) != std::string::npos : text == wanted_;
+    }
+    const auto* const whole = std::get_if<std::uint64_t>(&value);
+    const double number = whole ? static_cast<double>(*whole) : std::get<double>(value);
+    if (number == *number_) {
+        return comparison_.ends_with('=');
+    }
+    return comparison_.starts_with(number < *number_ ? '<' : '>');
+}
+
+}  // namespace topofile

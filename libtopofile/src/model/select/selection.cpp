@@ -1,0 +1,221 @@
+#include "model/select/selection.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+#include <map>
+#include <topofile/diagnostics.hpp>
+#include <topofile/query.hpp>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "model/affinity.hpp"
+#include "model/devices.hpp"
+#include "model/select/term.hpp"
+#include "model/selector.hpp"
+
+namespace topofile {
+namespace {
+
+enum class Sign : std::uint8_t { term, unite, intersect, subtract, open, close, all, allowed };
+
+constexpr std::array<std::pair<std::string_view, Sign>, 12> keywords{{
+    {"+", Sign::unite},
+    {"|", Sign::unite},
+    {"or", Sign::unite},
+    {"&", Sign::intersect},
+    {"and", Sign::intersect},
+    {"-", Sign::subtract},
+    {"~", Sign::subtract},
+    {"except", Sign::subtract},
+    {"(", Sign::open},
+    {")", Sign::close},
+    {"all", Sign::all},
+    {"allowed", Sign::allowed},
+}};
+
+Sign sign_of(std::string_view token) {
+    const auto* const found = std::ranges::find(keywords, to_lower(token), &std::pair<std::string_view, Sign>::first);
+    return found == keywords.end() ? Sign::term : found->second;
+}
+
+/// Objects of one family are compared by identity, and those of different families by their CPUs.
+std::string family_of(Object object) {
+    return kinds::cpu_holders.contains(object.kind()) ? selector_word(object) : "device";
+}
+
+/// Operators have one precedence and apply from left to right, as in hwloc-calc.
+class Evaluator {
+public:
+    Evaluator(const Topology& topology, std::span<const std::string> parts) : topology_(topology) {
+        for (const std::string_view part : parts) {
+            for (const std::string_view token : topology.find(part) ? std::vector{part} : cut(part, " \t\r\n()&|+~")) {
+                if (!trim(token).empty()) {
+                    tokens_.push_back(token);
+                }
+            }
+        }
+    }
+
+    Selection run() {
+        Selection result = expression(0);
+        if (next_ < tokens_.size()) {
+            fail("a ) closes nothing");
+        }
+        result.picked = picked_;
+        return result;
+    }
+
+private:
+    [[noreturn]] void fail(std::string_view why) const {
+        const std::string whole = fmt::format("{}", fmt::join(tokens_, " "));
+        throw Error(ErrorCode::bad_selector, fmt::format("{}: {}", in_quotes(whole), why));
+    }
+
+    Selection expression(std::size_t depth) {
+        Selection result = operand(depth);
+        while (next_ < tokens_.size() && sign_of(tokens_[next_]) != Sign::close) {
+            const Sign sign = sign_of(tokens_[next_]);
+            if (sign == Sign::intersect || sign == Sign::subtract) {
+                ++next_;
+                result.clip(operand(depth), sign == Sign::intersect);
+                continue;
+            }
+            next_ += sign == Sign::unite ? 1 : 0;
+            const Selection more = operand(depth);
+            for (const Selection::Item& item : more.items()) {
+                result.add(item.object, item.cpus);
+            }
+        }
+        return result;
+    }
+
+    Selection operand(std::size_t depth) {
+        if (next_ == tokens_.size()) {
+            fail("expected a selector, such as gpu:all or core:0-3, at the end");
+        }
+        const std::string_view token = tokens_[next_++];
+        Selection result;
+        switch (sign_of(token)) {
+            case Sign::term:
+                for (const Object object : resolve_term(topology_, token, picked_)) {
+                    result.add(object, local_cpus_of(object));
+                }
+                return result;
+            case Sign::all:
+                result.add(topology_.machine(), topology_.machine().cpus());
+                return result;
+            case Sign::allowed:
+                result.add(topology_.machine(), allowed_cpus(topology_));
+                return result;
+            case Sign::open:
+                if (depth == limits::nesting) {
+                    fail("it is nested too deeply");
+                }
+                result = expression(depth + 1);
+                if (next_++ == tokens_.size()) {
+                    fail("a ( is not closed");
+                }
+                return result;
+            default:
+                fail(fmt::format("expected a selector before {}", in_quotes(token)));
+        }
+    }
+
+    const Topology& topology_;
+    std::vector<std::string_view> tokens_;
+    std::size_t next_ = 0;
+    bool picked_ = false;
+};
+
+}  // namespace
+
+void Selection::add(Object object, const CpuSet& cpus) {
+    const auto [place, is_new] = places_.try_emplace(object.index(), items_.size());
+    if (is_new) {
+        items_.push_back({object, cpus});
+    } else {
+        items_[place->second].cpus |= cpus;
+    }
+}
+
+const Selection::Item* Selection::find(Object object) const {
+    const auto place = places_.find(object.index());
+    return place == places_.end() ? nullptr : &items_[place->second];
+}
+
+bool Selection::holds_device(Object device) const {
+    for (std::optional above = device; above && !kinds::cpu_holders.contains(above->kind()); above = above->parent()) {
+        if (find(*above)) {
+            return true;
+        }
+    }
+    return std::ranges::any_of(device.children(),
+                               [&](Object child) { return function_of(child) == device && find(child); });
+}
+
+void Selection::clip(const Selection& other, bool inside) {
+    std::map<std::string, CpuSet> cpus_by_family;
+    for (const Item& item : other.items_) {
+        cpus_by_family[family_of(item.object)] |= item.cpus;
+    }
+    Selection kept;
+    for (const Item& item : items_) {
+        const Item* const same = other.find(item.object);
+        const bool held = same || other.holds_device(item.object);
+        CpuSet covered = same ? same->cpus : held ? item.cpus : CpuSet();
+        const std::string own_family = family_of(item.object);
+        for (const auto& [family, cpus] : cpus_by_family) {
+            if (family != own_family) {
+                covered |= cpus & item.cpus;
+            }
+        }
+        const CpuSet left = inside ? item.cpus & covered : item.cpus - covered;
+        if (item.cpus.empty() ? held == inside : !left.empty()) {
+            kept.add(item.object, left);
+        }
+    }
+    *this = std::move(kept);
+}
+
+CpuSet Selection::cpus() const {
+    CpuSet all;
+    for (const Item& item : items_) {
+        all |= item.cpus;
+    }
+    return all;
+}
+
+Selection evaluate(const Topology& topology, std::span<const std::string> parts) {
+    return Evaluator(topology, parts).run();
+}
+
+Selection evaluate(const Topology& topology, std::string_view expression) {
+    return evaluate(topology, std::array{std::string(expression)});
+}
+
+bool is_keyword(std::string_view text) { return sign_of(text) != Sign::term; }
+
+std::vector<Object> select(const Topology& topology, std::string_view expression) {
+    const Selection selection = evaluate(topology, expression);
+    std::vector<Object> objects;
+    for (const auto& item : selection.items()) {
+        objects.push_back(item.object);
+    }
+    return objects;
+}
+
+Object select_one(const Topology& topology, std::string_view expression) {
+    const std::vector<Object> objects = select(topology, expression);
+    if (objects.size() != 1) {
+        throw Error(ErrorCode::bad_selector,
+                    fmt::format("{} matches {} objects, but one is needed", in_quotes(expression), objects.size()));
+    }
+    return objects.front();
+}
+
+CpuSet select_cpus(const Topology& topology, std::string_view expression) {
+    return evaluate(topology, expression).cpus();
+}
+
+}  // namespace topofile

@@ -1,0 +1,47 @@
+#pragma once
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "model/attributes.hpp"
+
+namespace topofile {
+
+/// Objects, each with those of its CPUs that the set operations have left.
+class Selection {
+public:
+    struct Item {
+        Object object;
+        CpuSet cpus;
+    };
+
+    void add(Object object, const CpuSet& cpus);
+    /// Keeps the parts that lie inside `other` or, if `inside` is false, outside it.
+    void clip(const Selection& other, bool inside);
+
+    [[nodiscard]] const std::vector<Item>& items() const { return items_; }
+    [[nodiscard]] CpuSet cpus() const;
+
+    /// The expression picks objects by number or name, as `gpu:0-3` does, and not only by what they are.
+    bool picked = false;
+
+private:
+    [[nodiscard]] const Item* find(Object object) const;
+    [[nodiscard]] bool holds_device(Object device) const;
+
+    std::vector<Item> items_;
+    /// From `Object::index` to the place in `items_`.
+    std::unordered_map<std::uint32_t, std::size_t> places_;
+};
+
+/// Evaluates the parts as one expression. A part that is a name is taken whole.
+[[nodiscard]] Selection evaluate(const Topology& topology, std::span<const std::string> parts);
+[[nodiscard]] Selection evaluate(const Topology& topology, std::string_view expression);
+
+/// True for a word that an expression gives a meaning, such as `and`.
+[[nodiscard]] bool is_keyword(std::string_view text);
+
+}  // namespace topofile

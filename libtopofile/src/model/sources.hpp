@@ -1,0 +1,74 @@
+#pragma once
+#include "model/attributes.hpp"
+
+/// What the maker of a topology could see, and so what its silence means.
+namespace topofile {
+
+class ObjectBuilder;
+
+enum class Sight : std::uint8_t {
+    /// Packages, cores, caches and memory modules, and NUMA nodes that have no devices.
+    processors,
+    /// The CPUs and nodes outside the cgroup that it ran in.
+    beyond_cgroup,
+    /// Every GPU, NIC and drive, with its true class, and not only those that one job used.
+    all_cards,
+    /// Every partition of a GPU.
+    partitions,
+    /// The host bridges, root ports and switches that the machine really has.
+    bridges,
+    /// Every PCI function and every OS device.
+    all_devices,
+    /// It records, as `unread`, whatever it failed to read.
+    own_gaps,
+    /// A card that is listed but does not answer.
+    dead_cards,
+    /// Which ports have ACS at all.
+    acs,
+    /// Every CXL region, with its cards in order.
+    cxl,
+};
+
+struct SourceSpec {
+    /// The machine's `source`.
+    std::string_view name;
+    /// A bit for each Sight.
+    unsigned sights = 0;
+    /// The last minor version in which its reader learned to see more.
+    unsigned reader_version = 0;
+};
+
+/// A source that this release does not know sees nothing for certain.
+[[nodiscard]] const SourceSpec& source_named(std::string_view name);
+/// What each reader does first. `at_most` is the version of the reader that made its input, if one of ours did.
+/// Returns the machine's `reader_version`.
+std::uint64_t declare_source(ObjectBuilder machine, std::string_view name, std::optional<std::uint64_t> at_most = {});
+
+/// These take any object of a topology.
+[[nodiscard]] bool sees(Object any, Sight sight);
+[[nodiscard]] bool same_source(Object any, Object other);
+
+/// NCCL's files have no host bridges. Its reader invents one in this domain for the link ends.
+inline constexpr std::uint32_t domain_of_link_ends = 0xfffd;
+/// True for a host bridge or a switch that only gives the tree its shape, and that no machine need have.
+[[nodiscard]] bool is_invented(Object object);
+/// True for a function that the input does not list, but names as the far end of a link.
+[[nodiscard]] bool is_link_end(Object object);
+
+/// Something that a capture may record as unread.
+struct Topic {
+    std::string_view name;
+    std::string_view words;
+    /// The objects that are unknown without it.
+    KindSet hides;
+    /// The minor version whose capture first looked for it.
+    unsigned since = 0;
+};
+
+[[nodiscard]] std::span<const Topic> unread_topics();
+/// That of an `unread` object; null if this release does not know it.
+[[nodiscard]] const Topic* topic_of(Object unread);
+/// True if the machine or the object itself records that `topic` was not read.
+[[nodiscard]] bool is_unread(Object object, std::string_view topic);
+
+}  // namespace topofile

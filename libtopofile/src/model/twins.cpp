@@ -1,0 +1,48 @@
+#include "model/twins.hpp"
+
+#include "base/hash.hpp"
+#include "base/units.hpp"
+#include "model/values.hpp"
+
+namespace topofile {
+
+CardModel card_model_of(Object function) {
+    return {function.get(attr::pci_vendor), function.get(attr::pci_device), function.get(attr::pci_subvendor),
+            function.get(attr::pci_subdevice)};
+}
+
+bool is_piece(Object object) {
+    constexpr KindSet whole = kinds::pci_tree | KindSet{Kind::machine, Kind::cxl_region, Kind::numa, Kind::dimm};
+    if (kinds::cpu_tree.contains(object.kind())) {
+        return object.parent()->kind() == Kind::core;
+    }
+    return kinds::os_devices.contains(object.kind()) ? object.parent()->kind() != Kind::machine
+                                                     : !whole.contains(object.kind());
+}
+
+std::uint64_t makeup_of(Object object) {
+    std::uint64_t hash = mix(0, object.kind());
+    for (const Slot& slot : slots_of(object)) {
+        const AttributeSpec& spec = spec_of(slot.id);
+        if (slot.id == AttributeId::memory) {
+            // The kernel keeps a little more of one node than of the next.
+            hash = mix(hash, format_bytes(std::get<std::uint64_t>(slot.value)));
+        } else if (spec.varies == Varies::never && (!spec.identifying || spec.cause == Cause::label)) {
+            hash = mix_value(mix(hash, slot.id), slot.value);
+        }
+    }
+    for (const Object child : object.children()) {
+        // What another tool added matters only once a user has named it.
+        const bool counts = child.kind() == Kind::misc ? child.get(attr::alias) || child.get(attr::label)
+                                                       : kinds::hardware.contains(child.kind());
+        hash = counts && is_piece(child) ? mix(hash, makeup_of(child)) : hash;
+    }
+    return hash;
+}
+
+Measured typical_of(std::vector<Measured> twins) {
+    std::ranges::stable_sort(twins, {}, &Measured::value);
+    return *std::ranges::lower_bound(twins, twins[twins.size() / 2].value, {}, &Measured::value);
+}
+
+}  // namespace topofile

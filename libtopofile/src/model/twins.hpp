@@ -1,0 +1,31 @@
+#pragma once
+#include <algorithm>
+#include <map>
+
+#include "model/attributes.hpp"
+
+/// Twins are pieces of one machine that are the same hardware.
+namespace topofile {
+
+/// Equal for two functions of one model of card, however each is faring.
+using CardModel = std::array<std::optional<std::uint64_t>, 4>;
+[[nodiscard]] CardModel card_model_of(Object function);
+
+/// True for what a person takes as part of its parent: a core's threads and own caches, or a function's OS devices.
+[[nodiscard]] bool is_piece(Object object);
+/// Equal for twins that are also in the same state, with their pieces, so that one can be shown for all.
+[[nodiscard]] std::uint64_t makeup_of(Object object);
+
+/// An object, and the figure that it is compared by.
+struct Measured {
+    Object object;
+    std::uint64_t value = 0;
+};
+
+template <class Model>
+using Twins = std::map<Model, std::vector<Measured>>;
+
+/// The middle one; of two in the middle the larger, as faults take away.
+[[nodiscard]] Measured typical_of(std::vector<Measured> twins);
+
+}  // namespace topofile

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <topofile/render.hpp>
+
+#include "diff/edits.hpp"
+#include "support/support.hpp"
+
+namespace topofile::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Topology nics_with_firmware(unsigned count, std::string_view firmware) {
+    std::string functions;
+    for (unsigned index = 0; index < count; ++index) {
+        functions += fmt::format(
+            R"(<pci address="00:{0:02x}.0" pci_class="0x0207"><rdma name="mlx5_{0}" firmware="{1}"/></pci>)", index,
+            firmware);
+    }
+    return machine_with(fmt::format(R"(<host_bridge domain="0" bus="0">{}</host_bridge>)", functions));
+}
+
+TEST(Related, EachOfManyLikeChangesIsListedAndMarked) {
+    for (const unsigned count : {8U, 9U, 20U}) {
+        const Topology golden = nics_with_firmware(count, "1.0");
+        const Topology later = nics_with_firmware(count, "2.0; likewise x");
+        const Diff found = diff(golden, later);
+        ASSERT_EQ(found.changes.size(), 1U);
+        const auto is_function = [](const Related& other) { return other.object.starts_with("pci:"); };
+        EXPECT_EQ(std::ranges::count_if(found.changes[0].related, is_function), count - 1);
+
+        Diagnostics warnings;
+        const std::string picture =
+            render(later, {.format = PictureFormat::text, .golden = golden, .changes = found.changes}, warnings);
+        unsigned marks = 0;
+        for (std::size_t at = 0; (at = picture.find("Changed", at + 1)) != std::string::npos;) {
+            ++marks;
+        }
+        EXPECT_EQ(marks, count);
+    }
+}
+
+TEST(Related, ALostSwitchListsItsCards) {
+    const Diff found = diff(gpu_node(), node().remove("31:00.0").done());
+    ASSERT_EQ(found.changes.size(), 1U);
+    EXPECT_THAT(found.changes[0].related,
+                ElementsAre(Field(&Related::object, "pci:0000:33:00.0"), Field(&Related::object, "pci:0000:34:00.0"),
+                            Field(&Related::object, "pci:0000:35:00.0")));
+}
+
+TEST(Location, TheSerialOfALostPartIsGivenOnlyForTheSameMachine) {
+    const Topology golden = node().set("34:00.0", attr::slot, "SLOT 7").set("34:00.0", attr::serial, "N1").done();
+    const PartLocation same = diff(golden, Edit(golden).remove("34:00.0").done()).changes.at(0).location;
+    EXPECT_EQ(same.slot + ' ' + same.serial, "SLOT 7 N1");
+    const PartLocation sibling =
+        diff(golden, Edit(golden).other_host().remove("34:00.0").done()).changes.at(0).location;
+    EXPECT_EQ(sibling.slot + ' ' + sibling.serial, "SLOT 7 ");
+}
+
+TEST(Partners, HoldThroughRenumbering) {
+    const Topology later = node().remove("34:00.0").shift_buses(3).done();
+    const Diff found = diff(gpu_node(), later);
+    EXPECT_EQ(found.partners.at(gpu_node().at("33:00.0").index()), later.at("36:00.0"));
+    EXPECT_EQ(found.partners.at(gpu_node().at("34:00.0").index()), std::nullopt);
+}
+
+TEST(Ignore, TakesAnyExpression) {
+    const Topology narrow = node().train("33:00.0", 32, 8).done();
+    for (const std::string selector :
+         {"gpu:0-2", "gpu[model~H100]", "numa:1.gpu", "gpu[link_width<16]", "gpu - gpu:0"}) {
+        EXPECT_THAT(faults(gpu_node(), narrow, {.ignore = {selector}}), IsEmpty()) << selector;
+    }
+    EXPECT_THAT(faults(gpu_node(), narrow, {.ignore = {"gpu:0-1"}}), Contains(HasSubstr("33:00.0")));
+}
+
+TEST(Ignore, NumbersMeanTheGoldenSidesObjects) {
+    // Without the first, the narrow GPU is the other side's gpu:1.
+    const Topology later = node().remove("13:00.0").train("33:00.0", 32, 8).done();
+    EXPECT_THAT(faults(gpu_node(), later, {.ignore = {"gpu:0-1"}}), ElementsAre(HasSubstr("33:00.0")));
+}
+
+TEST(OlderReader, WhatItNeverLookedForIsOnlyInTheSummary) {
+    const Topology older = node().set("machine", attr::reader_version, 0U).done();
+    Edit edit = node();
+    edit.set("machine", attr::reader_version, 1U);
+    const Topology bare = Edit(older).set("machine", attr::reader_version, 1U).done();
+    edit.at("34:00.0").add(Kind::accel).set(attr::since_reader, 1U);
+    const Topology richer = edit.done();
+    const std::string summary = "match: no changes; one side is from a release that did not look for accel\n";
+    EXPECT_EQ(report(older, richer, {.strict = true}), summary);
+    EXPECT_EQ(report(richer, older, {.strict = true}), summary);
+    EXPECT_THAT(faults(richer, bare), ElementsAre("error changed pci:0000:34:00.0"));
+}
+
+}  // namespace
+}  // namespace topofile::test
