@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "base/limits.hpp"
+#include "base/lists.hpp"
 #include "capture/anonymize.hpp"
 #include "capture/from_archive.hpp"
 #include "capture/probes/probes.hpp"
@@ -181,10 +182,7 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
 
     Problems problems(where.file);
     ProbeRunner runner(survey, builder, problems);
-    std::vector<std::string> log;
-    for (const Probe& probe : probes()) {
-        log.push_back(runner.run(probe));
-    }
+    std::vector<std::string> log = mapped(probes(), [&](const Probe& probe) { return runner.run(probe); });
     CaptureResult result{.topology = std::move(builder).build(problems), .log = std::move(log)};
     for (Diagnostic& problem : problems.all()) {
         problem.severity = Severity::warning;

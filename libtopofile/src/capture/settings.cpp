@@ -3,6 +3,7 @@
 #include <array>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace topofile {
@@ -41,21 +42,16 @@ std::optional<std::string> normalized(ProbeSetting::Type type, std::string_view 
         const auto number = parse_unsigned(word);
         return number ? std::optional(std::to_string(*number)) : std::nullopt;
     }
-    for (const Spelling& spelling : switch_spellings) {
-        if (spelling.word == word) {
-            return spelling.on ? "on" : "off";
-        }
-    }
-    return std::nullopt;
+    const Spelling* const spelling = row_with(switch_spellings, &Spelling::word, word);
+    return spelling != nullptr ? std::optional<std::string>(spelling->on ? "on" : "off") : std::nullopt;
 }
 
 }  // namespace
 
 Settings::Settings(const Values& given) {
     const std::vector<ProbeSetting> known = probe_settings();
-    std::vector<std::string_view> names;
+    const auto names = mapped(known, [](const ProbeSetting& setting) { return std::string_view(setting.name); });
     for (const ProbeSetting& setting : known) {
-        names.emplace_back(setting.name);
         const auto found = given.find(setting.name);
         const auto value = found != given.end() ? normalized(setting.type, found->second) : setting.fallback;
         if (!value) {
@@ -75,8 +71,6 @@ Settings::Settings(const Values& given) {
 }
 
 std::uint64_t Settings::number(const std::string& name) const { return parse_unsigned(text(name)).value(); }
-
-Settings::Values Settings::for_replay() const { return from_replay(values_); }
 
 Settings::Values Settings::from_replay(const Values& recorded) {
     Values usable;

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] std::uint64_t number(const std::string& name) const;
 
     /// What a replay must repeat: all that is not at its default, but for the paths of this machine.
-    [[nodiscard]] Values for_replay() const;
+    [[nodiscard]] Values for_replay() const { return from_replay(values_); }
     /// Those of a snapshot's settings that this version can take from it.
     [[nodiscard]] static Values from_replay(const Values& recorded);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace topofile {
@@ -20,11 +21,7 @@ template <class Table>
 std::string suggestion(std::string_view name, const Table& table, std::size_t unknown_count) {
     // Looking is slow, and a file with this many unknown names has no mere typing errors.
     constexpr std::size_t most_suggestions = 100;
-    std::vector<std::string_view> known;
-    if (unknown_count <= most_suggestions) {
-        std::ranges::transform(table, std::back_inserter(known), &Table::value_type::name);
-    }
-    return did_you_mean(name, known);
+    return unknown_count <= most_suggestions ? did_you_mean(name, mapped(table, &Table::value_type::name)) : "";
 }
 
 }  // namespace

@@ -14,22 +14,14 @@ void report_text(pugi::xml_node text, Problems& problems) {
                            fmt::format("text between elements is ignored: {}", in_quotes(trim(text.value()))));
 }
 
-/// Where the document's names start. pugixml leaves each name where it stood in its copy of the text.
-class TextStart {
-public:
-    explicit TextStart(pugi::xml_node element) : start_(element.name() - element.offset_debug()) {}
-    [[nodiscard]] Offset offset_of(const char* name) const { return static_cast<Offset>(name - start_); }
-
-private:
-    const char* start_;
-};
-
 struct TreeReader {
     OwnFormatReader& reader;
     Problems& problems;
-    TextStart start;
+    /// Where the document's names start. pugixml leaves each name where it stood in its copy of the text.
+    const char* text_start = nullptr;
     std::vector<std::pair<const char*, const char*>> attributes;
 
+    [[nodiscard]] Offset offset_of(const char* name) const { return static_cast<Offset>(name - text_start); }
     void read_object(pugi::xml_node element, ObjectBuilder object);
 };
 
@@ -41,13 +33,13 @@ void TreeReader::read_object(pugi::xml_node element, ObjectBuilder object) {
     }
     object.reserve(attributes.size());
     for (const auto& [name, value] : attributes) {
-        reader.set(object, name, value, start.offset_of(name));
+        reader.set(object, name, value, offset_of(name));
     }
     std::string content;
     for (pugi::xml_node child = element.first_child(); child; child = child.next_sibling()) {
         if (child.type() == pugi::node_element) {
             const char* const name = child.name();
-            read_object(child, reader.add(object, name, start.offset_of(name) - 1));
+            read_object(child, reader.add(object, name, offset_of(name) - 1));
         } else if (reader.is_newer()) {
             content += child.value();
         } else {
@@ -129,7 +121,7 @@ Topology read_own_xml(const XmlDocument& document, Problems& problems) {
     const pugi::xml_node root = document.root();
     const pugi::xml_attribute version = root.attribute("version");
     OwnFormatReader reader(version.value(), XmlDocument::offset_of(root, version), problems);
-    TreeReader tree{reader, problems, TextStart(root)};
+    TreeReader tree{reader, problems, root.name() - root.offset_debug()};
     const pugi::xml_node machine = root.child("machine");
     if (!machine) {
         problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(root), "<topofile> holds no <machine>");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <topofile/render.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "model/affinity.hpp"
 #include "render/layout/layout.hpp"
@@ -37,15 +38,11 @@ void check_options(const Topology& topology, const RenderOptions& options) {
 
 std::optional<PictureFormat> picture_format_for(const std::filesystem::path& file) {
     using enum PictureFormat;
-    constexpr std::array<std::pair<std::string_view, PictureFormat>, 6> extensions{
+    using Extension = std::pair<std::string_view, PictureFormat>;
+    constexpr std::array<Extension, 6> extensions{
         {{".svg", svg}, {".png", png}, {".pdf", pdf}, {".html", html}, {".htm", html}, {".txt", text}}};
-    const std::string given = to_lower(file.extension().string());
-    for (const auto& [extension, format] : extensions) {
-        if (extension == given) {
-            return format;
-        }
-    }
-    return std::nullopt;
+    const Extension* const found = row_with(extensions, &Extension::first, to_lower(file.extension().string()));
+    return found != nullptr ? std::optional(found->second) : std::nullopt;
 }
 
 std::string abi2::render(const Topology& topology, const RenderOptions& options, Diagnostics& warnings) {

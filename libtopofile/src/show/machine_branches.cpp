@@ -6,6 +6,7 @@
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
+#include "model/devices.hpp"
 #include "model/nesting.hpp"
 #include "show/views.hpp"
 
@@ -33,10 +34,8 @@ Branch node_branch(Object node) {
         const CpuSet* near = node.get(attr::local_cpus);
         branch.say(near != nullptr && !near->empty() ? "no CPUs, near cpus " + near->to_string() : "no CPUs");
     }
-    for (const Object child : node.children()) {
-        if (child.kind() == Kind::memory_cache) {
-            branch.say("memory-side cache " + size_of_cache(child));
-        }
+    for (const Object cache : children_of_kind(node, Kind::memory_cache)) {
+        branch.say("memory-side cache " + size_of_cache(cache));
     }
     if (const auto cards = node.get(attr::backed_by)) {
         branch.say(fmt::format("on {}", *cards));

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
+#include "model/devices.hpp"
 #include "show/views.hpp"
 
 namespace topofile {
@@ -51,11 +52,9 @@ std::string footnotes(const Topology& topology, std::size_t hidden_functions) {
         }
     }
     std::vector<std::string> unread;
-    for (const Object note : machine.children()) {
-        if (note.kind() == Kind::unread) {
-            const auto reason = note.get(attr::reason);
-            unread.push_back(std::string(*note.get(attr::topic)) + (reason ? fmt::format(" ({})", *reason) : ""));
-        }
+    for (const Object note : children_of_kind(machine, Kind::unread)) {
+        const auto reason = note.get(attr::reason);
+        unread.push_back(std::string(*note.get(attr::topic)) + (reason ? fmt::format(" ({})", *reason) : ""));
     }
     if (!unread.empty()) {
         out += fmt::format("not read   {}\n", fmt::join(unread, ", "));

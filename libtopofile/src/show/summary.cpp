@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/json_writer.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
@@ -71,12 +72,7 @@ std::vector<CacheSort> cache_sorts(const Topology& topology) {
         ++sort.count;
         sort.sharers.insert(std::max<std::uint64_t>(1, std::ranges::count(cache.descendants(), unit, &Object::kind)));
     }
-    std::vector<CacheSort> sorts;
-    sorts.reserve(by_name_and_size.size());
-    for (auto& entry : by_name_and_size) {
-        sorts.push_back(std::move(entry.second));
-    }
-    return sorts;
+    return mapped(by_name_and_size, [](auto& entry) { return std::move(entry.second); });
 }
 
 Spread threads_per_core(const Topology& topology) {

@@ -32,10 +32,7 @@ struct Allowed {
     std::optional<CpuSet> nodes;
 };
 
-bool lists_cpuset(std::string_view options) {
-    const std::vector<std::string_view> names = split(options, ',');
-    return std::ranges::find(names, "cpuset") != names.end();
-}
+bool lists_cpuset(std::string_view options) { return std::ranges::count(split(options, ','), "cpuset") > 0; }
 
 /// Where both versions are mounted, the controller belongs to version 1.
 std::optional<Mount> find_mount(std::string_view mounts) {

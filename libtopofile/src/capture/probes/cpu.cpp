@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <set>
 
+#include "base/lists.hpp"
 #include "capture/probes/cpu_model.hpp"
 #include "capture/probes/probes.hpp"
 
@@ -101,12 +102,7 @@ private:
                 by_id.try_emplace(*id, Unit{.dir = dir}).first->second.cpus.add(cpu);
             }
         }
-        std::vector<Unit> found;
-        found.reserve(by_id.size());
-        for (auto& entry : by_id) {
-            found.push_back(std::move(entry.second));
-        }
-        return found;
+        return mapped(by_id, [](auto& entry) { return std::move(entry.second); });
     }
 
     [[nodiscard]] std::vector<Unit> packages() const {

@@ -2,6 +2,7 @@
 #include <array>
 #include <tuple>
 
+#include "base/lists.hpp"
 #include "capture/probes/cpu_model.hpp"
 #include "capture/probes/probes.hpp"
 
@@ -101,11 +102,7 @@ Figure megahertz(Figure kilohertz) { return kilohertz ? Figure(*kilohertz / 1000
 }  // namespace
 
 void probe_cpu_kind(Survey& survey) {
-    std::vector<Core> cores;
-    cores.reserve(survey.cores.size());
-    for (const CpuSet& cpus : survey.cores) {
-        cores.push_back({.cpus = cpus});
-    }
+    std::vector<Core> cores = mapped(survey.cores, [](const CpuSet& cpus) { return Core{.cpus = cpus}; });
     read_types(survey, cores);
     read_figure(survey, cores, "cpu_capacity", &Ratings::capacity);
     read_figure(survey, cores, "cpufreq/cpuinfo_max_freq", &Ratings::max_khz);

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <set>
 
+#include "base/lists.hpp"
 #include "capture/source/fields.hpp"
 
 namespace topofile::sysfs {
@@ -41,12 +42,8 @@ constexpr std::array<std::string_view, 7> model_fields{
 // clang-format on
 
 std::string name_or_code(std::span<const ArmName> names, std::uint64_t code) {
-    for (const ArmName& entry : names) {
-        if (entry.code == code) {
-            return std::string(entry.name);
-        }
-    }
-    return fmt::format("{:#x}", code);
+    const ArmName* const entry = row_with(names, &ArmName::code, code);
+    return entry != nullptr ? std::string(entry->name) : fmt::format("{:#x}", code);
 }
 
 std::optional<std::string> anonymous_cpuinfo(std::string_view text) { return only_fields(text, used_fields); }

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "base/lists.hpp"
 #include "capture/probes/probes.hpp"
 #include "capture/source/binary.hpp"
 
@@ -111,12 +112,8 @@ std::optional<std::uint64_t> size_of(const Structure& device) {
 }
 
 std::optional<std::string_view> name_of(std::span<const Code> codes, std::uint64_t number) {
-    for (const Code& code : codes) {
-        if (code.number == number) {
-            return code.name;
-        }
-    }
-    return std::nullopt;
+    const Code* const code = row_with(codes, &Code::number, number);
+    return code != nullptr ? std::optional(code->name) : std::nullopt;
 }
 
 std::optional<std::uint64_t> if_known(std::uint64_t number) {

@@ -6,6 +6,7 @@
 
 #include "base/cpu_mask.hpp"
 #include "base/limits.hpp"
+#include "base/lists.hpp"
 
 namespace topofile::sysfs {
 namespace {
@@ -58,12 +59,7 @@ std::vector<Dir::Numbered> Dir::numbered(std::string_view prefix) const {
             by_number.emplace(static_cast<std::uint32_t>(*number), std::move(name));
         }
     }
-    std::vector<Numbered> found;
-    found.reserve(by_number.size());
-    for (auto& [number, name] : by_number) {
-        found.push_back({.number = number, .name = std::move(name)});
-    }
-    return found;
+    return mapped(by_number, [](auto& entry) { return Numbered{entry.first, std::move(entry.second)}; });
 }
 
 std::optional<std::string> Dir::link_name(std::string_view link) const {

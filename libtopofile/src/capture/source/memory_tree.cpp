@@ -5,6 +5,7 @@
 #include <topofile/diagnostics.hpp>
 
 #include "base/limits.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace topofile::sysfs {
@@ -42,12 +43,7 @@ public:
     }
 
     [[nodiscard]] std::optional<std::vector<std::string>> names() const override {
-        std::vector<std::string> found;
-        found.reserve(node_->children.size());
-        for (const auto& child : node_->children) {
-            found.push_back(child.first);
-        }
-        return found;
+        return mapped(node_->children, [](const auto& child) { return child.first; });
     }
 
 private:

@@ -50,11 +50,8 @@ std::optional<double> Element::real(const char* name) const {
 
 std::optional<CpuSet> Element::set(const char* name) const {
     const auto found = text(name);
-    if (!found) {
-        return std::nullopt;
-    }
-    auto value = parse_bitmap(*found);
-    if (!value) {
+    auto value = found ? parse_bitmap(*found) : std::nullopt;
+    if (found && !value) {
         reject(name, fmt::format("a bitmap such as 0x000000ff, with no bit above {}", CpuSet::highest));
     }
     return value;

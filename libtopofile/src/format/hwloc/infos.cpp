@@ -4,6 +4,7 @@
 #include <bitset>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "format/hwloc/element.hpp"
 #include "format/hwloc/vocabulary.hpp"

@@ -29,13 +29,7 @@ public:
     /// Takes the infos that `wanted` returns true for.
     template <class Predicate>
     void take_if(Predicate wanted) {
-        std::size_t left = 0;
-        for (const Info& info : items_) {
-            if (!wanted(info)) {
-                items_[left++] = info;
-            }
-        }
-        items_.resize(left);
+        std::erase_if(items_, wanted);
     }
     /// Takes those with these names, as records. A name that repeats starts the next record.
     [[nodiscard]] std::vector<Infos> take_records(std::span<const std::string_view> names);

@@ -3,6 +3,7 @@
 #include <array>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "format/hwloc/vocabulary.hpp"
 #include "format/hwloc/writing.hpp"

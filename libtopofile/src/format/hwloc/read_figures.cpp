@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <tuple>
 
+#include "base/lists.hpp"
 #include "format/hwloc/reading.hpp"
 #include "format/hwloc/vocabulary.hpp"
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "format/hwloc/reading.hpp"
 #include "format/hwloc/vocabulary.hpp"
@@ -48,12 +49,8 @@ private:
         std::iota(order.begin(), order.end(), 0);
         std::ranges::sort(order, {}, [&](std::size_t index) { return *matrix.objects[index].find(attr::id); });
         for (const std::size_t row : order) {
-            std::vector<std::uint64_t> distances;
-            distances.reserve(order.size());
-            for (const std::size_t column : order) {
-                distances.push_back(matrix.cell(row, column));
-            }
-            matrix.objects[row].set(attr::distances, std::move(distances));
+            const auto cell = [&](std::size_t column) { return matrix.cell(row, column); };
+            matrix.objects[row].set(attr::distances, mapped(order, cell));
         }
         has_numa_distances_ = true;
         return true;

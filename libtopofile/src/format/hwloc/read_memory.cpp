@@ -3,6 +3,7 @@
 #include <array>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "format/hwloc/node_cpus.hpp"
 #include "format/hwloc/reading.hpp"
@@ -82,12 +83,9 @@ std::vector<ObjectBuilder> cards_in(const Reading& reading, std::string_view lis
 
 /// From a path such as `ACPI0017:00/root0/decoder0.0/region0/dax_region0`.
 std::string_view region_name(std::string_view dax_parent) {
-    for (const std::string_view part : split(dax_parent, '/')) {
-        if (part.starts_with("region")) {
-            return part;
-        }
-    }
-    return {};
+    const std::vector<std::string_view> parts = split(dax_parent, '/');
+    const auto found = std::ranges::find_if(parts, [](std::string_view part) { return part.starts_with("region"); });
+    return found != parts.end() ? *found : std::string_view();
 }
 
 void add_targets(Reading& reading, ObjectBuilder region, const std::vector<ObjectBuilder>& cards) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace topofile::hwloc {
@@ -68,22 +69,8 @@ std::optional<TypeName> parse_type(std::string_view name) {
 }
 
 std::optional<Kind> level_kind(Type type) {
-    switch (type) {
-        case Type::group:
-            return Kind::group;
-        case Type::package:
-            return Kind::package;
-        case Type::die:
-            return Kind::die;
-        case Type::cache:
-            return Kind::cache;
-        case Type::core:
-            return Kind::core;
-        case Type::pu:
-            return Kind::cpu;
-        default:
-            return std::nullopt;
-    }
+    const LevelType* const level = row_with(level_types, &LevelType::type, type);
+    return level ? std::optional(level->kind) : std::nullopt;
 }
 
 }  // namespace topofile::hwloc

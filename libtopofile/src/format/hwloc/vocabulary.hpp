@@ -11,17 +11,6 @@
 /// hwloc's words and numbers beside ours. The reader and the writer both work from these tables.
 namespace topofile::hwloc {
 
-/// The first row whose `field` has this value, or null.
-template <class Rows, class Field, class Wanted>
-[[nodiscard]] const typename Rows::value_type* row_with(const Rows& rows, Field field, const Wanted& wanted) {
-    for (const auto& row : rows) {
-        if (row.*field == wanted) {
-            return &row;
-        }
-    }
-    return nullptr;
-}
-
 /// Starts the name of an info in an hwloc file that carries one of our attributes: `topofile.link_width`.
 inline constexpr std::string_view own_prefix = "topofile.";
 /// Carries an `unread` object, as `topic` or `topic: reason`.

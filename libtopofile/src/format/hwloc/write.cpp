@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "base/cpu_mask.hpp"
+#include "base/lists.hpp"
 #include "format/hwloc/hwloc_xml.hpp"
+#include "format/hwloc/type_name.hpp"
 #include "format/hwloc/vocabulary.hpp"
 #include "format/hwloc/writing.hpp"
 
@@ -18,20 +20,8 @@ constexpr auto global_infos = std::to_array<std::string_view>(
      "ProcessName", "SyntheticDescription", "PageSizeNr", "PageSizes"});
 
 std::string_view type_of(const Level& level) {
-    switch (level.kind) {
-        case Kind::package:
-            return "Package";
-        case Kind::die:
-            return "Die";
-        case Kind::cache:
-            return cache_type_name(*level.object);
-        case Kind::core:
-            return "Core";
-        case Kind::cpu:
-            return "PU";
-        default:
-            return "Group";
-    }
+    const LevelType* const type = row_with(level_types, &LevelType::kind, level.kind);
+    return level.kind == Kind::cache ? cache_type_name(*level.object) : type ? type->name : "Group";
 }
 
 void write_group_kind(Writing& writing, Object group) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/cpu_mask.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "format/hwloc/node_cpus.hpp"
 #include "format/hwloc/vocabulary.hpp"

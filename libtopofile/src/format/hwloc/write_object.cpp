@@ -4,6 +4,7 @@
 
 #include "format/hwloc/vocabulary.hpp"
 #include "format/hwloc/writing.hpp"
+#include "model/devices.hpp"
 #include "model/values.hpp"
 
 namespace topofile::hwloc {
@@ -145,10 +146,7 @@ void write_infos(Writing& writing, const InfoList& infos) {
 }
 
 void write_userdata(Writing& writing, Object object) {
-    for (const Object child : object.children()) {
-        if (child.kind() != Kind::userdata) {
-            continue;
-        }
+    for (const Object child : children_of_kind(object, Kind::userdata)) {
         std::string text(child.get(attr::value).value_or(""));
         bool encoded = child.get(attr::encoding).has_value();
         if (!std::ranges::all_of(text, is_plain) || (encoded && text.size() % 4 != 0)) {

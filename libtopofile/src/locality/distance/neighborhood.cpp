@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/lists.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
 #include "model/network.hpp"
@@ -61,11 +62,7 @@ std::vector<Neighborhood::Candidate> Neighborhood::rank(Object from, std::span<c
 }
 
 std::vector<Distance> Neighborhood::ranking(Object from) const {
-    std::vector<Distance> paths;
-    for (Candidate& candidate : rank(from, everyone_)) {
-        paths.push_back(std::move(candidate.path));
-    }
-    return paths;
+    return mapped(rank(from, everyone_), [](Candidate& candidate) { return std::move(candidate.path); });
 }
 
 std::vector<std::size_t> Neighborhood::best_for(Object from) const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "base/lists.hpp"
 #include "model/devices.hpp"
 
 namespace topofile::locality {
@@ -84,12 +85,9 @@ GpuNames::GpuNames(const Topology& topology) {
 }
 
 void GpuNames::name_all(GpuRuntime runtime, const std::vector<Object>& gpus) {
-    std::vector<std::string> uuids;
-    std::vector<std::string> numbers;
-    for (const Object gpu : gpus) {
-        uuids.push_back(uuid_of(gpu));
-        numbers.push_back(number_of(gpu, runtimes.at(static_cast<std::size_t>(runtime))));
-    }
+    const RuntimeSpec& spec = runtimes.at(static_cast<std::size_t>(runtime));
+    const std::vector<std::string> uuids = mapped(gpus, uuid_of);
+    const std::vector<std::string> numbers = mapped(gpus, [&](Object gpu) { return number_of(gpu, spec); });
     const bool numbered = tells_all_apart(numbers);
     // ROCm's recorded numbers hold on every node of a kind, where a UUID holds on one. CUDA's do not hold at all.
     const bool by_uuid =

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "locality/refuse.hpp"
+#include "model/affinity.hpp"
 #include "model/devices.hpp"
 #include "model/select/selection.hpp"
 
@@ -28,8 +29,7 @@ std::string describe_kinds(std::span<const Object> cpu_kinds) {
 
 Named::Named(const Topology& topology, const std::string& text) {
     if (const auto list = topology.find(text) ? std::nullopt : CpuSet::parse(text)) {
-        const CpuSet* const offline = topology.machine().get(attr::offline_cpus);
-        const CpuSet unknown = *list - topology.machine().cpus() - (offline ? *offline : CpuSet());
+        const CpuSet unknown = *list - topology.machine().cpus() - offline_cpus_of(topology.machine());
         if (!unknown.empty()) {
             throw Error(ErrorCode::bad_selector,
                         fmt::format("{}: there is no CPU {}; the machine has {}", in_quotes(text), unknown.first(),

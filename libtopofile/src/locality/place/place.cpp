@@ -3,6 +3,7 @@
 #include <numeric>
 #include <topofile/placement.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "locality/distance/neighborhood.hpp"
 #include "locality/place/share.hpp"
@@ -102,15 +103,10 @@ public:
     }
 
     void bind(const Indexes& share, Rank& rank) {
-        std::vector<CpuSet> parts;
-        for (const std::size_t core : share) {
-            parts.push_back(next_part_of(core));
-            rank.cpus |= parts.back();
-            rank.cores.push_back(resources_.cores[core].object);
-        }
-        if (exact_) {
-            rank.cpus = one_for_each_thread(parts);
-        }
+        const std::vector<CpuSet> parts = mapped(share, [&](std::size_t core) { return next_part_of(core); });
+        rank.cores = mapped(share, [&](std::size_t core) { return resources_.cores[core].object; });
+        rank.cpus =
+            exact_ ? one_for_each_thread(parts) : std::accumulate(parts.begin(), parts.end(), CpuSet(), std::bit_or());
         rank.threads = options_.threads.value_or(options_.smt ? rank.cpus.size() : share.size());
         for (const std::size_t core : options_.bind_to < CpuLevel::core ? share : Indexes{}) {
             const auto holder = resources_.cores[core].holder(options_.bind_to);
@@ -229,9 +225,7 @@ std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& opti
                 rank.numa_nodes |= memory[domain];
             }
         }
-        for (const std::size_t gpu : gpus[number]) {
-            rank.gpus.push_back(resources.gpus[gpu].object);
-        }
+        rank.gpus = mapped(gpus[number], [&](std::size_t gpu) { return resources.gpus[gpu].object; });
         rank.nics = choose_nics(resources, rank, domains, nics);
     }
     return ranks;

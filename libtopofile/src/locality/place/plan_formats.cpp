@@ -7,6 +7,7 @@
 #include "base/columns.hpp"
 #include "base/cpu_mask.hpp"
 #include "base/json_writer.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "locality/place/gpu_runtime.hpp"
 #include "locality/place/resources.hpp"
@@ -36,17 +37,8 @@ std::string shell_word(std::string_view text) {
 }
 
 template <class Items, class Text>
-Row texts_of(const Items& items, Text text) {
-    Row texts;
-    for (const auto& item : items) {
-        texts.push_back(std::invoke(text, item));
-    }
-    return texts;
-}
-
-template <class Items, class Text>
 std::string listed(const Items& items, Text text, std::string_view separator = ",") {
-    return fmt::format("{}", fmt::join(texts_of(items, text), separator));
+    return fmt::format("{}", fmt::join(mapped(items, text), separator));
 }
 
 /// The logical numbers of the cores that hold any of some CPUs.
@@ -108,10 +100,9 @@ std::string as_json(const Topology& topology, std::span<const Rank> ranks, Diagn
     for (const Rank& rank : ranks) {
         json.begin_object().field("rank", rank.rank).field("cpus", rank.cpus.to_string());
         json.array_field("numa_nodes", rank.numa_nodes);
-        json.array_field("gpus", texts_of(rank.gpus, &Object::selector));
-        json.array_field("nics", texts_of(rank.nics, &Object::selector));
-        json.array_field("gpu_names", texts_of(rank.gpus, name_of))
-            .array_field("nic_names", texts_of(rank.nics, name_of));
+        json.array_field("gpus", mapped(rank.gpus, &Object::selector));
+        json.array_field("nics", mapped(rank.nics, &Object::selector));
+        json.array_field("gpu_names", mapped(rank.gpus, name_of)).array_field("nic_names", mapped(rank.nics, name_of));
         json.field("cores", core_positions(rank).to_string()).field("threads", rank.threads).key("env").begin_object();
         for (const Variable& variable : environment_of(rank, names, notes)) {
             json.field(variable.name, variable.value);

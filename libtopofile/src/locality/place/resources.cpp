@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/lists.hpp"
 #include "locality/place/limits.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
@@ -140,11 +141,7 @@ std::uint64_t Resources::distance(std::size_t domain, std::size_t other) const {
 }
 
 Indexes Resources::domains_holding(const Indexes& some_cores) const {
-    Indexes found;
-    for (const std::size_t core : some_cores) {
-        found.push_back(cores[core].domain);
-    }
-    return sorted_once(std::move(found));
+    return sorted_once(mapped(some_cores, [&](std::size_t core) { return cores[core].domain; }));
 }
 
 Indexes sorted_once(Indexes indexes) {
@@ -171,12 +168,7 @@ std::vector<Core> cores_in_logical_order(const Topology& topology) {
         }
     }
     std::ranges::stable_sort(traced, [](const auto& one, const auto& other) { return one.first < other.first; });
-    std::vector<Core> cores;
-    cores.reserve(traced.size());
-    for (auto& entry : traced) {
-        cores.push_back(std::move(entry.second));
-    }
-    return cores;
+    return mapped(traced, [](auto& entry) { return std::move(entry.second); });
 }
 
 std::vector<Core> usable_cores(const Topology& topology, const PlaceOptions& options) {

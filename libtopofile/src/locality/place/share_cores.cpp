@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/lists.hpp"
 #include "locality/place/share.hpp"
 #include "locality/refuse.hpp"
 
@@ -96,10 +97,7 @@ private:
     }
 
     [[nodiscard]] Shares within_domains() const {
-        Indexes room;
-        for (const Domain& domain : resources_.domains) {
-            room.push_back(room_in(domain.cores));
-        }
+        const Indexes room = mapped(resources_.domains, [&](const Domain& domain) { return room_in(domain.cores); });
         Shares shares;
         if (std::reduce(room.begin(), room.end()) < demand_.ranks) {
             // The cores suffice only if some ranks span NUMA nodes.
@@ -130,10 +128,7 @@ private:
             return blocks;
         }
         divide(leaders, demand_.ranks, 1, std::span(boundaries).first(1), blocks);
-        Shares shares;
-        for (const Indexes& block : blocks) {
-            shares.push_back(cores_of_block(block));
-        }
+        Shares shares = mapped(blocks, [&](const Indexes& block) { return cores_of_block(block); });
         for (const std::size_t domain : demand_.gpus_each ? Indexes{} : followers) {
             const std::size_t rank =
                 cheapest(first_indexes(shares.size()), [&](std::size_t one) {

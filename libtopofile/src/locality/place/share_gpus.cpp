@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/lists.hpp"
 #include "locality/place/share.hpp"
 #include "model/affinity.hpp"
 
@@ -13,13 +14,10 @@ public:
         : resources_(resources),
           demand_(demand),
           cores_(cores_of_ranks),
+          domains_(mapped(cores_, [&](const Indexes& cores) { return resources.domains_holding(cores); })),
           exclusive_(demand.gpus_each && demand.ranks * *demand.gpus_each <= resources.gpus.size()),
           shares_(demand.ranks),
-          users_(resources.gpus.size()) {
-        for (const Indexes& cores : cores_) {
-            domains_.push_back(resources.domains_holding(cores));
-        }
-    }
+          users_(resources.gpus.size()) {}
 
     std::vector<Indexes> run() && {
         std::vector<Indexes> choices;

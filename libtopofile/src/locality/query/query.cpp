@@ -7,6 +7,7 @@
 #include "base/columns.hpp"
 #include "base/cpu_mask.hpp"
 #include "base/json_writer.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
@@ -55,10 +56,8 @@ std::string table_of_values(const Selection& selection, const std::vector<Proper
     for (const auto& item : selection.items()) {
         Row cells;
         for (const Property& property : properties) {
-            Row texts;
-            for (const Value& value : property.values(item.object)) {
-                texts.push_back(property.text(value));
-            }
+            const Row texts =
+                mapped(property.values(item.object), [&](const Value& one) { return property.text(one); });
             cells.push_back(texts.empty() ? "-" : fmt::format("{}", fmt::join(texts, ",")));
         }
         out += fmt::format("{}\n", fmt::join(cells, "\t"));

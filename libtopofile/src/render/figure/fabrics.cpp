@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <map>
 #include <set>
+#include <topofile/annotation.hpp>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -111,13 +112,13 @@ private:
     Part& chip(Object member) {
         Part& part = outliner_.make(member, Band::fabric);
         part.pinned = true;
-        part.caption = {.title = title_of(member), .lines = {chip_detail(member)}};
+        part.caption = {.title = title_of(member), .lines = {name_of(member)}};
         if (medium_ == Medium::cells) {
             std::map<std::string, std::vector<std::string>> peers_by_speed;
             for (const auto& [peer, connection] : graph_.at(member.index())) {
                 const Object other = outliner_.topology.objects()[peer];
                 peers_by_speed[connection.lost ? "Lost" : speed_of(connection)].push_back(
-                    role_selector(other).value_or(chip_detail(other)));
+                    role_selector(other).value_or(name_of(other)));
             }
             for (const auto& [speed, peers] : peers_by_speed) {
                 part.caption.lines.push_back(

@@ -8,8 +8,6 @@
 namespace topofile::drawing {
 namespace {
 
-bool is_core(Object object) { return object.kind() == Kind::core || object.kind() == Kind::cpu; }
-
 /// A nameless group says nothing where it only repeats a NUMA node, its parent or its child.
 bool is_redundant(Object object, const std::set<CpuSet>& node_sets) {
     if (object.kind() != Kind::group || object.get(attr::subtype) || object.get(attr::name)) {
@@ -32,7 +30,7 @@ void add_children(Outliner& outliner, Object object, Part& parent, const std::se
             parent.adopt(*holder);
             outliner.cover(child.cpus(), *holder);
         }
-        if (!is_core(child)) {
+        if (child.kind() != Kind::core && child.kind() != Kind::cpu) {
             add_children(outliner, child, *holder, node_sets);
         }
     }

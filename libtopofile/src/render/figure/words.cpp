@@ -130,14 +130,6 @@ std::string title_of(Object object) {
     return role ? fmt::format("{} {}", noun_of(object), role->substr(role->find(':') + 1)) : noun_of(object);
 }
 
-std::string chip_detail(Object object) {
-    if (const auto alias = object.get(attr::alias)) {
-        return std::string(*alias);
-    }
-    const auto address = object.get(attr::address);
-    return address ? address->to_string() : object.selector();
-}
-
 std::string link_text(const Part& part) {
     if (part.parent->form != Form::hub || part.objects.front().kind() != Kind::pci) {
         return "";

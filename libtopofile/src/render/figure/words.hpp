@@ -30,8 +30,6 @@ namespace topofile::drawing {
 [[nodiscard]] std::string noun_of(Object object);
 /// With its number, where it has one: `GPU 2`, `Package 1`.
 [[nodiscard]] std::string title_of(Object object);
-/// The one line that tells it from the others in a mesh.
-[[nodiscard]] std::string chip_detail(Object object);
 
 /// The narrowest link between a part and the hub that it hangs from.
 [[nodiscard]] std::string link_text(const Part& part);

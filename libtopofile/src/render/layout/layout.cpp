@@ -28,23 +28,13 @@ double cost_of(const Shape& shape) {
            std::max(1.0, width / comfortable_width);
 }
 
-/// Places the page in a shape, stretched to `width`, and returns its area.
-Rect place_at_width(const Part& page, const Shape& shape, const Shapes& shapes, const Metrics& metrics, int width,
-                    Scene& scene) {
-    // The title may wrap less than it did.
-    const int height = shape.size.height - shapes.head_height(page, shape.size.width) + shapes.head_height(page, width);
-    const Rect area{metrics.margin, metrics.margin, width, height};
-    place_page(page, shape.arrangement, shapes, metrics, area, scene);
-    return area;
-}
-
 void lay_out_pixels(const Figure& figure, Scene& scene) {
     const Metrics& metrics = pixel_metrics;
     const Shapes shapes(figure, metrics);
     const Part& page = figure.page();
     const Size best = std::ranges::min(shapes.of(page), {}, cost_of).size;
     const int width = std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)});
-    Rect area = place_at_width(page, shapes.within_width(page, width), shapes, metrics, width, scene);
+    Rect area = place_page(page, shapes.within_width(page, width), shapes, metrics, width, scene);
     if (figure.has_legend) {
         scene.items.push_back(make_legend(figure, scene.palette, {area.x, area.bottom() + legend_gap, width}));
         area = scene.items.back().bounds;
@@ -66,7 +56,7 @@ void lay_out_cells(const Figure& figure, int columns, Scene& scene) {
     const Shapes shapes(figure, metrics);
     const Shape& shape = shapes.within_width(page, columns);
     scene.width = std::max(shape.size.width, std::min(columns, cell_metrics.wrap_widths.back()));
-    scene.height = place_at_width(page, shape, shapes, metrics, scene.width, scene).height;
+    scene.height = place_page(page, shape, shapes, metrics, scene.width, scene).height;
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <numeric>
 #include <unordered_set>
 
+#include "base/lists.hpp"
 #include "model/describe.hpp"
 #include "render/layout/typesetting.hpp"
 
@@ -14,10 +16,7 @@ using Within = std::optional<std::size_t>;
 
 /// Stretches lengths so that, with their gaps, they come to `total`.
 void stretch(std::vector<int>& lengths, int gap, int total) {
-    std::int64_t sum = 0;
-    for (const int length : lengths) {
-        sum += length;
-    }
+    std::int64_t sum = std::accumulate(lengths.begin(), lengths.end(), std::int64_t{0});
     std::int64_t spare = total - sum - gap * (static_cast<std::int64_t>(lengths.size()) - 1);
     for (int& length : lengths) {
         const std::int64_t share = spare * length / sum;
@@ -37,10 +36,14 @@ public:
     Placer(const Shapes& shapes, const Metrics& metrics, Scene& scene)
         : shapes_(shapes), metrics_(metrics), palette_(scene.palette), items_(scene.items) {}
 
-    void place_page(const Part& page, Arrangement arrangement, Rect area) {
-        const int head = shapes_.head_height(page, area.width);
-        set_caption(page, metrics_, area, palette_, add_item(page, {area.x, area.y, area.width, head}, std::nullopt));
-        place_stacked(page, arrangement, {area.x, area.y + head, area.width, area.height - head}, std::nullopt);
+    Rect place_page(const Part& page, const Shape& shape, int width) {
+        // The title may wrap less than it did.
+        const int head = shapes_.head_height(page, width);
+        const int rest = shape.size.height - shapes_.head_height(page, shape.size.width);
+        const Rect area{metrics_.margin, metrics_.margin, width, head + rest};
+        set_caption(page, metrics_, area, palette_, add_item(page, {area.x, area.y, width, head}, std::nullopt));
+        place_stacked(page, shape.arrangement, {area.x, area.y + head, width, rest}, std::nullopt);
+        return area;
     }
 
 private:
@@ -88,11 +91,7 @@ private:
         const bool columns = arrangement.columns;
         const bool down = std::ranges::all_of(part.children, [](const Part* child) { return grows_down(*child); });
         const Size gap = metrics_.gap;
-        std::vector<int> thicknesses;
-        thicknesses.reserve(flow.runs.size());
-        for (const Run& run : flow.runs) {
-            thicknesses.push_back(run.thickness);
-        }
+        std::vector<int> thicknesses = mapped(flow.runs, &Run::thickness);
         if (columns || down) {
             stretch(thicknesses, columns ? gap.width : gap.height, columns ? room.width : room.height);
         }
@@ -100,10 +99,8 @@ private:
         int across = 0;
         for (std::size_t number = 0; number < flow.runs.size(); ++number) {
             const Run& run = flow.runs[number];
-            std::vector<int> lengths;
-            for (const Size slot : std::span(flow.slots).subspan(run.first, run.count)) {
-                lengths.push_back(columns ? slot.height : slot.width);
-            }
+            const auto own = std::span(flow.slots).subspan(run.first, run.count);
+            std::vector<int> lengths = mapped(own, columns ? &Size::height : &Size::width);
             if (!columns || down) {
                 stretch(lengths, columns ? gap.height : gap.width, columns ? room.height : room.width);
             }
@@ -270,9 +267,9 @@ private:
 
 }  // namespace
 
-void place_page(const Part& page, Arrangement arrangement, const Shapes& shapes, const Metrics& metrics, Rect area,
+Rect place_page(const Part& page, const Shape& shape, const Shapes& shapes, const Metrics& metrics, int width,
                 Scene& scene) {
-    Placer(shapes, metrics, scene).place_page(page, arrangement, area);
+    return Placer(shapes, metrics, scene).place_page(page, shape, width);
 }
 
 }  // namespace topofile::drawing

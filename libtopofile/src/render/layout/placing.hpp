@@ -4,8 +4,8 @@
 
 namespace topofile::drawing {
 
-/// Adds the items of the page and of all its parts to the scene, stretched to fill `area`, in which they must fit.
-void place_page(const Part& page, Arrangement arrangement, const Shapes& shapes, const Metrics& metrics, Rect area,
+/// Adds the items of the page and of all its parts to the scene, in a shape stretched to `width`. Returns its area.
+Rect place_page(const Part& page, const Shape& shape, const Shapes& shapes, const Metrics& metrics, int width,
                 Scene& scene);
 
 }  // namespace topofile::drawing

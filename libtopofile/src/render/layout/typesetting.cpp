@@ -183,8 +183,8 @@ Size caption_size(const Part& part, const Metrics& metrics, int width) {
     return Typesetter(metrics, {.width = width}, Palette(), nullptr).set(part);
 }
 
-int set_caption(const Part& part, const Metrics& metrics, Rect area, const Palette& palette, Item& item) {
-    return Typesetter(metrics, area, palette, &item).set(part).height;
+void set_caption(const Part& part, const Metrics& metrics, Rect area, const Palette& palette, Item& item) {
+    Typesetter(metrics, area, palette, &item).set(part);
 }
 
 }  // namespace topofile::drawing

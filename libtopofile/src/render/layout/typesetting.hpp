@@ -10,7 +10,7 @@ namespace topofile::drawing {
 [[nodiscard]] int narrowest_caption(const Part& part, const Metrics& metrics);
 /// What the caption takes up when it is wrapped to `width`.
 [[nodiscard]] Size caption_size(const Part& part, const Metrics& metrics, int width);
-/// Adds the caption's labels and boxes to an item. The height of `area` does not matter. Returns the height used.
-int set_caption(const Part& part, const Metrics& metrics, Rect area, const Palette& palette, Item& item);
+/// Adds the caption's labels and boxes to an item. The height of `area` does not matter.
+void set_caption(const Part& part, const Metrics& metrics, Rect area, const Palette& palette, Item& item);
 
 }  // namespace topofile::drawing
