@@ -1,6 +1,7 @@
 #pragma once
 #include <string>
 #include <string_view>
+#include <topofile/topology.hpp>
 
 #include "model/builder.hpp"
 
@@ -58,5 +59,13 @@ private:
 
 /// Such as `1.0`.
 [[nodiscard]] std::string version_of(const Topology& topology);
+
+class XmlDocument;
+
+[[nodiscard]] Topology read_own_xml(const XmlDocument& document, Problems& problems);
+[[nodiscard]] std::string write_own_xml(const Topology& topology);
+
+[[nodiscard]] Topology read_own_json(std::string_view text, Problems& problems);
+[[nodiscard]] std::string write_own_json(const Topology& topology);
 
 }  // namespace topofile

@@ -1,4 +1,3 @@
-#include "format/own_json.hpp"
 
 #include <array>
 #include <cmath>

@@ -1,4 +1,3 @@
-#include "format/own_xml.hpp"
 
 #include <fmt/format.h>
 

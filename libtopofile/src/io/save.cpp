@@ -5,8 +5,7 @@
 #include "base/text.hpp"
 #include "format/hwloc/hwloc_xml.hpp"
 #include "format/nccl/nccl_xml.hpp"
-#include "format/own_json.hpp"
-#include "format/own_xml.hpp"
+#include "format/own_format.hpp"
 
 namespace topofile {
 namespace {

@@ -1,7 +1,6 @@
 #include <array>
 #include <fmt/format.h>
 
-#include "capture/probes/access_figures.hpp"
 #include "capture/probes/class_devices.hpp"
 #include "capture/probes/probes.hpp"
 

@@ -1,7 +1,6 @@
 #include <array>
 
 #include "capture/probes/class_devices.hpp"
-#include "capture/probes/kfd.hpp"
 #include "capture/probes/probes.hpp"
 #include "capture/source/fields.hpp"
 #include "model/devices.hpp"

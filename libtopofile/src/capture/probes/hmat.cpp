@@ -1,6 +1,5 @@
 #include <array>
 
-#include "capture/probes/access_figures.hpp"
 #include "capture/probes/probes.hpp"
 
 namespace topofile::sysfs {

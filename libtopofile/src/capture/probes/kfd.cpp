@@ -1,10 +1,10 @@
-#include "capture/probes/kfd.hpp"
 
 #include <algorithm>
 #include <array>
 #include <fmt/format.h>
 #include <utility>
 
+#include "capture/probes/probes.hpp"
 #include "capture/source/fields.hpp"
 
 namespace topofile::sysfs {

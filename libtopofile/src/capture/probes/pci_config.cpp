@@ -1,9 +1,9 @@
-#include "capture/probes/pci_config.hpp"
 
 #include <array>
 #include <fmt/format.h>
 #include <set>
 
+#include "capture/probes/pci_function.hpp"
 #include "capture/source/binary.hpp"
 
 namespace topofile::sysfs {

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "capture/probes/pci_config.hpp"
-
 namespace topofile::sysfs {
 namespace {
 

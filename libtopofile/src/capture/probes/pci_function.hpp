@@ -1,4 +1,5 @@
 #pragma once
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,5 +30,11 @@ private:
     std::map<PciAddress, std::string> slots_;
     std::vector<std::pair<ObjectBuilder, PciAddress>> physical_functions_;
 };
+
+enum class ConfigAccess : std::uint8_t { none, header_only, full };
+
+/// Sets what a function's configuration space tells and its own files did not: port type, ACS, CXL type and role,
+/// serial number, and on old kernels the link and the bus numbers. Without root, only the header can be read.
+ConfigAccess read_config_space(const Dir& dir, ObjectBuilder function);
 
 }  // namespace topofile::sysfs

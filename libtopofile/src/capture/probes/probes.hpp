@@ -1,4 +1,7 @@
 #pragma once
+#include <cstdint>
+#include <optional>
+
 #include "capture/survey.hpp"
 
 /// The probes of `registry.cpp`, which says what each one reads.
@@ -26,5 +29,12 @@ void probe_memory_tier(Survey& survey);
 
 /// Fills `Survey::online` and the machine's CPU sets, which the probes rely on even where `cpu` is off.
 void find_online_cpus(Survey& survey);
+
+/// Adds AMD GPUs' partitions, their render nodes and their xGMI links, from the topology of the amdkfd driver.
+void read_kfd_topology(const Survey& survey);
+
+/// Adds an `access` with the bandwidths and latencies in `figures`, if firmware gave any. The files count bandwidth in
+/// `bandwidth_unit` bytes per second.
+std::optional<ObjectBuilder> add_access(ObjectBuilder memory, const Dir& figures, std::uint64_t bandwidth_unit);
 
 }  // namespace topofile::sysfs

@@ -1,14 +1,27 @@
 #pragma once
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <topofile/distance.hpp>
 #include <vector>
 
-#include "locality/distance/nic.hpp"
 #include "locality/distance/router.hpp"
 
 namespace topofile::locality {
+
+/// How fit a NIC is for a job's traffic, the best first.
+enum class NicGrade : std::uint8_t {
+    /// Fast, and of the sort of fabric that the machine mainly has.
+    main_fabric,
+    /// Fast, but of the other sort: RoCE beside InfiniBand, or the reverse. Two ranks need the same sort to talk.
+    other_fabric,
+    fast,
+    /// The OS shows no device for it, though it does for another NIC.
+    driverless,
+    slow,
+    down,
+};
 
 /// Ranks the objects of one sort by how well they serve another. It counts who took which, so that ties are spread.
 class Neighborhood {
