@@ -7,6 +7,7 @@
 #include <memory>
 #include <topofile/diagnostics.hpp>
 
+#include "base/lists.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -191,22 +192,14 @@ la_ssize_t append_to_string(archive* /*writer*/, void* out, const void* bytes, s
 }  // namespace
 
 std::optional<Compression> compression_of(std::string_view bytes) {
-    for (const Codec& codec : codecs) {
-        if (bytes.starts_with(codec.magic)) {
-            return codec.compression;
-        }
-    }
-    return std::nullopt;
+    const Codec* const codec = row_where(codecs, [&](const Codec& one) { return bytes.starts_with(one.magic); });
+    return codec != nullptr ? std::optional(codec->compression) : std::nullopt;
 }
 
 std::optional<Compression> compression_for(const std::filesystem::path& file) {
     const std::string extension = to_lower(file.extension().native());
-    for (const Codec& codec : codecs) {
-        if (extension == codec.extension) {
-            return codec.compression;
-        }
-    }
-    return extension == ".tgz" ? std::optional(Compression::gzip) : std::nullopt;
+    const Codec* const codec = row_with(codecs, &Codec::extension, extension == ".tgz" ? ".gz" : extension);
+    return codec != nullptr ? std::optional(codec->compression) : std::nullopt;
 }
 
 bool is_tar(std::string_view bytes, const std::string& name) {

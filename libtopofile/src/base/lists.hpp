@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <ranges>
 #include <type_traits>
@@ -7,15 +8,17 @@
 
 namespace topofile {
 
+/// The first row that `fits`, or null.
+template <class Rows, class Fits>
+[[nodiscard]] const typename Rows::value_type* row_where(const Rows& rows, Fits fits) {
+    const auto found = std::ranges::find_if(rows, fits);
+    return found != rows.end() ? &*found : nullptr;
+}
+
 /// The first row whose `field` has this value, or null.
 template <class Rows, class Field, class Wanted>
 [[nodiscard]] const typename Rows::value_type* row_with(const Rows& rows, Field field, const Wanted& wanted) {
-    for (const auto& row : rows) {
-        if (row.*field == wanted) {
-            return &row;
-        }
-    }
-    return nullptr;
+    return row_where(rows, [&](const auto& row) { return row.*field == wanted; });
 }
 
 /// What `make` gives for each item, in order.

@@ -1,9 +1,8 @@
-#include "capture/registry.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include "capture/probes/probes.hpp"
+#include "capture/settings.hpp"
 
 namespace topofile::sysfs {
 namespace {

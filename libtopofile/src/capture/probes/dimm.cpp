@@ -2,7 +2,7 @@
 
 #include "base/lists.hpp"
 #include "capture/probes/probes.hpp"
-#include "capture/source/binary.hpp"
+#include "capture/source/dir.hpp"
 
 namespace topofile::sysfs {
 namespace {

@@ -1,10 +1,9 @@
-
 #include <array>
 #include <fmt/format.h>
 #include <set>
 
 #include "capture/probes/pci_function.hpp"
-#include "capture/source/binary.hpp"
+#include "capture/source/dir.hpp"
 
 namespace topofile::sysfs {
 namespace {

@@ -18,6 +18,19 @@ using Scrub = std::optional<std::string> (*)(std::string_view content);
 /// The `Scrub` of a file that is identifying as a whole.
 [[nodiscard]] std::optional<std::string> leave_out(std::string_view content);
 
+/// The little-endian number of `size` bytes at `offset`, or nullopt if `bytes` end before it does.
+[[nodiscard]] inline std::optional<std::uint64_t> little_endian(std::string_view bytes, std::size_t offset,
+                                                                std::size_t size) {
+    if (offset + size > bytes.size()) {
+        return std::nullopt;
+    }
+    std::uint64_t number = 0;
+    while (size-- > 0) {
+        number = number << 8 | static_cast<unsigned char>(bytes[offset + size]);
+    }
+    return number;
+}
+
 /// A binary file of which only some parts are read, because each byte costs a hardware access.
 class SparseFile {
 public:

@@ -22,12 +22,7 @@ void add_unread(ObjectBuilder object, const Infos::Info& info) {
 }
 
 const InfoSpec* spec_for(Kind kind, std::string_view name) {
-    for (const InfoSpec& spec : info_table()) {
-        if (spec.on.contains(kind) && spec.name == name) {
-            return &spec;
-        }
-    }
-    return nullptr;
+    return row_where(info_table(), [&](const InfoSpec& spec) { return spec.on.contains(kind) && spec.name == name; });
 }
 
 /// An info is free text to hwloc, so one that does not hold the number that it should is no error.

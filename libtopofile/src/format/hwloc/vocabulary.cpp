@@ -167,12 +167,9 @@ std::string spell(const InfoSpec& info, const Value& value, int version) {
 }  // namespace
 
 std::optional<std::string_view> kept_info(Object object, std::string_view name) {
-    for (const Object child : object.children()) {
-        if (child.kind() == Kind::info && child.get(attr::name) == name) {
-            return child.get(attr::value);
-        }
-    }
-    return std::nullopt;
+    const auto is_it = [&](Object child) { return child.kind() == Kind::info && child.get(attr::name) == name; };
+    const Object* const info = row_where(object.children(), is_it);
+    return info ? info->get(attr::value) : std::nullopt;
 }
 
 std::string_view cache_type_name(Object cache) {
@@ -233,12 +230,9 @@ const DeviceSpec& device_spec(std::uint64_t type, int version, std::string_view 
 }
 
 const DeviceSpec* device_spec(Kind kind, std::string_view runtime) {
-    for (const DeviceSpec& spec : devices) {
-        if (spec.kind == kind && (spec.runtime.empty() || spec.runtime == runtime)) {
-            return &spec;
-        }
-    }
-    return nullptr;
+    return row_where(devices, [&](const DeviceSpec& spec) {
+        return spec.kind == kind && (spec.runtime.empty() || spec.runtime == runtime);
+    });
 }
 
 }  // namespace topofile::hwloc

@@ -82,11 +82,7 @@ void write_below(Writing& writing, const Level& level, const std::string& cpuset
     for (const Object device : level.devices) {
         write_device(writing, device, level);
     }
-    if (level.object) {
-        close_object(writing, *level.object);
-    } else {
-        writing.out.close();
-    }
+    close_object(writing, level.object);
 }
 
 /// hwloc refuses a machine of which nothing is allowed.

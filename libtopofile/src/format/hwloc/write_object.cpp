@@ -1,6 +1,7 @@
 // What all of hwloc's objects have in common.
 #include <algorithm>
 #include <fmt/format.h>
+#include <span>
 
 #include "format/hwloc/vocabulary.hpp"
 #include "format/hwloc/writing.hpp"
@@ -175,8 +176,8 @@ void write_notes(Writing& writing, Facts& facts, InfoList infos) {
     write_userdata(writing, facts.object());
 }
 
-void close_object(Writing& writing, Object object) {
-    for (const Object child : object.children()) {
+void close_object(Writing& writing, std::optional<Object> object) {
+    for (const Object child : object ? object->children() : std::span<const Object>()) {
         if (child.kind() == Kind::misc || child.kind() == Kind::dimm) {
             write_misc(writing, child);
         }

@@ -94,7 +94,7 @@ void write_userdata(Writing& writing, Object object);
 /// `infos` and those of `add_infos`, then the userdata.
 void write_notes(Writing& writing, Facts& facts, InfoList infos = {});
 /// Writes the Misc children, and closes the object.
-void close_object(Writing& writing, Object object);
+void close_object(Writing& writing, std::optional<Object> object);
 
 // write_memory.cpp
 void prepare_memory(Writing& writing);

@@ -61,8 +61,6 @@ End end_of(Object object) {
     return end;
 }
 
-// Inside the PCI tree, a switch's ports count as one stop, and a root port as part of its host bridge.
-
 /// The function or host bridge above.
 std::optional<Object> above(Object object) {
     const auto parent = object.parent();
@@ -84,6 +82,7 @@ Hop hop_up(Object stop, Object next, std::vector<std::string>& notes) {
 }
 
 /// The hops from a function up to `top` or, without one, to its outermost host bridge. Degraded links go in `notes`.
+/// A switch's ports count as one stop, and a root port as part of its host bridge.
 std::vector<Hop> climb(Object function, std::optional<Object> top, std::vector<std::string>& notes) {
     std::vector<Hop> hops;
     for (Object stop = function; stop != top && above(stop);) {

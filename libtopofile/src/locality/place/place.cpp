@@ -31,10 +31,7 @@ std::size_t cores_for(std::size_t threads, std::size_t smt) { return (threads + 
 
 /// How many threads run on each core: as asked, or else the fewest with which all threads fit.
 std::size_t choose_smt(const std::vector<Core>& cores, const PlaceOptions& options) {
-    std::size_t most = 0;
-    for (const Core& core : cores) {
-        most = std::max(most, core.cpus.size());
-    }
+    const std::size_t most = std::ranges::max(mapped(cores, [](const Core& core) { return core.cpus.size(); }));
     if (options.smt > most) {
         refuse(fmt::format("{} hardware threads for each core were asked for, but the usable cores have at most {}",
                            *options.smt, most));

@@ -19,7 +19,7 @@
 namespace topofile::locality {
 namespace {
 
-/// What a list of CPU numbers or a selector expression names.
+/// What a list of CPU numbers or a selector expression names, for `--restrict` or `--reserve`.
 struct Named {
     /// The CPUs that were named, or that lie in a named object.
     CpuSet held;

@@ -32,9 +32,7 @@ std::string memory_kind_name(std::string_view kind) {
 CpuSet all_cpus(const Part& part) {
     CpuSet cpus;
     for (const Object object : part.objects) {
-        for (const CpuSet::Range range : object.cpus().ranges()) {
-            cpus.add(range.first, range.last);
-        }
+        cpus |= object.cpus();
     }
     return cpus;
 }

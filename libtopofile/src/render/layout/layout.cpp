@@ -5,7 +5,6 @@
 
 #include "render/figure/figure.hpp"
 #include "render/layout/metrics.hpp"
-#include "render/layout/placing.hpp"
 #include "render/scene.hpp"
 
 namespace topofile::drawing {

@@ -1,5 +1,3 @@
-#include "render/layout/placing.hpp"
-
 #include <algorithm>
 #include <fmt/format.h>
 #include <numeric>
@@ -7,6 +5,7 @@
 
 #include "base/lists.hpp"
 #include "model/describe.hpp"
+#include "render/layout/layout.hpp"
 #include "render/layout/typesetting.hpp"
 
 namespace topofile::drawing {
