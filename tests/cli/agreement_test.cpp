@@ -18,6 +18,7 @@ std::string node_with(unsigned port_width, unsigned card_width, std::string_view
         <pci address="00:01.0" pci_class="0x0604" port_type="root_port" {0} link_width="{1}">
           <pci address="01:00.0" pci_class="0x0207" {0} link_width="{2}">
             <rdma name="mlx5_0"><port id="1" link_layer="infiniband" rate="200000" state="{3}"/></rdma>
+            <net name="ib0" state="up"/>
         </pci></pci>
         <pci address="00:02.0" pci_class="0x0604" port_type="root_port" {0} link_width="16">
           <pci address="02:00.0" pci_class="0x0302" pci_vendor="0x10de" {0} link_width="16"/>
@@ -43,6 +44,7 @@ TEST(Agreement, ALinkIsAsNarrowAsItsNarrowerEnd) {
                                                       {"render $F", "Gen4 x8"},
                                                       {"query $F nic --get link", "Gen4 x8"},
                                                       {"query $F 'nic[link_width<16]'", "01:00.0"},
+                                                      {"query $F nic --json", R"("link_width": 8)"},
                                                       {"distance $F gpu:0 nic:0 --explain", "Gen4 x8"},
                                                       {"check $F", "link x8, not x16"},
                                                       {"diff golden.xml $F", "link x16 -> x8"},
@@ -57,6 +59,7 @@ TEST(Agreement, APortThatIsNotActiveIsNotUp) {
         expect_told(node_with(16, 16, state), {{"show $F", "port 1 " + state},
                                                {"render $F", "port 1 " + state},
                                                {"query $F nic --get state", state},
+                                               {"query $F 'nic[state=up]' --count", "0"},
                                                {"distance $F gpu:0 --nearest nic", "its ports are down"},
                                                {"check $F", "mlx5_0/1 is " + state},
                                                {"diff golden.xml $F", "state active -> " + state},

@@ -71,7 +71,7 @@ TEST(Partners, HoldThroughRenumbering) {
 TEST(Ignore, TakesAnyExpression) {
     const Topology narrow = node().train("33:00.0", 32, 8).done();
     for (const std::string selector :
-         {"gpu:0-2", "gpu[model~H100]", "numa:1.gpu", "gpu[link_width<16]", "gpu - gpu:0"}) {
+         {"gpu:0-2", "gpu[model~H100]", "numa:1.gpu", "gpu[link_width=16]", "gpu - gpu:0"}) {
         EXPECT_THAT(faults(gpu_node(), narrow, {.ignore = {selector}}), IsEmpty()) << selector;
     }
     EXPECT_THAT(faults(gpu_node(), narrow, {.ignore = {"gpu:0-1"}}), Contains(HasSubstr("33:00.0")));
@@ -94,6 +94,51 @@ TEST(OlderReader, WhatItNeverLookedForIsOnlyInTheSummary) {
     EXPECT_EQ(report(older, richer, {.strict = true}), summary);
     EXPECT_EQ(report(richer, older, {.strict = true}), summary);
     EXPECT_THAT(faults(richer, bare), ElementsAre("error changed pci:0000:34:00.0"));
+}
+
+TEST(Ignore, AFilterDoesNotHideTheFaultThatItDescribes) {
+    const Topology narrow = node().train("33:00.0", 32, 8).done();
+    for (const std::string selector : {"gpu[link_width<16]", "gpu except gpu[link_width=16]"}) {
+        EXPECT_THAT(faults(gpu_node(), narrow, {.ignore = {selector}}), ElementsAre(HasSubstr("33:00.0"))) << selector;
+    }
+}
+
+TEST(Related, ALostModuleIsDrawnAsRemoved) {
+    const auto with = [](std::string_view modules, unsigned gibibytes) {
+        return machine_with(fmt::format(R"(<numa id="0" cpus="0" memory="{}"/><core cpus="0"><cpu id="0"/></core>{})",
+                                        std::uint64_t{gibibytes} << 30, modules));
+    };
+    const Topology golden = with(R"(<dimm slot="A1" size="8589934592"/><dimm slot="A2" size="8589934592"/>)", 16);
+    const Topology later = with(R"(<dimm slot="A1" size="8589934592"/>)", 8);
+    Diagnostics warnings;
+    EXPECT_THAT(render(later, {.format = PictureFormat::text, .golden = golden, .changes = diff(golden, later).changes},
+                       warnings),
+                HasSubstr("Removed"));
+}
+
+TEST(Kinds, TheLossOfAnyAttachedKindIsReported) {
+    for (const KindSpec& spec : kind_table()) {
+        if (kinds::attached.contains(spec.kind)) {
+            const auto holders = {"34:00.0", "mlx5_2", "ib2", "numa:0"};
+            const auto* const holder = std::ranges::find_if(
+                holders, [&](const char* name) { return spec.parents.contains(gpu_node().at(name).kind()); });
+            ASSERT_NE(holder, holders.end()) << spec.name;
+            Edit edit = node();
+            const ObjectBuilder added = edit.at(*holder).add(spec.kind);
+            if (spec.kind == Kind::port) {
+                added.set(attr::id, 9U);
+            }
+            EXPECT_THAT(diff(edit.done(), gpu_node()).changes, testing::SizeIs(1)) << spec.name;
+        }
+    }
+}
+
+TEST(Sleep, ThePortDoesNotSpeakForACardThatWasLeftAsleep) {
+    Edit edit = node();
+    edit.train("34:00.0", 2.5, 1).set("34:00.0", attr::suspended, true);
+    edit.at("34:00.0").unset(attr::link_width.id);
+    edit.at("34:00.0").unset(attr::link_speed.id);
+    EXPECT_THAT(faults(gpu_node(), edit.done()), IsEmpty());
 }
 
 }  // namespace

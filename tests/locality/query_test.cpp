@@ -120,8 +120,8 @@ TEST_F(Query, CpusComeInTheFormOfEachTool) {
 }
 
 TEST_F(Query, ChosenAttributesAreTabSeparatedAndUnknownOnesADash) {
-    EXPECT_EQ(printed("nic:1", {.attributes = {"address,numa_node", "rate", "driver"}}),
-              "0009:af:00.0\t1\t200000\t-\n");
+    EXPECT_EQ(printed("nic:1", {.attributes = {"address,numa_node", "rate", "driver"}}), "0009:af:00.0\t1\t-\t-\n");
+    EXPECT_EQ(printed("nic:0", {.attributes = {"rate"}}), "200000\n");
 }
 
 TEST(QueryOfSparseNumbers, ARangePassesOverGaps) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <topofile/check.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "model/describe.hpp"
@@ -61,14 +62,10 @@ namespace {
 std::string_view rule_named(std::string_view typed) {
     std::string name = to_lower(trim(typed));
     std::ranges::replace(name, '_', '-');
-    std::vector<std::string_view> names;
-    for (const health::Rule& rule : health::rule_table()) {
-        if (rule.name == name) {
-            return rule.name;
-        }
-        names.push_back(rule.name);
+    if (const health::Rule* const rule = row_with(health::rule_table(), &health::Rule::name, name)) {
+        return rule->name;
     }
-    const std::string hint = did_you_mean(name, names);
+    const std::string hint = did_you_mean(name, mapped(health::rule_table(), &health::Rule::name));
     throw Error(ErrorCode::bad_request, fmt::format("no rule is called {}{}", in_quotes(typed),
                                                     hint.empty() ? "; --list-rules lists them" : hint));
 }
@@ -80,8 +77,7 @@ bool Health::fails(Severity level) const {
 }
 
 Health abi2::check(const Topology& topology, const CheckOptions& options) {
-    std::vector<std::string_view> skipped;
-    std::ranges::transform(options.skip, std::back_inserter(skipped), rule_named);
+    const std::vector<std::string_view> skipped = mapped(options.skip, rule_named);
 
     Health health;
     for (const health::Rule& rule : health::rule_table()) {

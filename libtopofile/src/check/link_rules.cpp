@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/units.hpp"
 #include "check/rules.hpp"
 #include "model/pcie_link.hpp"
@@ -66,11 +67,7 @@ void report(Inspection& inspection, const PcieLink& link, std::string brief, std
     }
     const std::vector<Object> served = served_by(link);
     if (is_bridge(link.device) && !served.empty()) {
-        std::vector<std::string> names;
-        names.reserve(served.size());
-        for (const Object function : served) {
-            names.push_back(role_selector(function).value_or(function.selector()));
-        }
+        const auto names = mapped(served, [](Object each) { return role_selector(each).value_or(each.selector()); });
         detail += fmt::format("; it is the uplink of {}", fmt::join(names, ", "));
     }
     inspection.report(link.device, {.brief = std::move(brief),

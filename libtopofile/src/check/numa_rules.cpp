@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <set>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "check/rules.hpp"
@@ -148,11 +149,7 @@ void unequal_cores(Inspection& inspection) {
     if (package_sizes.size() == 1 && (offline.empty() || is_smt_off(topology, offline))) {
         return;
     }
-    std::vector<Measured> nodes;
-    nodes.reserve(separate.size());
-    for (const Object node : separate) {
-        nodes.push_back({node, cores_in(node)});
-    }
+    const auto nodes = mapped(separate, [](Object node) { return Measured{node, cores_in(node)}; });
     const Measured usual = typical_of(nodes);
     for (const Measured& node : nodes) {
         if (node.value != usual.value) {

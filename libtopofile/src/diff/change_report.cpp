@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <topofile/diff.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "diff/report/wording.hpp"
 
@@ -73,9 +74,7 @@ std::string abi2::format_report(const Diff& diff, const ReportOptions& options) 
     const std::vector<Change> all = everything_in(diff);
     const std::string summary = summary_of(diff, all, options.fail_on);
     if (options.format != ReportFormat::json) {
-        ReportTable table{.job = "diff", .summary = summary};
-        std::ranges::transform(all, std::back_inserter(table.rows), row_of);
-        return format_table(table, options);
+        return format_table({.job = "diff", .rows = mapped(all, row_of), .summary = summary}, options);
     }
     JsonWriter json;
     json.begin_object().field("match", diff.matches(options.fail_on)).key("changes").begin_array();

@@ -1,5 +1,6 @@
 #include <topofile/diff.hpp>
 
+#include "base/lists.hpp"
 #include "diff/report/comparison.hpp"
 #include "model/builder.hpp"
 
@@ -37,11 +38,10 @@ Diff abi2::diff(const Topology& golden, const Topology& other, const DiffOptions
     Diff result = std::move(comparison.log).finish();
     result.not_compared = not_compared(match);
     result.never_looked_for = never_looked_for(match);
-    result.partners.reserve(golden.objects().size());
-    for (const Object before : golden.objects()) {
+    result.partners = mapped(golden.objects(), [&](Object before) {
         const auto after = match.partner(before);
-        result.partners.push_back(after ? std::optional(other.objects()[after->index()]) : std::nullopt);
-    }
+        return after ? std::optional(other.objects()[after->index()]) : std::nullopt;
+    });
     return result;
 }
 

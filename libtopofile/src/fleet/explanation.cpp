@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/lists.hpp"
+
 namespace topofile::fleet {
 namespace {
 
@@ -108,9 +110,7 @@ std::vector<Explanation> explain(const std::vector<Group>& groups, NodeList& all
     if (groups.size() == 1) {
         return explanations;
     }
-    Nodes samples;
-    std::ranges::transform(groups, std::back_inserter(samples), &Group::sample);
-    all.keep_at_hand(samples);
+    all.keep_at_hand(mapped(groups, &Group::sample));
     const std::vector<Base> bases = choose_bases(groups, all);
 
     workers.for_each(groups.size(), [&](std::size_t index) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <topofile/fleet.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "diff/change_report.hpp"
 #include "fleet/host_list.hpp"
@@ -13,11 +14,7 @@ namespace {
 /// The text report shows no more of a group's changes; the other formats have them all.
 constexpr std::size_t most_changes_shown = 20;
 
-std::string hosts_of(const NodeGroup& group) {
-    std::vector<std::string> hosts;
-    std::ranges::transform(group.nodes, std::back_inserter(hosts), &FleetNode::host);
-    return fleet::fold_hosts(hosts);
-}
+std::string hosts_of(const NodeGroup& group) { return fleet::fold_hosts(mapped(group.nodes, &FleetNode::host)); }
 
 /// `2 nodes, against group 1`
 std::string standing_of(const Fleet& fleet, const NodeGroup& group) {

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <tuple>
 
+#include "base/lists.hpp"
+
 namespace topofile::fleet {
 
 NodeList::NodeList(const std::vector<std::string>& paths, const FleetOptions& options, Workers& workers)
@@ -59,9 +61,7 @@ NodeList::NodeList(const std::vector<std::string>& paths, const FleetOptions& op
 }
 
 void NodeList::keep_at_hand(const Nodes& wanted) {
-    std::vector<const NodeFile*> files;
-    std::ranges::transform(wanted, std::back_inserter(files), [](const Node* node) { return &node->file; });
-    files_.keep_at_hand(files);
+    files_.keep_at_hand(mapped(wanted, [](const Node* node) { return &node->file; }));
 }
 
 Topology NodeList::open(const Node& node) const {

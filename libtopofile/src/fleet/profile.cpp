@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "model/pcie_link.hpp"
 #include "model/sources.hpp"
@@ -111,12 +112,7 @@ bool may_match(const Profile& one, const Profile& other) {
 }
 
 Memory memory_of(const Topology& topology) {
-    Memory memory;
-    memory.reserve(topology.all(Kind::numa).size());
-    for (const Object node : topology.all(Kind::numa)) {
-        memory.push_back(node.get(attr::memory));
-    }
-    return memory;
+    return mapped(topology.all(Kind::numa), [](Object node) { return node.get(attr::memory); });
 }
 
 }  // namespace topofile::fleet

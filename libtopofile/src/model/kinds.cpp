@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/lists.hpp"
+
 namespace topofile {
 namespace {
 
@@ -71,12 +73,10 @@ std::span<const KindSpec> kind_table() { return std::span(kind_rows).subspan(1);
 const KindSpec& spec_of(Kind kind) { return kind_rows[row_of_kind[static_cast<std::size_t>(kind)]]; }
 
 std::optional<Kind> kind_named(std::string_view name) {
-    for (const KindSpec& spec : kind_table()) {
-        if (spec.name.size() == name.size() && spec.name.front() == name.front() && spec.name == name) {
-            return spec.kind;
-        }
-    }
-    return std::nullopt;
+    const KindSpec* const found = row_where(kind_table(), [name](const KindSpec& spec) {
+        return spec.name.size() == name.size() && spec.name.front() == name.front() && spec.name == name;
+    });
+    return found != nullptr ? std::optional(found->kind) : std::nullopt;
 }
 
 std::string_view to_string(Kind kind) { return spec_of(kind).name; }

@@ -20,6 +20,12 @@ public:
         }
     }
     [[nodiscard]] constexpr bool contains(Kind kind) const { return (bits_ & bit(kind)) != 0; }
+    /// Every other kind, also those that are added later.
+    [[nodiscard]] constexpr KindSet operator~() const {
+        KindSet others;
+        others.bits_ = ~bits_;
+        return others;
+    }
     [[nodiscard]] constexpr KindSet operator|(KindSet other) const {
         other.bits_ |= bits_;
         return other;
@@ -43,8 +49,9 @@ inline constexpr KindSet os_devices{net, rdma, nvme, block, drm, compute, accel,
 inline constexpr KindSet named_by_os = os_devices | KindSet{cxl_window, cxl_decoder, cxl_region};
 /// Things that a person can point at and label, as opposed to relations and notes.
 inline constexpr KindSet hardware =
-    cpu_tree | os_devices | KindSet{machine, cpu_kind, numa,       memory_cache, dimm,       host_bridge,
-                                    pci,     port,     cxl_window, cxl_decoder,  cxl_region, misc};
+    ~KindSet{unknown, access, target, link, matrix, row, cgroup, unread, info, userdata};
+/// Hardware that is known by what it hangs from, as an OS device is.
+inline constexpr KindSet attached = ~(~hardware | cpu_holders | pci_tree | KindSet{dimm, cxl_window, cxl_region, misc});
 /// Text from another tool that no attribute holds.
 inline constexpr KindSet imported_text{info, userdata};
 }  // namespace kinds

@@ -59,7 +59,7 @@ std::vector<Object> ports_of(Object nic) {
 
 std::optional<bool> is_up(Object port) {
     const std::string_view state = port.get(attr::state).value_or("unknown");
-    return state == "unknown" ? std::nullopt : std::optional(state == "up" || state.starts_with("active"));
+    return state == "unknown" ? std::nullopt : std::optional(means_up(state));
 }
 
 std::optional<std::uint64_t> rate_of(Object port) {

@@ -9,6 +9,7 @@ namespace topofile {
 [[nodiscard]] std::vector<Object> ports_of(Object nic);
 /// Whether a port or an interface can carry traffic, which one in `init` or `armed` cannot. nullopt if unknown.
 [[nodiscard]] std::optional<bool> is_up(Object port);
+[[nodiscard]] inline bool means_up(std::string_view state) { return state == "up" || state.starts_with("active"); }
 /// In Mbit/s. A port that is down has none, whatever rate it polls at.
 [[nodiscard]] std::optional<std::uint64_t> rate_of(Object port);
 /// `ports_of`, without those that are known not to be up.

@@ -22,7 +22,9 @@ LinkFigure<T> figure_of(const PcieLink& link, Key<T> trained, Key<T> limit) {
     };
     const auto port_limit = of_port(limit, attr::max_link_width);
     const auto own_limit = link.device.get(limit) > T{} ? link.device.get(limit) : std::nullopt;
-    return {.trained = narrower(link.device.get(trained), of_port(trained, attr::link_width)),
+    // Above a device that was left asleep, the port shows only that sleep.
+    const bool unread = link.device.get(attr::suspended) == true && !link.device.get(trained);
+    return {.trained = unread ? std::nullopt : narrower(link.device.get(trained), of_port(trained, attr::link_width)),
             .limit = own_limit ? narrower(own_limit, port_limit) : own_limit,
             .certain = link.device.get(trained) && own_limit && port_limit};
 }
@@ -43,7 +45,8 @@ PcieLink link_of(Object function) {
     if (link.speed.trained && link.width.trained) {
         link.bytes_per_s = pcie_bytes_per_s(*link.speed.trained, *link.width.trained);
     } else {
-        const auto ports = link.port ? bytes_per_s_at(*link.port) : std::nullopt;
+        const auto ports =
+            link.port && link.device.get(attr::suspended) != true ? bytes_per_s_at(*link.port) : std::nullopt;
         link.bytes_per_s = narrower(bytes_per_s_at(link.device), ports > 0.0 ? ports : std::nullopt);
     }
     return link;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.hpp"
 #include "model/builder.hpp"
 #include "model/pci_tree.hpp"
 #include "model/versions.hpp"
@@ -97,10 +98,7 @@ bool is_link_end(Object object) {
 
 std::span<const Topic> unread_topics() { return topics; }
 
-const Topic* topic_of(Object unread) {
-    const auto* const found = std::ranges::find(topics, unread.get(attr::topic).value_or(""), &Topic::name);
-    return found != topics.end() ? found : nullptr;
-}
+const Topic* topic_of(Object unread) { return row_with(topics, &Topic::name, unread.get(attr::topic).value_or("")); }
 
 bool is_unread(Object object, std::string_view topic) {
     for (const Object owner : {object, detail::Internals::store(object).objects.front()}) {

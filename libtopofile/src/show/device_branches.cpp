@@ -45,8 +45,8 @@ bool is_worth_a_line(Object function) {
 std::string link_fact(Object function) {
     const PcieLink link = link_of(function);
     const auto most = function.get(attr::max_link_width);
-    return link.width.trained && link.width.trained < most ? fmt::format("{} of x{}", link.label(), *most)
-                                                           : link.label();
+    return link.width.trained > 0U && link.width.trained < most ? fmt::format("{} of x{}", link.label(), *most)
+                                                                : link.label();
 }
 
 /// A GPU's memory, or the size of all the disks or CXL memory behind a function.

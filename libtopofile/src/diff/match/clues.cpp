@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace topofile::diffing {
@@ -96,12 +97,7 @@ Candidates::TraitOf by_firmware_names(const Match& match, BothSides<Candidates::
             add_holder(by_name[trait_of(scope(object), *label)][side], object);
         }
     });
-    std::vector<Holders> names;
-    names.reserve(by_name.size());
-    for (auto& [name, holders] : by_name) {
-        names.push_back(std::move(holders));
-    }
-    return by_unanimous_vote(match, names, scope);
+    return by_unanimous_vote(match, mapped(by_name, [](auto& entry) { return std::move(entry.second); }), scope);
 }
 
 Candidates::TraitOf by_lasting_os_names(const Match& match, BothSides<Candidates::Group> objects,

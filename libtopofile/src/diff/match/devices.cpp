@@ -20,12 +20,12 @@ std::optional<Trait> referent(const Match& match, Object object, Key<std::string
     return found ? std::optional<Trait>(match.identity(*found)) : std::nullopt;
 }
 
+constexpr KindSet found_by_parent = kinds::attached | KindSet{Kind::cgroup, Kind::misc, Kind::matrix};
+
 /// OS names are handed out in probe order, so what a device is counts for more than what it is called.
 void match_attached(Match& match, Object before, Object after) {
-    constexpr KindSet attached = kinds::os_devices | KindSet{Kind::port,   Kind::memory_cache, Kind::cxl_decoder,
-                                                             Kind::cgroup, Kind::misc,         Kind::matrix};
     Candidates devices(match, {before.children(), after.children()},
-                       [&](Object child) { return attached.contains(child.kind()); });
+                       [&](Object child) { return found_by_parent.contains(child.kind()); });
     const auto sort = [](Object each) {
         // A DRM card and its render node differ only in their names' first letters.
         const auto name = each.kind() == Kind::drm ? each.get(attr::name).value_or("").substr(0, 1) : "";
@@ -49,10 +49,13 @@ void match_attached(Match& match, Object before, Object after) {
     }
 }
 
-void match_attached_below(Match& match, Kind holder) {
-    for (const Object object : match.all(holder).golden) {
-        if (const auto partner = match.partner(object); partner && !object.children().empty()) {
-            match_attached(match, object, *partner);
+/// Goes through the holders that have a partner by now, and are not `done`.
+void match_attached(Match& match, std::vector<bool>& done) {
+    for (const Object object : match.topology(Side::golden).objects()) {
+        const auto partner = found_by_parent.contains(object.kind()) ? match.partner(*object.parent()) : std::nullopt;
+        if (partner && !done[object.parent()->index()]) {
+            done[object.parent()->index()] = true;
+            match_attached(match, *object.parent(), *partner);
         }
     }
 }
@@ -150,14 +153,11 @@ void match_relations(Match& match) {
 }  // namespace
 
 void match_devices(Match& match) {
-    for (const Kind holder : {Kind::machine, Kind::host_bridge, Kind::pci, Kind::rdma, Kind::cxl_memdev}) {
-        match_attached_below(match, holder);
-    }
+    std::vector<bool> done(match.size());
+    match_attached(match, done);
     match_cxl(match);
     match_memory_nodes(match);
-    for (const Kind holder : {Kind::cxl_region, Kind::numa}) {
-        match_attached_below(match, holder);
-    }
+    match_attached(match, done);
     match_dax_without_regions(match);
     if (!match.both_see(Sight::all_devices)) {
         // Another tool may hang a device elsewhere, when it drops its PCI function or knows nothing of CXL regions.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
 #include "model/pcie_link.hpp"
@@ -172,9 +173,7 @@ void report_attributes(Comparison& comparison, Object before, Object after) {
 
 void add_cards_below(Difference& difference, Object function, std::size_t most) {
     if (const std::vector<Object> cards = cards_among(endpoints_in(function)); is_bridge(function) && !cards.empty()) {
-        std::vector<std::string> names;
-        std::ranges::transform(cards, std::back_inserter(names), mention);
-        difference.detail += ", above " + list_of(names, most);
+        difference.detail += ", above " + list_of(mapped(cards, mention), most);
         difference.covers = cards;
     }
 }

@@ -1,5 +1,6 @@
 // Turns a difference into the public Change.
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "diff/report/change_log.hpp"
 #include "diff/report/wording.hpp"
@@ -111,9 +112,8 @@ std::string clauses_of(const Difference& difference) {
 Change change_from(const Difference& difference, const Matching& matching) {
     const Object named = difference.named();
     std::string message = (named.kind() == Kind::machine ? "" : describe(named) + ": ") + clauses_of(difference);
-    if (std::vector<std::string> others; !difference.likewise.empty()) {
-        std::ranges::transform(difference.likewise, std::back_inserter(others),
-                               [](const Difference& each) { return each.named().selector(); });
+    if (!difference.likewise.empty()) {
+        const auto others = mapped(difference.likewise, [](const Difference& each) { return each.named().selector(); });
         message += "; likewise " + list_of(others, difference.weight > Weight::info ? 7 : 3);
     }
     if (!difference.with.empty()) {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "model/pci_tree.hpp"
 
@@ -108,23 +109,20 @@ Difference renumbering_note(const Bundle& group, const Matching& matching) {
         std::unordered_set<std::uint32_t> objects;
     };
     std::map<std::string_view, Tally> by_noun;
-    std::vector<Object> objects;
     for (const Difference& difference : group) {
         Tally& tally = by_noun.try_emplace(renumbered_thing(difference), Tally{.example = &difference}).first->second;
         tally.objects.insert(difference.object.index());
-        objects.push_back(difference.object);
     }
-    std::vector<std::string> parts;
-    parts.reserve(by_noun.size());
-    for (const auto& [noun, tally] : by_noun) {
-        parts.push_back(fmt::format("{} ({} -> {}{})", count_of(tally.objects.size(), noun), *tally.example->old_value,
-                                    *tally.example->new_value, tally.objects.size() > 1 ? ", ..." : ""));
-    }
+    const auto parts = mapped(by_noun, [](const auto& entry) {
+        const auto& [noun, tally] = entry;
+        return fmt::format("{} ({} -> {}{})", count_of(tally.objects.size(), noun), *tally.example->old_value,
+                           *tally.example->new_value, tally.objects.size() > 1 ? ", ..." : "");
+    });
     return {.object = matching.topology(Side::golden).machine(),
             .weight = group.front().weight,
             .what = "renumbered",
             .detail = fmt::format(": {}", fmt::join(parts, ", ")),
-            .covers = objects};
+            .covers = mapped(group, &Difference::object)};
 }
 
 }  // namespace

@@ -8,9 +8,6 @@
 namespace topofile::diffing {
 namespace {
 
-constexpr KindSet attached =
-    kinds::os_devices | KindSet{Kind::port, Kind::memory_cache, Kind::cxl_window, Kind::cxl_decoder};
-
 /// True if what happened to the holder also explains that its devices differ.
 bool is_rebuilt(Object before, Object after) {
     return before.kind() == Kind::pci &&
@@ -28,29 +25,22 @@ Weight weight_of_absence(Object device, ChangeKind kind) {
 }
 
 /// The devices that one function lost, or gained, are one change, since a driver that fails takes them all.
-void report_devices_of(Comparison& comparison, Object holder, Object partner) {
-    const Match& match = comparison.match;
-    std::vector<Difference> found;
-    for (const Object device : holder.children()) {
-        // A decoder that serves a region tells nothing that the region does not.
-        if (attached.contains(device.kind()) && match.is_missed(device) && !device.get(attr::region)) {
-            found.push_back(comparison.log.absence(device));
-            found.back().weight = weight_of_absence(device, found.back().kind);
-        }
-    }
-    if (found.empty() || is_rebuilt(holder, partner) || is_virtual_function(holder)) {
+void report_missed_device(Comparison& comparison, Object device) {
+    const Object holder = *device.parent();
+    const auto partner = comparison.match.partner(holder);
+    // A decoder that serves a region tells nothing that the region does not.
+    if (!partner || device.get(attr::region) || is_rebuilt(holder, *partner) || is_virtual_function(holder)) {
         return;
     }
-    const Object golden = match.side_of(holder) == Side::golden ? holder : partner;
-    for (Difference& absence : found) {
-        if (holder.kind() == Kind::pci || holder.kind() == Kind::cxl_region) {
-            absence.what = absence.object.selector() + ' ' + absence.what;
-            absence.subject = golden;
-            absence.kind = ChangeKind::changed;
-            absence.cause = holder.kind() == Kind::pci ? Cause::driver : Cause::product;
-        }
-        comparison.log.add(std::move(absence));
+    Difference absence = comparison.log.absence(device);
+    absence.weight = weight_of_absence(device, absence.kind);
+    if (holder.kind() == Kind::pci || holder.kind() == Kind::cxl_region) {
+        absence.what = device.selector() + ' ' + absence.what;
+        absence.subject = absence.kind == ChangeKind::removed ? holder : *partner;
+        absence.kind = ChangeKind::changed;
+        absence.cause = holder.kind() == Kind::pci ? Cause::driver : Cause::product;
     }
+    comparison.log.add(std::move(absence));
 }
 
 /// A file without `partition_mode` shows the mode in how many devices a GPU's runtime sees.
@@ -104,19 +94,16 @@ void report_slingshot_rate(Comparison& comparison, Object before, Object after) 
 
 void report_devices(Comparison& comparison) {
     const Match& match = comparison.match;
-    for (const Kind kind :
-         {Kind::machine, Kind::numa, Kind::host_bridge, Kind::pci, Kind::rdma, Kind::cxl_memdev, Kind::cxl_region}) {
-        for (const Object holder : match.all(kind).golden) {
-            if (const auto partner = match.partner(holder)) {
-                report_devices_of(comparison, holder, *partner);
-                report_devices_of(comparison, *partner, holder);
-                report_partitions(comparison, holder, *partner);
+    for (const Side side : sides) {
+        for (const Object object : match.topology(side).objects()) {
+            const auto partner = side == Side::golden ? match.partner(object) : std::nullopt;
+            if ((kinds::attached | KindSet{Kind::cxl_window}).contains(object.kind()) && match.is_missed(object)) {
+                report_missed_device(comparison, object);
+            } else if (partner && object.kind() == Kind::pci) {
+                report_partitions(comparison, object, *partner);
+            } else if (partner && object.kind() == Kind::cxi) {
+                report_slingshot_rate(comparison, object, *partner);
             }
-        }
-    }
-    for (const Object device : match.all(Kind::cxi).golden) {
-        if (const auto partner = match.partner(device)) {
-            report_slingshot_rate(comparison, device, *partner);
         }
     }
 }

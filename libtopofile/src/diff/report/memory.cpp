@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <map>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "diff/match/locality.hpp"
@@ -29,11 +30,8 @@ std::optional<std::uint64_t> memory_of(std::span<const Object> nodes) {
 }
 
 std::string layout_of(std::span<const Object> nodes) {
-    std::vector<std::string> parts;
-    for (const Object node : nodes) {
-        parts.push_back(fmt::format("{} ({})", node.selector(), node.cpus().to_string()));
-    }
-    return list_of(parts, 4);
+    const auto part = [](Object node) { return fmt::format("{} ({})", node.selector(), node.cpus().to_string()); };
+    return list_of(mapped(nodes, part), 4);
 }
 
 void report_layout(Comparison& comparison) {

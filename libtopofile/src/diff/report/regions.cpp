@@ -1,15 +1,14 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "diff/report/comparison.hpp"
 
 namespace topofile::diffing {
 namespace {
 
 std::string selectors_of(const std::vector<Object>& objects) {
-    std::vector<std::string> selectors;
-    std::ranges::transform(objects, std::back_inserter(selectors), &Object::selector);
-    return objects.empty() ? "none" : fmt::to_string(fmt::join(selectors, " "));
+    return objects.empty() ? "none" : fmt::to_string(fmt::join(mapped(objects, &Object::selector), " "));
 }
 
 void report_targets(Comparison& comparison, Object before, Object after) {

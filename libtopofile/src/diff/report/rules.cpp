@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/devices.hpp"
@@ -43,8 +44,7 @@ AttributeId attribute_called(std::string_view typed) {
     if (const AttributeSpec* spec = attribute_named(name)) {
         return spec->id;
     }
-    std::vector<std::string_view> names;
-    std::ranges::transform(attribute_table(), std::back_inserter(names), &AttributeSpec::name);
+    const auto names = mapped(attribute_table(), &AttributeSpec::name);
     throw Error(ErrorCode::bad_request,
                 fmt::format("there is no attribute {}{}", in_quotes(typed), did_you_mean(name, names)));
 }
@@ -94,7 +94,10 @@ void Rules::include(Scope& scope, std::string_view selector) {
         try {
             const Selection selection = evaluate(topology, selector);
             for (const Selection::Item& item : selection.items()) {
-                mark(selection.picked && item.object.kind() != Kind::port ? card_called(item.object) : item.object);
+                // A filter that holds only now, such as `state=down`, describes the very fault.
+                if (side == Side::golden || selection.picked || !matching_.paired(item.object)) {
+                    mark(selection.picked && item.object.kind() != Kind::port ? card_called(item.object) : item.object);
+                }
             }
             used = used || is_word || !selection.items().empty();
             // Numbers shift, so on the other side the same ones may be other objects.

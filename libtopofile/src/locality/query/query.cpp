@@ -80,7 +80,10 @@ void write_value(JsonWriter& json, const AttributeSpec& spec, const Value& value
 void write_attributes(JsonWriter& json, Object object, const std::vector<Property>& properties) {
     json.key("attributes").begin_object();
     for (const Slot& slot : properties.empty() ? slots_of(object) : std::span<const Slot>{}) {
-        write_value(json.key(spec_of(slot.id).name), spec_of(slot.id), slot.value);
+        const AttributeSpec& spec = spec_of(slot.id);
+        const bool of_link = slot.id == attr::link_width.id || slot.id == attr::link_speed.id;
+        const std::vector<Value> agreed = of_link ? Property(spec.name).values(object) : std::vector<Value>();
+        write_value(json.key(spec.name), spec, agreed.empty() ? slot.value : agreed.front());
     }
     std::set<std::string_view> written;
     for (const Property& property : properties) {

@@ -6,10 +6,12 @@
 #include <topofile/annotation.hpp>
 #include <topofile/diagnostics.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
+#include "model/network.hpp"
 #include "model/pcie_link.hpp"
 #include "model/values.hpp"
 
@@ -62,10 +64,7 @@ constexpr std::array<std::string_view, 7> comparisons{"!=", "<=", ">=", "=", "<"
 constexpr std::string_view comparison_letters = "!=<>~";
 
 [[noreturn]] void refuse_property(std::string_view name) {
-    std::vector<std::string_view> known;
-    for (const AttributeSpec& spec : attribute_table()) {
-        known.push_back(spec.name);
-    }
+    std::vector<std::string_view> known = mapped(attribute_table(), &AttributeSpec::name);
     for (const Derived& fact : derived) {
         known.push_back(fact.name);
     }
@@ -107,13 +106,18 @@ std::vector<Value> Property::values(Object object) const {
         Found value = derive_(object);
         return value ? std::vector{std::move(*value)} : std::vector<Value>{};
     }
-    if (const Value* const own = value_of(object, spec_.id)) {
+    const auto own_value = [&](Object each) {
+        return spec_.id == attr::rate.id && !rate_of(each) ? nullptr : value_of(each, spec_.id);
+    };
+    if (const Value* const own = own_value(object)) {
         return {*own};
     }
     std::vector<Value> found;
     const bool has_os_devices = object.kind() == Kind::rdma || (object.kind() == Kind::pci && !is_bridge(object));
-    for (const Object below : has_os_devices ? object.descendants() : std::span<const Object>{}) {
-        const Value* const value = value_of(below, spec_.id);
+    const bool of_ports = spec_.id == attr::state.id || spec_.id == attr::rate.id;
+    const std::vector<Object> ports = of_ports ? ports_of(object) : std::vector<Object>();
+    for (const Object below : !has_os_devices ? std::span<const Object>() : of_ports ? ports : object.descendants()) {
+        const Value* const value = own_value(below);
         if (value && !kinds::imported_text.contains(below.kind()) && std::ranges::find(found, *value) == found.end()) {
             found.push_back(*value);
         }
@@ -179,6 +183,9 @@ bool Condition::holds(Object object) const {
 bool Condition::accepts(const Value& value) const {
     if (!number_) {
         const std::string text = to_lower(property_.text(value));
+        if (property_.spec().id == attr::state.id && wanted_ == "up") {
+            return means_up(text);
+        }
         return comparison_ == "~" ? text.find(wanted_) != std::string::npos : text == wanted_;
     }
     const auto* const whole = std::get_if<std::uint64_t>(&value);

@@ -99,6 +99,10 @@ void Marks::add_change(const Change& change) {
     for (const Related& other : change.related) {
         if (const auto object = other.brief.empty() ? std::nullopt : topology_.find(other.new_object)) {
             add(*object, tone, "Changed", other.brief);
+        } else if (const auto lost =
+                       golden && other.new_object.empty() ? options_.golden->find(other.object) : std::nullopt;
+                   lost && KindSet{Kind::dimm, Kind::numa}.contains(lost->kind())) {
+            add_ghost(*lost, tone, "Removed", "");
         }
     }
     // A function whose NUMA node alone changed has left no slot empty.

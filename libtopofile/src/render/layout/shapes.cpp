@@ -16,8 +16,7 @@ Size largest(Size one, Size other) { return {std::max(one.width, other.width), s
 
 bool is_leaf(const Part& part) { return part.children.empty() && part.form != Form::page; }
 
-/// Leaves that differ in little but their numbers share their shapes, so that the twin halves of a machine come out as
-/// twins.
+/// Leaves that differ in little but their numbers share their shapes, so that twins are drawn alike.
 using LeafSort = std::tuple<Tone, Band, std::string_view, std::array<std::size_t, 5>>;
 
 void gather_leaves(const Part& part, std::map<LeafSort, std::vector<const Part*>>& leaves) {
@@ -65,9 +64,9 @@ int mesh_span(const Part& mesh) { return mesh.edges.size() <= 3 ? 36 : mesh.edge
 Shapes::Shapes(const Figure& figure, const Metrics& metrics) : metrics_(metrics), shapes_(figure.parts.size()) {
     std::map<LeafSort, std::vector<const Part*>> leaves;
     gather_leaves(figure.page(), leaves);
-    for (const auto& [sort, twins] : leaves) {
-        const std::vector<Shape> shapes = leaf_shapes(twins);
-        for (const Part* leaf : twins) {
+    for (const auto& [sort, alike] : leaves) {
+        const std::vector<Shape> shapes = leaf_shapes(alike);
+        for (const Part* leaf : alike) {
             shapes_[leaf->index] = shapes;
         }
     }
@@ -90,19 +89,19 @@ void Shapes::measure(const Part& part) {
     shapes_[part.index] = best_of(std::move(shapes));
 }
 
-std::vector<Shape> Shapes::leaf_shapes(std::span<const Part* const> twins) const {
+std::vector<Shape> Shapes::leaf_shapes(std::span<const Part* const> alike) const {
     int narrowest = 0;
-    for (const Part* leaf : twins) {
+    for (const Part* leaf : alike) {
         narrowest = std::max(narrowest, narrowest_caption(*leaf, metrics_));
     }
-    const int stack = stack_of(*twins.front());
+    const int stack = stack_of(*alike.front());
     std::vector<Shape> shapes;
     for (const int wrap : metrics_.wrap_widths) {
         if (!shapes.empty() && wrap <= narrowest) {
             continue;
         }
         Size text{.width = wrap >= metrics_.roomy ? wrap : 0};
-        for (const Part* leaf : twins) {
+        for (const Part* leaf : alike) {
             text = largest(text, caption_size(*leaf, metrics_, std::max(wrap, narrowest)));
         }
         shapes.push_back({.size = {text.width + 2 * metrics_.pad_side + stack,

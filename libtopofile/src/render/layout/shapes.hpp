@@ -78,7 +78,7 @@ public:
 
 private:
     void measure(const Part& part);
-    [[nodiscard]] std::vector<Shape> leaf_shapes(std::span<const Part* const> twins) const;
+    [[nodiscard]] std::vector<Shape> leaf_shapes(std::span<const Part* const> alike) const;
     [[nodiscard]] std::vector<Shape> stacked_shapes(const Part& part) const;
     [[nodiscard]] Shape mesh_shape(const Part& part) const;
     void add_head(const Part& part, std::vector<Shape>& shapes) const;
