@@ -27,6 +27,7 @@ struct Node {
     /// Empty is unknown.
     std::string firmware = "2.0";
     unsigned first_bus = 1;
+    std::string model = "R1";
 };
 
 Topology topology_of(const Node& node, std::string_view host) {
@@ -41,7 +42,7 @@ Topology topology_of(const Node& node, std::string_view host) {
         slots += slot(gpu, a_gpu, 16, "");
     }
     return machine_with(numa(0, "0-1", node.gibibytes) + package(0, 1) + host_bridge(0, "", slots),
-                        fmt::format(R"(source="sysfs" host_name="{0}" serial="S-{0}")", host));
+                        fmt::format(R"(source="sysfs" host_name="{0}" serial="S-{0}" model="{1}")", host, node.model));
 }
 
 class FleetTest : public testing::Test {
@@ -314,6 +315,42 @@ TEST(Fleet, SysfsFoldersAndArchivesAreOneNodeEach) {
     ASSERT_THAT(guests.groups, SizeIs(2));
     EXPECT_THAT(guests.groups[1].changes, ElementsAre(Field(&Change::object, EndsWith("3:00.0"))));
     EXPECT_THAT(group_fleet({made_node(), made_node("--fault gpu-idle")}).groups, SizeIs(1));
+}
+
+TEST_F(FleetTest, AModelStringAloneMakesNoReference) {
+    add({.gpus = 8}, 30);
+    add({.gpus = 7, .model = "R2"}, 3);
+    EXPECT_EQ(run().odd_hosts(Severity::error), "n[31-33]");
+}
+
+TEST_F(FleetTest, EachReferenceSaysWhyItIsOne) {
+    add({.gpus = 8}, 10);
+    add({.gpus = 4}, 4);
+    add({.gibibytes = 400, .gpus = 8}, 3);
+    add({.gpus = 7});
+    EXPECT_THAT(run().groups,
+                ElementsAre(Field(&NodeGroup::reason, "it is the largest group"),
+                            Field(&NodeGroup::reason, "it has 4 GPUs, against 8 in group 1"),
+                            Field(&NodeGroup::reason, "it has 400 GiB of memory, against 100 GiB in group 1"),
+                            Field(&NodeGroup::reason, "")));
+}
+
+TEST_F(FleetTest, WithGoldenFilesEachGroupIsExplainedAgainstOne) {
+    add({.gpus = 7, .firmware = "3.0"}, 20);
+    add({.gpus = 7, .nic_width = 8, .firmware = "3.0"});
+    const Fleet fleet = run({.goldens = {{.name = "golden", .topology = topology_of({.gpus = 8}, "golden")}}});
+    ASSERT_THAT(fleet.groups, SizeIs(3));
+    EXPECT_EQ(fleet.groups[2].against, 0U);
+    EXPECT_THAT(fleet.groups[2].changes, SizeIs(3));
+}
+
+TEST_F(FleetTest, AmongManyKindsNodesStillMatchThroughRenumberingAndUnknownValues) {
+    for (unsigned gpus = 0; gpus < 12; ++gpus) {
+        add({.gpus = gpus}, 2);
+        add({.gpus = gpus, .first_bus = 40});
+        add({.gpus = gpus, .firmware = ""});
+    }
+    EXPECT_THAT(run().groups, testing::AllOf(SizeIs(12), testing::Each(Field(&NodeGroup::nodes, SizeIs(4)))));
 }
 
 }  // namespace

@@ -63,6 +63,8 @@ struct NodeGroup {
     std::vector<Change> changes;
     /// The worst of `changes`, and of the group that they start from; none for a reference.
     std::optional<Severity> severity;
+    /// Why it is a reference: `it has 4 GPUs, and group 1 has 8`. Empty for the other groups.
+    std::string reason{};
     detail::Room room{};
 };
 

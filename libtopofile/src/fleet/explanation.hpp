@@ -10,11 +10,14 @@ namespace topofile::fleet {
 struct Explanation {
     std::optional<std::size_t> against;
     std::vector<Change> changes;
+    /// Why a reference is one, and the reference that this sets it against.
+    std::string reason;
+    std::optional<std::size_t> unlike;
 };
 
 /// Decides which groups are references, and explains each other one against the reference or large group nearest
 /// to it. One for each group.
 [[nodiscard]] std::vector<Explanation> explain(const std::vector<Group>& groups, NodeList& all,
-                                               const DiffOptions& rules, Workers& workers);
+                                               const DiffOptions& rules, Bearings& bearings, Workers& workers);
 
 }  // namespace topofile::fleet

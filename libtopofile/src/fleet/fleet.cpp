@@ -65,13 +65,14 @@ std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector
     std::vector<NodeGroup> result;
     std::vector<std::size_t> group_of(groups.size());
     for (const std::size_t index : order) {
-        auto& [against, changes] = explanations[index];
+        auto& [against, changes, reason, unlike] = explanations[index];
         if (against && changes.empty()) {
             // Only memory that the rules ignore had set it apart.
             group_of[index] = group_of[*against];
         } else {
             group_of[index] = result.size();
             NodeGroup& group = result.emplace_back(group_for(*groups[index].sample, std::move(changes)));
+            group.reason = unlike ? fmt::format("{} group {}", reason, group_of[*unlike] + 1) : reason;
             if (against) {
                 group.against = group_of[*against];
                 group.severity = std::max(group.severity, result[*group.against].severity);
@@ -108,8 +109,9 @@ Fleet abi2::group_fleet(const std::vector<std::string>& paths, const FleetOption
     }
     Fleet result;
     fleet::name_hosts(all, expected, options.names_from_files, result);
-    const std::vector<fleet::Group> groups = fleet::form_groups(all, options.rules, workers);
-    result.groups = fleet::groups_from(groups, fleet::explain(groups, all, options.rules, workers));
+    fleet::Bearings bearings(all, options.rules, workers);
+    const std::vector<fleet::Group> groups = fleet::form_groups(all, options.rules, bearings, workers);
+    result.groups = fleet::groups_from(groups, fleet::explain(groups, all, options.rules, bearings, workers));
     return result;
 }
 

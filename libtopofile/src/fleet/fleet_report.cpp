@@ -20,7 +20,8 @@ std::string hosts_of(const NodeGroup& group) { return fleet::fold_hosts(mapped(g
 std::string standing_of(const Fleet& fleet, const NodeGroup& group) {
     const std::string size = count_of(group.nodes.size(), "node");
     if (!group.against) {
-        return group.golden.empty() ? fmt::format("{}, a reference ({})", size, group.hardware)
+        return group.golden.empty() ? fmt::format("{}, a reference ({}){}{}", size, group.hardware,
+                                                  group.reason.empty() ? "" : ": ", group.reason)
                                     : fmt::format("{}, like {} ({})", size, group.golden, group.hardware);
     }
     const std::string& golden = fleet.groups[*group.against].golden;
@@ -114,6 +115,7 @@ void write_group(JsonWriter& json, const NodeGroup& group) {
         .field("hosts", hosts_of(group))
         .field("hardware", group.hardware)
         .field("golden", unless_empty(group.golden))
+        .field("reason", unless_empty(group.reason))
         .field("against", group.against)
         .field("severity", group.severity ? std::optional(to_string(*group.severity)) : std::nullopt);
     json.key("changes").begin_array();

@@ -5,6 +5,9 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
+
+#include "base/lists.hpp"
 
 namespace topofile::fleet {
 namespace {
@@ -16,8 +19,8 @@ bool has_golden(const Nodes& list) { return list.front()->golden != nullptr; }
 /// Merges lists of nodes that match but for their memory, by diffing the first of each.
 class Merger {
 public:
-    Merger(const NodeList& all, DiffOptions rules, Workers& workers)
-        : all_(all), rules_(std::move(rules)), workers_(workers) {
+    Merger(const NodeList& all, DiffOptions rules, Bearings& bearings, Workers& workers)
+        : all_(all), rules_(std::move(rules)), bearings_(bearings), workers_(workers) {
         rules_.ignore_attributes.emplace_back("memory");
     }
 
@@ -39,11 +42,28 @@ public:
     [[nodiscard]] std::vector<Nodes> take() { return std::move(lists_); }
 
 private:
+    void take_bearings(const std::vector<Nodes>& batches) {
+        for (const auto* lists : {&std::as_const(lists_), &batches}) {
+            bearings_.take(mapped(*lists, [](const Nodes& list) { return list.front(); }));
+        }
+    }
+
     /// Moves those that match into the list.
     void gather(Nodes& list, std::vector<Nodes>& batches) {
+        // The first list takes most profiles, with one diff each. Those that it leaves are told apart by their
+        // bearings.
+        if (&list != &lists_.front() && !batches.empty() && bearings_.of(*batches.front().front()) == nullptr &&
+            lists_.size() + batches.size() >= Bearings::fewest_worth_it) {
+            take_bearings(batches);
+        }
+        const Bearing* const own = bearings_.of(*list.front());
         std::vector<Nodes*> candidates;
         for (Nodes& batch : batches) {
-            if (may_match(profile_of(list), profile_of(batch))) {
+            const Bearing* const theirs = own != nullptr ? bearings_.of(*batch.front()) : nullptr;
+            const bool same_sight = profile_of(list).sight == profile_of(batch).sight;
+            const bool apart =
+                theirs != nullptr && (same_sight ? own->digest != theirs->digest : conflict(*own, *theirs));
+            if (!apart && may_match(profile_of(list), profile_of(batch))) {
                 candidates.push_back(&batch);
             }
         }
@@ -66,12 +86,13 @@ private:
 
     const NodeList& all_;
     DiffOptions rules_;
+    Bearings& bearings_;
     Workers& workers_;
     std::vector<Nodes> lists_;
 };
 
 /// The most complete captures start the lists, as a poor one would match nodes that differ from each other.
-std::vector<Nodes> form_lists(NodeList& all, const DiffOptions& rules, Workers& workers) {
+std::vector<Nodes> form_lists(NodeList& all, const DiffOptions& rules, Bearings& bearings, Workers& workers) {
     std::unordered_map<const Profile*, std::size_t> place_of;
     std::vector<Nodes> batches;
     Nodes samples;
@@ -93,7 +114,7 @@ std::vector<Nodes> form_lists(NodeList& all, const DiffOptions& rules, Workers& 
     for (Nodes& batch : batches) {
         by_coverage[has_golden(batch) ? INT32_MAX : profile_of(batch).coverage].push_back(std::move(batch));
     }
-    Merger merger(all, rules, workers);
+    Merger merger(all, rules, bearings, workers);
     for (auto& [coverage, tier] : by_coverage) {
         merger.add(std::move(tier));
     }
@@ -185,12 +206,6 @@ bool comes_before(const Group& one, const Group& other) {
 
 }  // namespace
 
-std::vector<Change> real_changes(const Topology& from, const Topology& to, const DiffOptions& rules) {
-    std::vector<Change> changes = diff(from, to, rules).changes;
-    std::erase_if(changes, [](const Change& change) { return change.severity == Severity::info; });
-    return changes;
-}
-
 std::uint64_t total_of(const Memory& memory) {
     std::uint64_t total = 0;
     for (const auto& bytes : memory) {
@@ -199,9 +214,9 @@ std::uint64_t total_of(const Memory& memory) {
     return total;
 }
 
-std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Workers& workers) {
+std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Bearings& bearings, Workers& workers) {
     std::vector<Group> groups;
-    for (const Nodes& list : form_lists(all, rules, workers)) {
+    for (const Nodes& list : form_lists(all, rules, bearings, workers)) {
         split_by_memory(list, rules.memory_tolerance, groups);
     }
     std::ranges::sort(groups, comes_before);

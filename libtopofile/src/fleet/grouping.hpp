@@ -2,6 +2,7 @@
 #include <topofile/diff.hpp>
 #include <vector>
 
+#include "fleet/bearings.hpp"
 #include "fleet/node_list.hpp"
 
 namespace topofile::fleet {
@@ -17,10 +18,8 @@ struct Group {
 ///
 /// Matching is not transitive, both through the memory tolerance and because what is unknown matches anything. So
 /// each group forms around one centre, and the centres are chosen by what the files hold, never by their order.
-[[nodiscard]] std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Workers& workers);
-
-/// The errors and warnings between two nodes; "not compared" is neither.
-[[nodiscard]] std::vector<Change> real_changes(const Topology& from, const Topology& to, const DiffOptions& rules);
+[[nodiscard]] std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Bearings& bearings,
+                                             Workers& workers);
 
 [[nodiscard]] std::uint64_t total_of(const Memory& memory);
 

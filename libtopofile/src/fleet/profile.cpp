@@ -9,6 +9,7 @@
 #include "model/pcie_link.hpp"
 #include "model/sources.hpp"
 #include "model/values.hpp"
+#include "model/versions.hpp"
 
 namespace topofile::fleet {
 namespace {
@@ -27,8 +28,8 @@ Profile::Totals totals_of(const Topology& topology) {
         .gpus = topology.gpus().size(),
         .nics = topology.nics().size(),
         .functions = topology.all(Kind::pci).size(),
-        .products = {model_hash(topology.all(Kind::machine)), model_hash(topology.all(Kind::package)),
-                     topology.gpus().empty() ? 0 : topology.gpus()[0].get(attr::pci_device).value_or(0)}};
+        .processor_model = model_hash(topology.all(Kind::package)),
+        .gpu_model = topology.gpus().empty() ? 0 : topology.gpus()[0].get(attr::pci_device).value_or(0)};
     for (const Object function : topology.all(Kind::pci)) {
         totals.link_bytes_per_s += link_of(function).bytes_per_s.value_or(0);
     }
@@ -87,6 +88,10 @@ Profile Profiler::profile(const Topology& topology) const {
     Profile profile{.fingerprint = fingerprint(topology),
                     .source = mix(0, topology.machine().get(attr::source).value_or("")),
                     .totals = totals_of(topology)};
+    profile.sight = mix(mix(profile.source, reader_version_of(topology.machine())), topology.all(Kind::net).empty());
+    for (const Object unread : children_of_kind(topology.machine(), Kind::unread)) {
+        profile.sight = mix(profile.sight, unread.get(attr::topic));
+    }
     Attributes seen;
     for (const Object object : topology.objects()) {
         for (const Slot& slot : slots_of(object)) {

@@ -1,5 +1,4 @@
 #pragma once
-#include <array>
 #include <bitset>
 #include <cstdint>
 #include <map>
@@ -23,6 +22,8 @@ struct Profile {
     int coverage = 0;
     /// A hash of the tool that the facts came from.
     std::uint64_t source = 0;
+    /// A hash of that, its version and the topics that it did not read.
+    std::uint64_t sight = 0;
     /// For each attribute that commonly splits fleets, a hash of the objects that have it and one of its values.
     std::map<AttributeId, std::pair<std::uint64_t, std::uint64_t>> digests;
 
@@ -34,8 +35,9 @@ struct Profile {
         std::uint64_t nics = 0;
         std::uint64_t functions = 0;
         double link_bytes_per_s = 0;
-        /// Hashes of the machine's, the processor's and the GPU's model; 0 is unknown.
-        std::array<std::uint64_t, 3> products{};
+        /// Hashes of the models; 0 is unknown. The machine's own is only a string that a BIOS update may change.
+        std::uint64_t processor_model = 0;
+        std::uint64_t gpu_model = 0;
         friend auto operator<=>(const Totals&, const Totals&) = default;
     } totals;
 };
