@@ -175,5 +175,23 @@ TEST(CgroupProbe, Version1WinsWhereBothAreMounted) {
     EXPECT_THAT(table_of(machine.capture(), Kind::cgroup, "allowed_cpus"), ElementsAre("1,3"));
 }
 
+TEST(CacheProbe, TheMaskCorrectsAListThatSplitsABulldozerModule) {
+    InventedMachine machine;
+    for (unsigned cpu = 0; cpu < 4; ++cpu) {
+        const std::string own = std::to_string(cpu);
+        machine.write_cpu(cpu, "topology", {{"thread_siblings_list", cpu < 2 ? "0-1" : "2-3"}});
+        machine.write_cpu(cpu, "cache/index0",
+                          {{"level", "1"},
+                           {"type", "Data"},
+                           {"shared_cpu_list", own},
+                           {"shared_cpu_map", std::to_string(1U << cpu)}});
+        machine.write_cpu(
+            cpu, "cache/index1",
+            {{"level", "2"}, {"type", "Unified"}, {"shared_cpu_list", own}, {"shared_cpu_map", cpu < 2 ? "3" : "c"}});
+    }
+    EXPECT_THAT(table_of(machine.capture(), Kind::cache, "level cpus"),
+                testing::UnorderedElementsAre("2 0-1", "2 2-3", "1 0", "1 1", "1 2", "1 3"));
+}
+
 }  // namespace
 }  // namespace topofile::test

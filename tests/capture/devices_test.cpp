@@ -172,5 +172,47 @@ TEST(AccelProbe, ReadsAcceleratorsAndDmaChannels) {
     EXPECT_THAT(table_of(topology, Kind::device, "name subtype"), ElementsAre("dma0chan0 DMA"));
 }
 
+TEST(RdmaProbe, APortWhoseQueryFailsIsUnresponsive) {
+    InventedMachine machine;
+    const std::string device =
+        machine.add_class_device(machine.add_pci("pci0000:00/0000:00:01.0"), "infiniband", "mlx5_0");
+    // A folder opens and cannot be read, like a file that gives EIO.
+    machine.write(device + "/ports/1/state", {{"x", ""}});
+    machine.write(device + "/ports/2", {{"link_layer", "InfiniBand"}});
+    EXPECT_THAT(table_of(machine.capture(), Kind::port, "id state"), ElementsAre("1 unresponsive", "2 -"));
+}
+
+TEST(BlockProbe, ARemoteDiskHasItsTransport) {
+    InventedMachine machine;
+    const std::string adapter = machine.add_pci("pci0000:00/0000:00:01.0");
+    machine.add_class_device(adapter + "/host0/target0:0:0/0:0:0:0", "block", "sda");
+    machine.add_class_device(adapter + "/host1/rport-1:0-2/target1:0:0/1:0:0:0", "block", "sdb");
+    machine.add_class_device("sys/devices/platform/host3/session1/target3:0:0/3:0:0:0", "block", "sdc");
+    EXPECT_THAT(table_of(machine.capture(), Kind::block, "name transport"),
+                testing::UnorderedElementsAre("sda -", "sdb fc", "sdc iscsi"));
+}
+
+TEST(AccelProbe, AVectorEngineIsADeviceThatOlderReadersPassedOver) {
+    InventedMachine machine;
+    machine.add_class_device(machine.add_pci("pci0000:00/0000:00:01.0"), "ve", "ve0");
+    EXPECT_THAT(table_of(machine.capture(), Kind::accel, "name subtype parent since_reader"),
+                ElementsAre("ve0 VectorEngine pci:0000:00:01.0 1"));
+}
+
+TEST(PciProbe, ASleepingCardsLinkIsReadUnlessThatWouldWakeAnything) {
+    const auto width_with = [](const std::string& power_state, const std::string& port_status) {
+        InventedMachine machine;
+        machine.add_pci("pci0000:00/0000:00:01.0", {{"class", "0x060400"}, {"power/runtime_status", port_status}});
+        machine.add_pci("pci0000:00/0000:00:01.0/0000:01:00.0", {{"class", "0x030200"},
+                                                                 {"power/runtime_status", "suspended"},
+                                                                 {"power_state", power_state},
+                                                                 {"current_link_width", "8"}});
+        return spelled(machine.capture().at("01:00.0"), "link_width");
+    };
+    EXPECT_EQ(width_with("D3hot", "active"), "8");
+    EXPECT_EQ(width_with("D3cold", "active"), "-");
+    EXPECT_EQ(width_with("D3hot", "suspended"), "-");
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -143,8 +143,18 @@ TEST_F(DiffCommand, NoConfigFileTurnsOnUpdate) {
         EXPECT_THAT(outcome.err, HasSubstr("--update"));
         EXPECT_EQ(run("cmp golden.xml $FIXTURES/gpu-node.xml").status, 0);
     }
-    folder_.write("golden.xml.conf", "ignore = drive\n");
+    folder_.write("golden.xml.conf", "fail-on = warning\n");
     EXPECT_EQ(run("topofile diff golden.xml faulty.xml --update && cmp golden.xml faulty.xml").status, 0);
+}
+
+TEST(DiffOfASnapshot, HasEveryCacheAlsoWithTheKindsOfCoreUnread) {
+    const TempDir folder;
+    const Outcome outcome =
+        shell("topofile capture --root " + made_node().string() +
+                  " --snapshot node.tar -o golden.xml && "
+                  "topofile capture --root node.tar --probe-cpu-kind off | topofile diff golden.xml -",
+              folder.path());
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
 }  // namespace

@@ -93,7 +93,9 @@ TEST(Labels, AreNotesAndFollowTheirObjectsThroughRenumbering) {
     const Topology golden = node().set("33:00.0", attr::alias, "left").set("numa:1", attr::label, "upper").done();
     const Topology other = node().shift_buses(3).done();
     EXPECT_THAT(faults(golden, other), IsEmpty());
-    EXPECT_THAT(report(golden, other), HasSubstr("alias only in the golden file"));
+    EXPECT_EQ(report(golden, gpu_node()), "match: no changes\n");
+    EXPECT_THAT(report(golden, node().set("numa:1", attr::label, "upper").done()),
+                HasSubstr("alias only in the golden file"));
 
     const Topology labelled = with_labels_of(golden, other);
     EXPECT_EQ(labelled.at("left").selector(), "pci:0000:36:00.0");

@@ -290,7 +290,7 @@ TEST(PciDiff, APortsLowerLimitIsPartOfTheChangeInItsLink) {
     EXPECT_THAT(report(gpu_node(), narrow), HasSubstr("its port's max link width"));
 
     const Topology capped = node().train("33:00.0", 8, 16).set("32:00.0", attr::max_link_speed, 8).done();
-    EXPECT_THAT(faults(gpu_node(), capped), ElementsAre("warning changed pci:0000:33:00.0"));
+    EXPECT_THAT(faults(gpu_node(), capped), ElementsAre("error changed pci:0000:33:00.0"));
     EXPECT_THAT(report(gpu_node(), capped), testing::Not(HasSubstr("idle")));
 }
 

@@ -135,7 +135,7 @@ TEST(NumaDiff, ALostModuleAndItsMemoryAreOneChange) {
     const Topology golden = edit.done();
     const Topology other = Edit(golden).remove("dimm:0").set("numa:1", attr::memory, 314 * gib).done();
     EXPECT_THAT(faults(golden, other), ElementsAre("error changed numa:1"));
-    EXPECT_THAT(report(golden, other), HasSubstr("memory 378 GiB -> 314 GiB, with dimm:0 (A1) missing"));
+    EXPECT_THAT(report(golden, other), HasSubstr("memory 378 GiB -> 314 GiB, with the module in slot A1 missing"));
 }
 
 TEST(NumaDiff, ALostNodeIsOneChangeWithItsCoresAndCards) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <topofile/patch.hpp>
 #include <topofile/render.hpp>
 
 #include "diff/edits.hpp"
@@ -127,6 +128,10 @@ TEST(Kinds, TheLossOfAnyAttachedKindIsReported) {
             const ObjectBuilder added = edit.at(*holder).add(spec.kind);
             if (spec.kind == Kind::port) {
                 added.set(attr::id, 9U);
+            } else if (spec.kind == Kind::compute) {
+                added.set(attr::runtime, "rsmi");
+            } else if (spec.kind == Kind::device) {
+                added.set(attr::subtype, "DMA");
             }
             EXPECT_THAT(diff(edit.done(), gpu_node()).changes, testing::SizeIs(1)) << spec.name;
         }
@@ -139,6 +144,25 @@ TEST(Sleep, ThePortDoesNotSpeakForACardThatWasLeftAsleep) {
     edit.at("34:00.0").unset(attr::link_width.id);
     edit.at("34:00.0").unset(attr::link_speed.id);
     EXPECT_THAT(faults(gpu_node(), edit.done()), IsEmpty());
+}
+
+TEST(OlderReader, ASleepingCardsLinkIsOnlyInTheSummaryAndKeepsPatchesFitting) {
+    const auto with = [](std::string_view link, std::string_view unread, std::string_view machine) {
+        return machine_with(
+            fmt::format(
+                R"(<host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0302" suspended="true" {}>
+            <unread topic="pci_config" reason="suspended"/>{}</pci></host_bridge>)",
+                link, unread),
+            machine);
+    };
+    constexpr std::string_view unread = R"(<unread topic="pci_link" reason="suspended"/>)";
+    const Topology older = with("", unread, R"(source="sysfs")");
+    const Topology newer =
+        Edit(with(R"(link_width="16")", "", R"(source="sysfs")")).set("machine", attr::reader_version, 1U).done();
+    EXPECT_EQ(report(older, newer, {.strict = true}),
+              "match: no changes; one side is from a release that did not look for link_width\n");
+    const Topology renamed = with("", unread, R"(source="sysfs" host_name="n2")");
+    EXPECT_TRUE(apply_patch(newer, make_patch(older, renamed), "stored.patch") == renamed);
 }
 
 }  // namespace

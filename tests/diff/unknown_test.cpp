@@ -69,7 +69,7 @@ TEST(UnknownDiff, WhatNeitherSideReadIsNotWorthAWord) {
 }
 
 TEST(UnknownDiff, WhatACaptureLookedForAndDidNotFindIsLost) {
-    EXPECT_EQ(faults(gpu_node(), without(all_of_kind(Kind::host_bridge))).size(), 8U);
+    EXPECT_EQ(faults(gpu_node(), without([](Object each) { return each.get(attr::bus) > 0x10U; })).size(), 7U);
     EXPECT_THAT(faults(gpu_node(),
                        without([](Object each) { return each.kind() == Kind::cache && each.get(attr::level) == 2U; })),
                 ElementsAre("error removed l2:0"));

@@ -89,5 +89,23 @@ TEST(Describe, ADeviceIsNamedAsPeopleKnowIt) {
     EXPECT_EQ(link_of(topology.at("gpu:0")).label(), "Gen5 x8");
 }
 
+TEST(Selector, WhatIsPrintedForADeviceLeadsBackToIt) {
+    const Topology machine =
+        test::machine_with(R"(<dimm size="1024" slot="A1" bank="P0"/><dimm size="1024" slot="A1" bank="P1"/>
+        <host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0604" port_type="root_port">
+        <pci address="01:00.0" pci_class="0x0604" port_type="upstream_port" slot="Riser 2"><pci address="02:00.0" pci_class="0x0604">
+        <pci address="03:00.0" pci_class="0x0302" uuid="GPU-0a1b"/></pci></pci></pci>
+        <pci address="00:02.0" pci_class="0x0207" slot="7"><rdma name="mlx5_0"><port id="1"/></rdma></pci>
+        <pci address="00:02.1" pci_class="0x0207" slot="7"/></host_bridge>)");
+    for (const char* name : {"GPU-0a1b", "slot:Riser 2", "SLOT:riser 2", "00000000:03:00.0"}) {
+        EXPECT_EQ(machine.find(name), machine.at("gpu:0")) << name;
+    }
+    EXPECT_EQ(machine.find("mlx5_0:1"), machine.at("mlx5_0/1"));
+    EXPECT_EQ(machine.find("slot:7"), machine.at("00:02.0"));
+    EXPECT_EQ(machine.at("slot:P1/A1").get(attr::bank), "P1");
+    EXPECT_THAT(test::error_of([&] { std::ignore = machine.at("slot:A1"); }),
+                testing::HasSubstr("put the bank and a slash before it"));
+}
+
 }  // namespace
 }  // namespace topofile

@@ -322,7 +322,7 @@ TEST(Overlay, ALostGpuLinkIsADashedLine) {
     const Topology golden = gpus(R"(<link link_type="xgmi" from="pci:0000:00:01.0" to="pci:0000:00:03.0"/>)");
     const Topology topology = gpus("");
     const Scene scene = draw_against(golden, topology);
-    EXPECT_THAT(words(scene, "pci:0000:00:01.0"), HasSubstr("missing"));
+    EXPECT_THAT(words(scene, "pci:0000:00:03.0"), HasSubstr("missing"));
     ASSERT_NE(find(scene, "link:pci:0000:00:03.0"), nullptr);
     EXPECT_EQ(std::ranges::count(scene.items[*find(scene, "link:pci:0000:00:03.0")->within].wires, true, &Wire::dashed),
               1);

@@ -22,9 +22,14 @@ void check_selectors(const Diff& result, const Topology& golden) {
     }
 }
 
-int report_diff(const Arguments& arguments, const Topology& golden, const Topology& input) {
+DiffOptions diff_options(const Arguments& arguments) {
     DiffOptions options = diff_rules(arguments);
     options.strict = arguments.flag("--strict");
+    return options;
+}
+
+int report_diff(const Arguments& arguments, const Topology& golden, const Topology& input) {
+    const DiffOptions options = diff_options(arguments);
     ReportOptions report = report_options(arguments, arguments.at("INPUT"));
     report.fail_on = options.strict ? Severity::info : report.fail_on;
 
@@ -49,8 +54,8 @@ int update_golden(const Arguments& arguments) {
     Topology input = open_input(arguments.at("INPUT"));
     if (exists) {
         const Topology golden = open_input(file);
-        input = with_labels_of(golden, input);
-        report_diff(arguments, golden, input);
+        report_diff(arguments, golden, with_labels_of(golden, input));
+        input = accept_changes(golden, input, diff_options(arguments));
     }
     Diagnostics losses;
     save(input, file, options, losses);
@@ -89,7 +94,7 @@ Command define_diff() {
              .help = "Also show host names, serial numbers and memory jitter, and fail on any change"},
             {.name = "--quiet", .letter = "-q", .help = "Print no report; only set the exit code"},
             {.name = "--update",
-             .help = "Show the changes, then rewrite GOLDEN from INPUT, keeping its format and your names and labels",
+             .help = "Show the changes, then write them into GOLDEN; what was ignored or unread stays as it was",
              // From a file, it would make every later diff pass.
              .command_line_only = true},
         }),

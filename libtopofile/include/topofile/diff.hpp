@@ -70,6 +70,11 @@ struct TOPOFILE_API Diff {
 /// exist.
 [[nodiscard]] TOPOFILE_API Diff diff(const Topology& golden, const Topology& other, const DiffOptions& options = {});
 
+/// The golden topology once the changes that `diff` shows are accepted. What the options hide, what `other` could not
+/// see, and the user's names and labels stay as they were. Throws Error if those do not fit into `other`.
+[[nodiscard]] TOPOFILE_API Topology accept_changes(const Topology& golden, const Topology& other,
+                                                   const DiffOptions& options = {});
+
 [[nodiscard]] TOPOFILE_API std::string format_report(const Diff& diff, const ReportOptions& options);
 
 }  // namespace abi2

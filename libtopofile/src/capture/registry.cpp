@@ -41,7 +41,7 @@ constexpr std::array<Probe, 19> registry{{
     {.name = "rdma", .priority = 130, .needs = "pci", .run = probe_rdma, .help = "InfiniBand and RoCE devices, and their ports"},
     {.name = "block", .priority = 140, .needs = "pci", .run = probe_block, .help = "Disks and NVMe controllers"},
     {.name = "gpu", .priority = 150, .needs = "pci", .parameters = gpu_parameters, .run = probe_gpu, .help = "DRM nodes, GPU models and memory, AMD partitions and xGMI links"},
-    {.name = "accel", .priority = 160, .needs = "pci", .run = probe_accel, .help = "Accelerators and DMA channels"},
+    {.name = "accel", .priority = 160, .needs = "pci", .run = probe_accel, .help = "Accelerators, NEC's Vector Engines and DMA channels"},
     {.name = "cxl", .priority = 170, .needs = "pci", .run = probe_cxl, .help = "CXL ports, memory devices, windows, decoders and regions"},
     {.name = "dax", .priority = 180, .run = probe_dax, .help = "DAX devices, and the NUMA nodes that they become"},
     {.name = "memory_tier", .priority = 190, .needs = "numa", .run = probe_memory_tier, .help = "Memory tiers, and which nodes are DRAM or HBM"},

@@ -5,37 +5,21 @@
 #include "model/builder.hpp"
 
 namespace topofile {
-namespace {
 
-/// A Matching tells the sides apart by where their objects lie in memory, so one topology cannot be both.
-Topology distinct_from(const Topology& golden, const Topology& other) {
-    if (golden.machine() != other.machine()) {
-        return other;
+diffing::ChangeLog diffing::compare(const Match& match, const Rules& rules) {
+    Comparison comparison{.match = match, .rules = rules, .log = ChangeLog(match, rules)};
+    for (const auto report : {report_packages, report_cpu_nodes, report_cores, report_pci, report_links, report_fabric,
+                              report_attributes, report_devices, report_regions, report_memory, report_distances}) {
+        report(comparison);
     }
-    Problems known_already("");
-    return Builder(other).build(known_already);
+    return std::move(comparison.log);
 }
-
-diffing::Match match_of(const Topology& golden, const Topology& other) {
-    diffing::Match match(golden, distinct_from(golden, other));
-    match_processors(match);
-    match_pci(match);
-    match_devices(match);
-    return match;
-}
-
-}  // namespace
 
 Diff abi2::diff(const Topology& golden, const Topology& other, const DiffOptions& options) {
     using namespace diffing;
     const Match match = match_of(golden, other);
     const Rules rules(options, match);
-    Comparison comparison{.match = match, .rules = rules, .log = ChangeLog(match, rules)};
-    for (const auto report : {report_packages, report_cpu_nodes, report_cores, report_pci, report_links,
-                              report_attributes, report_devices, report_regions, report_memory, report_distances}) {
-        report(comparison);
-    }
-    Diff result = std::move(comparison.log).finish();
+    Diff result = compare(match, rules).finish();
     result.not_compared = not_compared(match);
     result.never_looked_for = never_looked_for(match);
     result.partners = mapped(golden.objects(), [&](Object before) {
@@ -46,7 +30,7 @@ Diff abi2::diff(const Topology& golden, const Topology& other, const DiffOptions
 }
 
 Topology with_labels_of(const Topology& golden, const Topology& other) {
-    const diffing::Match match = match_of(golden, other);
+    const diffing::Match match = diffing::match_of(golden, other);
     Builder builder(other);
     for (const Object before : golden.objects()) {
         const auto after = match.partner(before);

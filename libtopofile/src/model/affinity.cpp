@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 #include "model/store.hpp"
 
 namespace topofile {
@@ -149,5 +150,7 @@ const CpuSet& offline_cpus_of(Object any) {
     const CpuSet* const offline = machine_of(any).get(attr::offline_cpus);
     return offline != nullptr ? *offline : none;
 }
+
+bool has_processors(Object node) { return !node.cpus().empty() || !sees(node, Sight::processors); }
 
 }  // namespace topofile

@@ -46,4 +46,7 @@ namespace topofile {
 /// Empty where there are none, or the input does not say.
 [[nodiscard]] const CpuSet& offline_cpus_of(Object any);
 
+/// True for a NUMA node with CPUs, also where the input does not list them.
+[[nodiscard]] bool has_processors(Object node);
+
 }  // namespace topofile

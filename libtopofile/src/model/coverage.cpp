@@ -1,8 +1,13 @@
 #include "model/coverage.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
+#include "base/lists.hpp"
 #include "model/affinity.hpp"
+#include "model/selector.hpp"
+#include "model/store.hpp"
 #include "model/versions.hpp"
 
 namespace topofile {
@@ -18,20 +23,65 @@ std::uint64_t product_of(Object function) {
 
 bool in_wide_domain(Object function) { return function.get(attr::address)->domain > highest_plain_domain; }
 
-bool outside_cgroup(const Topology& topology, Object object) {
-    return std::ranges::any_of(topology.all(Kind::cgroup), [&](Object cgroup) {
-        if (object.kind() == Kind::numa) {
-            const CpuSet* nodes = cgroup.get(attr::allowed_nodes);
-            return nodes != nullptr && !nodes->contains(static_cast<std::uint32_t>(*object.get(attr::id)));
-        }
-        const CpuSet* cpus = cgroup.get(attr::allowed_cpus);
-        return kinds::cpu_tree.contains(object.kind()) && cpus != nullptr && !cpus->intersects(object.cpus());
+/// The library through which a GPU's links of some type are found, and the first hwloc that asked it.
+struct LinkFinder {
+    std::string_view link_type;
+    std::string_view runtime;
+    const char* since_hwloc = "";
+};
+
+constexpr auto link_finders =
+    std::to_array<LinkFinder>({{"nvlink", "nvml", "2.5"}, {"xgmi", "rsmi", "2.5"}, {"xelink", "levelzero", "2.9"}});
+
+/// hwloc writes no matrix where it found no link, so only its version tells that it looked.
+bool keeps_link_matrices(const Topology& topology, const LinkFinder& finder) {
+    const Object* const info = row_where(topology.machine().children(), [](Object child) {
+        return child.kind() == Kind::info && child.get(attr::name) == "hwlocVersion";
     });
+    const std::span<const Object> nodes = topology.all(Kind::numa);
+    const bool stripped = nodes.size() > 1 && nodes.front().get(attr::distances) == nullptr;
+    return info != nullptr && !stripped &&
+           strverscmp(std::string(info->get(attr::value).value_or("")).c_str(), finder.since_hwloc) >= 0;
+}
+
+/// The CPUs that a cgroup may have hidden in and around an object of another topology.
+const CpuSet& hidden_near(Object object, Object cgroup) {
+    const auto package = object.kind() != Kind::package ? enclosing(object, Kind::package) : std::nullopt;
+    for (const std::uint32_t id : package ? package->cpus() : object.cpus()) {
+        // A package that is listed still counts its hidden CPUs, and the kernel gives an offline one no package.
+        const auto cpu = find_cpu(cgroup, id);
+        if (const auto own = cpu && package ? enclosing(*cpu, Kind::package) : std::nullopt) {
+            static const CpuSet none;
+            return own->get(attr::absent_cpus) != nullptr ? *own->get(attr::absent_cpus) : none;
+        }
+    }
+    return *cgroup.get(attr::hidden_cpus);
+}
+
+bool hidden_by(Object cgroup, Object object) {
+    if (object.kind() == Kind::numa) {
+        const auto id = static_cast<std::uint32_t>(*object.get(attr::id));
+        const CpuSet* const hidden = cgroup.get(attr::hidden_nodes);
+        const CpuSet* const allowed = cgroup.get(attr::allowed_nodes);
+        return hidden != nullptr ? hidden->contains(id) : allowed != nullptr && !allowed->contains(id);
+    }
+    const CpuSet* const allowed = cgroup.get(attr::allowed_cpus);
+    if (!kinds::cpu_tree.contains(object.kind()) || allowed == nullptr || allowed->intersects(object.cpus()) ||
+        offline_cpus_of(cgroup).includes(object.cpus())) {
+        return false;
+    }
+    return cgroup.get(attr::hidden_cpus) == nullptr || hidden_near(object, cgroup).intersects(object.cpus());
 }
 
 }  // namespace
 
 Coverage::Coverage(const Topology& topology) : topology_(topology) {
+    for (const Object view : topology.all(Kind::compute)) {
+        runtimes_.insert(view.get(attr::runtime).value_or(""));
+    }
+    for (const Object link : topology.all(Kind::link)) {
+        link_types_.insert(*link.get(attr::link_type));
+    }
     if (sees(Sight::all_devices)) {
         return;
     }
@@ -49,20 +99,61 @@ bool Coverage::would_hold(Object object) const {
     if (is_invented(object) || is_link_end(object) || since_of(object) > reader_version_of(topology_.machine())) {
         return false;
     }
-    if (is_restricted() && outside_cgroup(topology_, object)) {
+    const auto hides_it = [&](Object cgroup) { return hidden_by(cgroup, object); };
+    if (is_restricted() && std::ranges::any_of(topology_.all(Kind::cgroup), hides_it)) {
         return false;
     }
     return sees(Sight::all_devices) ? capture_would_hold(object) : import_would_hold(object);
 }
 
+bool Coverage::lists_any_like(Object object) const {
+    if (object.kind() == Kind::pci && !sees(Sight::all_devices)) {
+        return roles_.contains(role_of(object));
+    }
+    return object.kind() == Kind::compute ? runtimes_.contains(object.get(attr::runtime).value_or(""))
+                                          : !topology_.all(object.kind()).empty();
+}
+
+bool Coverage::looked_for_links(Object end, std::string_view type) const {
+    if (is_unread(end, "gpu")) {
+        return false;
+    }
+    const LinkFinder* const finder = row_with(link_finders, &LinkFinder::link_type, type);
+    const auto finds_them = [&](Object view) {
+        return view.kind() == Kind::compute && (finder == nullptr || view.get(attr::runtime) == finder->runtime);
+    };
+    // A cgroup may hide single GPUs from the library.
+    const bool asked = std::ranges::any_of(end.children(), finds_them);
+    if (role_of(end) != Role::gpu || (!asked && (finder == nullptr || !runtimes_.contains(finder->runtime)))) {
+        return link_types_.contains(type) || is_hand_written(end);
+    }
+    return asked && (link_types_.contains(type) || sees(Sight::absent_links) ||
+                     (finder != nullptr && keeps_link_matrices(topology_, *finder)));
+}
+
 bool Coverage::capture_would_hold(Object object) const {
+    const Kind kind = object.kind();
     // Other tools learn of these from vendors' libraries, or make them up.
-    constexpr KindSet beyond_sysfs{Kind::compute, Kind::device, Kind::link, Kind::access, Kind::host_bridge};
-    if (beyond_sysfs.contains(object.kind()) && !topofile::sees(object, Sight::all_devices)) {
+    const bool foreign = (kind == Kind::compute && object.get(attr::runtime) != "rsmi" && !lists_any_like(object)) ||
+                         (kind == Kind::device && object.get(attr::subtype) != "DMA");
+    if ((foreign && !is_hand_written(topology_.machine())) ||
+        (KindSet{Kind::compute, Kind::device, Kind::access, Kind::host_bridge}.contains(kind) &&
+         !topofile::sees(object, Sight::all_devices))) {
+        return false;
+    }
+    // A container has a network of its own.
+    if (kind == Kind::net && !lists_any_like(object)) {
+        return false;
+    }
+    // No machine loses its whole PCI bus and runs on, but a sosreport's copy of sysfs lacks it.
+    const bool own_pci = !topology_.all(Kind::pci).empty();
+    if (own_pci == detail::Internals::store(object).pci_by_address.empty() &&
+        (kinds::pci_tree | kinds::os_devices).contains(kind) && kind != Kind::dax &&
+        !is_hand_written(own_pci ? object : topology_.machine())) {
         return false;
     }
     return std::ranges::none_of(unread_topics(), [&](const Topic& topic) {
-        return topic.hides.contains(object.kind()) && is_unread(topology_.machine(), topic.name);
+        return topic.hides.contains(kind) && is_unread(topology_.machine(), topic.name);
     });
 }
 
@@ -78,18 +169,39 @@ bool Coverage::import_would_hold(Object object) const {
         case Kind::dimm:
             return sees(Sight::processors) && !topology_.all(object.kind()).empty();
         default:
-            return false;
+            return import_would_hold_device(object);
+    }
+}
+
+/// Tools differ in the devices that they list, and each can be told to leave a kind out.
+bool Coverage::import_would_hold_device(Object device) const {
+    if (!same_source(device, topology_.machine())) {
+        return false;
+    }
+    switch (device.kind()) {
+        case Kind::compute:
+            // The other runtimes show what the environment tells them to, and NCCL lists those of one job.
+            return sees(Sight::partitions) && lists_any_like(device) &&
+                   (device.get(attr::runtime) == "nvml" || device.get(attr::runtime) == "rsmi");
+        case Kind::block:
+            return lists_any_like(device) || !topology_.all(Kind::net).empty();
+        default:
+            return KindSet{Kind::net, Kind::rdma, Kind::port, Kind::cxi, Kind::cxl_memdev}.contains(device.kind()) &&
+                   lists_any_like(device);
     }
 }
 
 bool Coverage::import_would_hold_function(Object function) const {
     const Role role = role_of(function);
+    if (!sees(Sight::all_cards) && same_source(function, topology_.machine())) {
+        return role != Role::bridge;
+    }
     if (role == Role::other || role == Role::bridge) {
         return false;
     }
     if (!sees(Sight::all_cards)) {
         // NCCL leaves out the NICs that it does not use, such as the management port.
-        const bool by_role = role == Role::gpu || !topofile::sees(function, Sight::all_cards) || products_.contains(0);
+        const bool by_role = role == Role::gpu || products_.contains(0);
         return roles_.contains(role) && (by_role || products_.contains(product_of(function)));
     }
     if (in_wide_domain(function) && !wide_domains_) {
@@ -102,7 +214,7 @@ bool Coverage::import_would_hold_function(Object function) const {
 
 bool Coverage::import_would_hold_node(Object node) const {
     if (!sees(Sight::processors)) {
-        return false;
+        return same_source(node, topology_.machine());
     }
     // hwloc hides nodes without memory, those that overlap an earlier one, and on POWER those of GPUs, which its first
     // version did not mark as such.
@@ -114,8 +226,8 @@ bool Coverage::import_would_hold_node(Object node) const {
         return false;
     }
     const auto kind = node.get(attr::memory_kind);
-    const bool on_power = machine_of(node).get(attr::architecture).value_or("").starts_with("ppc");
-    const bool may_be_hidden = node.cpus().empty() && (kind ? kind == "gpu" : on_power);
+
+    const bool may_be_hidden = node.cpus().empty() && (kind ? kind == "gpu" : is_power(machine_of(node)));
     return !may_be_hidden ||
            std::ranges::any_of(topology_.all(Kind::numa), [](Object own) { return own.cpus().empty(); });
 }

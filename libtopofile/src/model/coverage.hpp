@@ -1,5 +1,6 @@
 #pragma once
 #include <set>
+#include <string_view>
 
 #include "model/devices.hpp"
 #include "model/sources.hpp"
@@ -15,12 +16,17 @@ public:
     [[nodiscard]] bool is_restricted() const;
     /// True if this topology would hold `object`, which is from another, had the machine had it.
     [[nodiscard]] bool would_hold(Object object) const;
+    /// True if it holds any function of that one's role, or any device of its kind and runtime.
+    [[nodiscard]] bool lists_any_like(Object object) const;
+    /// True if it would hold the links of that type which its own `end` has.
+    [[nodiscard]] bool looked_for_links(Object end, std::string_view type) const;
 
 private:
     [[nodiscard]] bool sees(Sight sight) const { return topofile::sees(topology_.machine(), sight); }
     [[nodiscard]] bool capture_would_hold(Object object) const;
     [[nodiscard]] bool import_would_hold(Object object) const;
     [[nodiscard]] bool import_would_hold_function(Object function) const;
+    [[nodiscard]] bool import_would_hold_device(Object device) const;
     [[nodiscard]] bool import_would_hold_node(Object node) const;
 
     Topology topology_;
@@ -28,6 +34,8 @@ private:
     std::set<Role> roles_;
     std::set<std::uint64_t> products_;
     bool wide_domains_ = false;
+    std::set<std::string_view> runtimes_;
+    std::set<std::string_view> link_types_;
 };
 
 }  // namespace topofile

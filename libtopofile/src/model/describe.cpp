@@ -10,6 +10,7 @@
 #include "model/network.hpp"
 #include "model/pci_words.hpp"
 #include "model/selector.hpp"
+#include "model/slots.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
@@ -177,6 +178,9 @@ std::string describe(Object object) {
             details.push_back(std::move(names.front()));
         }
     }
+    if (const std::string slot = object.kind() == Kind::dimm ? slot_name(object) : ""; !slot.empty()) {
+        details.push_back("slot " + slot);
+    }
     const bool has_place = function || object.kind() == Kind::host_bridge || kinds::cpu_tree.contains(object.kind());
     if (const auto node = has_place ? home_node(object) : std::nullopt) {
         details.push_back(node->selector());
@@ -208,10 +212,7 @@ std::vector<std::string> port_facts(Object nic) {
 
 PartLocation location_of(Object object) {
     const Object part = function_of(object);
-    PartLocation location;
-    for (Object above = part; location.slot.empty() && above.parent(); above = *above.parent()) {
-        location.slot = above.get(attr::slot).value_or("");
-    }
+    PartLocation location{.slot = slot_name(part)};
     // A drive says who it is through its controller. One of a controller's many disks speaks only for itself.
     const auto speaks = [&](Object child) { return child.kind() == Kind::nvme || child.kind() == Kind::cxl_memdev; };
     const auto child = std::ranges::find_if(part.children(), speaks);

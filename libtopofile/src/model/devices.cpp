@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "model/slots.hpp"
+#include "model/sources.hpp"
 #include "model/store.hpp"
 
 namespace topofile {
@@ -169,8 +171,13 @@ std::vector<Object> partitions_of(Object gpu) {
     return {};
 }
 
+bool is_kept_for_guest(Object function) {
+    // Some devices have a vfio driver of their own, such as mlx5_vfio_pci.
+    return function.get(attr::driver).value_or("").find("vfio") != std::string_view::npos;
+}
+
 std::vector<Object> compute_devices(Object gpu) {
-    if (gpu.get(attr::driver) == "vfio-pci") {
+    if (is_kept_for_guest(gpu)) {
         return {};
     }
     const std::vector<Object> parts = partitions_of(gpu);
@@ -182,13 +189,10 @@ bool is_empty_slot(Object object) {
         return object.kind() == Kind::dimm && object.get(attr::size) == 0U;
     }
     // Older hwloc gives no size, and lists each slot for which firmware has any words at all.
-    constexpr std::array<std::string_view, 6> fillers{"no dimm", "unknown", "not specified",
-                                                      "empty",   "[empty]", "none"};
+
     const auto vendor = object.get(attr::vendor);
     const auto model = object.get(attr::model);
-    const auto says_nothing = [&](std::optional<std::string_view> text) {
-        return !text || std::ranges::count(fillers, to_lower(trim(*text))) > 0;
-    };
+
     return (vendor || model) && says_nothing(vendor) && says_nothing(model);
 }
 
@@ -198,6 +202,28 @@ Object card_called(Object object) {
         return sibling.kind() == object.kind() && sibling.get(attr::runtime) == object.get(attr::runtime);
     });
     return alike == 1 || object.kind() == Kind::drm ? function : object;
+}
+
+bool is_remote_disk(Object object) { return object.get(attr::transport).has_value(); }
+
+bool has_gpu_memory_nodes(const Topology& topology) {
+    const auto is_of_gpu = [](Object node) { return node.get(attr::memory_kind) == "gpu"; };
+    const auto is_nvidia = [](Object gpu) { return gpu.get(attr::pci_vendor) == nvidia_vendor; };
+    // Under MIG the driver does not say which nodes are its own.
+    return std::ranges::any_of(topology.all(Kind::numa), is_of_gpu) ||
+           (topology.machine().get(attr::architecture) == "aarch64" && std::ranges::any_of(topology.gpus(), is_nvidia));
+}
+
+bool may_be_gpu_memory(Object node) {
+    const std::string_view kind = node.get(attr::memory_kind).value_or("gpu");
+    return node.kind() == Kind::numa && node.cpus().empty() && (kind == "gpu" || kind == "dram" || kind == "hbm");
+}
+
+bool is_power(Object machine) { return machine.get(attr::architecture).value_or("").starts_with("ppc"); }
+
+bool is_unlisted_gpu(Object function) {
+    // With only its class to go by, an Instinct GPU is an accelerator.
+    return is_link_end(function) && (role_of(function) == Role::gpu || role_of(function) == Role::accelerator);
 }
 
 }  // namespace topofile

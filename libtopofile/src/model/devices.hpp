@@ -30,6 +30,7 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 
 /// The partitions that a runtime shows for a GPU; empty for a whole GPU.
 [[nodiscard]] std::vector<Object> partitions_of(Object gpu);
+[[nodiscard]] bool is_kept_for_guest(Object function);
 /// What a program on the host can use of a GPU: its partitions, or itself, or nothing if it is kept for a guest.
 [[nodiscard]] std::vector<Object> compute_devices(Object gpu);
 
@@ -39,5 +40,16 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 /// People call a card by its OS name, so `mlx5_2` stands for its PCI function. One of several alike, such as a disk or
 /// a GPU's partition, stands for itself.
 [[nodiscard]] Object card_called(Object object);
+
+/// True for a disk that is reached over a network, and so is no part of the machine.
+[[nodiscard]] bool is_remote_disk(Object object);
+/// True where GPUs lend their memory to the kernel as NUMA nodes, as on Grace Hopper.
+[[nodiscard]] bool has_gpu_memory_nodes(const Topology& topology);
+/// On such a machine, true for a node that is, or may be, one of those.
+[[nodiscard]] bool may_be_gpu_memory(Object node);
+[[nodiscard]] bool is_power(Object machine);
+
+/// True for a GPU that an NCCL file names only as the far end of a link, as it does one that the job did not use.
+[[nodiscard]] bool is_unlisted_gpu(Object function);
 
 }  // namespace topofile

@@ -3,6 +3,7 @@
 #include "model/build_steps.hpp"
 #include "model/pci_tree.hpp"
 #include "model/selector.hpp"
+#include "model/slots.hpp"
 #include "model/sources.hpp"
 
 namespace topofile::detail {
@@ -99,6 +100,13 @@ void index_names(Store& store) {
     add(attr::name, kinds::named_by_os);
     add(attr::alias, kinds::hardware);
     add(attr::name, {Kind::misc});
+    for (const Kind kind : {Kind::pci, Kind::compute}) {
+        for (const Object gpu : of_kind(store, kind)) {
+            if (const auto uuid = gpu.get(attr::uuid)) {
+                store.by_name.emplace_back(*uuid, gpu);
+            }
+        }
+    }
     std::ranges::stable_sort(store.by_name, {}, &decltype(store.by_name)::value_type::first);
 }
 
@@ -109,6 +117,7 @@ void index(Store& store) {
     index_kinds(store);
     index_functions(store);
     index_names(store);
+    index_slots(store);
 }
 
 }  // namespace topofile::detail

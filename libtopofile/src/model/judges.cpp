@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "model/devices.hpp"
 #include "model/network.hpp"
 #include "model/pcie_link.hpp"
 #include "model/sources.hpp"
@@ -62,13 +63,18 @@ Weight judge_memory_kind(Object before, Object after) {
     const auto vaguer = [](Object one, Object other) {
         const auto kind = other.get(attr::memory_kind);
         return (one.get(attr::memory_kind) == "spm" && kind != "dram") ||
-               (one.get(attr::memory_kind) == "nvm" && kind == "cxl_nvm");
+               (one.get(attr::memory_kind) == "nvm" && kind == "cxl_nvm") || (may_be_gpu_memory(one) && kind == "gpu");
     };
     return vaguer(before, after) || vaguer(after, before) ? Weight::info : Weight::error;
 }
 
 Weight judge_link_speed(Object before, Object after) {
-    return link_of(before).may_idle() && link_of(after).may_idle() ? Weight::info : Weight::error;
+    if (!link_of(before).may_idle() || !link_of(after).may_idle()) {
+        return Weight::error;
+    }
+    // No idling lowers a limit, but cloud providers write their NCCL files by hand.
+    const bool limits = gives_limits_as_links(before) && gives_limits_as_links(after);
+    return limits && link_of(after).speed.trained < link_of(before).speed.trained ? Weight::warning : Weight::info;
 }
 
 Weight judge_link_width(Object before, Object after) {
@@ -89,6 +95,14 @@ Weight judge_link_bandwidth(Object before, Object after) {
     return dropped && !all_lanes && !now.is_asleep() ? Weight::warning : Weight::info;
 }
 
+Weight judge_link_limit(Object before, Object after) {
+    // Some GPUs lower their own limit when they idle. A port never does.
+    const PcieLink was = link_of(before);
+    const auto caps = [&](auto key, auto limit) { return after.get(key) && after.get(key) < limit; };
+    const bool capped = caps(attr::max_link_speed, was.speed.limit) || caps(attr::max_link_width, was.width.limit);
+    return was.port == before && capped ? Weight::error : Weight::warning;
+}
+
 Weight judge_acs(Object before, Object after) {
     return redirects_peer_traffic(before) == redirects_peer_traffic(after) ? Weight::info : Weight::error;
 }
@@ -97,7 +111,10 @@ Weight judge_state(Object before, Object after) {
     if (!is_up(before).has_value() || !is_up(after).has_value()) {
         return Weight::none;
     }
-    return *is_up(before) && !*is_up(after) ? Weight::error : Weight::info;
+    if (*is_up(before) && !*is_up(after)) {
+        return Weight::error;
+    }
+    return after.get(attr::state) == unresponsive ? Weight::warning : Weight::info;
 }
 
 Weight judge_rate(Object before, Object after) {

@@ -12,6 +12,7 @@ namespace topofile {
 [[nodiscard]] Weight judge_link_speed(Object before, Object after);
 [[nodiscard]] Weight judge_link_width(Object before, Object after);
 [[nodiscard]] Weight judge_link_bandwidth(Object before, Object after);
+[[nodiscard]] Weight judge_link_limit(Object before, Object after);
 [[nodiscard]] Weight judge_acs(Object before, Object after);
 [[nodiscard]] Weight judge_state(Object before, Object after);
 [[nodiscard]] Weight judge_rate(Object before, Object after);

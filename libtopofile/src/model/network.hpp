@@ -7,6 +7,8 @@ namespace topofile {
 /// The RDMA ports of a card or, if it has none, its interfaces: RDMA traffic does not need those, so they are often
 /// left down. An RDMA device whose ports the input does not list stands for its first.
 [[nodiscard]] std::vector<Object> ports_of(Object nic);
+/// The `state` of a port whose card fails the kernel's query.
+inline constexpr std::string_view unresponsive = "unresponsive";
 /// Whether a port or an interface can carry traffic, which one in `init` or `armed` cannot. nullopt if unknown.
 [[nodiscard]] std::optional<bool> is_up(Object port);
 [[nodiscard]] inline bool means_up(std::string_view state) { return state == "up" || state.starts_with("active"); }

@@ -110,7 +110,10 @@ bool PcieLink::may_idle() const {
 }
 
 bool PcieLink::is_asleep() const {
-    const auto suspended = [](std::optional<Object> end) { return end && end->get(attr::suspended) == true; };
+    // vfio suspends whatever no guest is using, with no driver that would narrow the link.
+    const auto suspended = [](std::optional<Object> end) {
+        return end && end->get(attr::suspended) == true && !(is_kept_for_guest(*end) && end->get(attr::link_width));
+    };
     return suspended(device) || suspended(port) || suspended(sole_gpu());
 }
 

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 #include <topofile/diagnostics.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
+#include "model/slots.hpp"
 #include "model/store.hpp"
 
 namespace topofile {
@@ -73,6 +75,9 @@ std::optional<Object> find_typed(const Store& store, std::string_view word, std:
         const auto address = PciAddress::parse(rest);
         return address ? find_pci(store.objects.front(), *address) : std::nullopt;
     }
+    if (word == "slot") {
+        return find_in_slot(store.objects.front(), rest);
+    }
     if (word == "host_bridge" && rest.find(':') != std::string_view::npos) {
         return find_host_bridge(store, rest);
     }
@@ -91,7 +96,7 @@ std::optional<Object> find_typed(const Store& store, std::string_view word, std:
 }
 
 std::optional<Object> find_port(const Store& store, std::string_view selector) {
-    const std::size_t slash = selector.rfind('/');
+    const std::size_t slash = selector.find_last_of("/:");
     const auto device = slash != std::string_view::npos ? named(store, selector.substr(0, slash)) : std::nullopt;
     for (const Object child : device ? device->children() : Objects()) {
         if (child.kind() == Kind::port && child.get(attr::id) == parse_unsigned(selector.substr(slash + 1))) {
@@ -135,6 +140,15 @@ std::string what_exists(const Store& store, std::string_view selector) {
         return well_formed ? fmt::format("none of the machine's {} has that address",
                                          count_of(store.pci_by_address.size(), "PCI function"))
                            : "a PCI function is written as pci:0000:3b:00.0";
+    }
+    if (word == "slot") {
+        const auto names = mapped(store.by_slot, [](const auto& entry) { return std::string_view(entry.first); });
+        const std::string wanted = to_lower(trim(selector.substr(colon + 1)));
+        if (std::ranges::binary_search(names, wanted)) {
+            return "several modules have that slot; put the bank and a slash before it";
+        }
+        return names.empty() ? "the input names no slots"
+                             : "no card or module is in that slot" + did_you_mean(wanted, names);
     }
     if (const auto objects = called(store, word)) {
         if (objects->empty()) {

@@ -16,16 +16,16 @@ constexpr unsigned seeing(Sights... sights) {
 }
 
 constexpr unsigned hwloc_sights = seeing(Sight::processors, Sight::all_cards, Sight::partitions, Sight::bridges);
-constexpr unsigned whole_tree = hwloc_sights | seeing(Sight::beyond_cgroup, Sight::all_devices);
+constexpr unsigned whole_tree = hwloc_sights | seeing(Sight::beyond_cgroup, Sight::all_devices, Sight::absent_links);
 
 constexpr auto sources = std::to_array<SourceSpec>({
     {.name = "sysfs",
      .sights = whole_tree | seeing(Sight::own_gaps, Sight::dead_cards, Sight::acs, Sight::cxl),
      .reader_version = 1},
     {.name = "hwloc", .sights = hwloc_sights},
-    {.name = "nccl", .reader_version = 1},
+    {.name = "nccl", .sights = seeing(Sight::absent_links), .reader_version = 1, .limits_as_links = true},
     {.name = "synthetic", .sights = hwloc_sights},
-    // A file that a person wrote means what it lists.
+
     {.name = "", .sights = whole_tree},
 });
 
@@ -45,11 +45,11 @@ constexpr std::array topics{
     Topic{.name = "pci", .words = "PCI devices", .hides = kinds::os_devices | KindSet{Kind::host_bridge, Kind::pci}},
     Topic{.name = "pci_config", .words = "ACS and other PCI configuration"},
     Topic{.name = "pci_link", .words = "PCIe links"},
-    Topic{.name = "net", .words = "network interfaces", .hides = {Kind::net}},
+    Topic{.name = "net", .words = "network interfaces", .hides = {Kind::net, Kind::cxi}},
     Topic{.name = "rdma", .words = "RDMA devices", .hides = {Kind::rdma, Kind::port}},
     Topic{.name = "block", .words = "disks", .hides = {Kind::block, Kind::nvme}},
     Topic{.name = "gpu", .words = "GPU details", .hides = {Kind::drm, Kind::compute, Kind::link}},
-    Topic{.name = "accel", .words = "accelerators", .hides = {Kind::accel, Kind::cxi}},
+    Topic{.name = "accel", .words = "accelerators", .hides = {Kind::accel, Kind::device}},
     Topic{.name = "cxl", .words = "CXL", .hides = cxl_kinds},
     Topic{.name = "dax", .words = "DAX devices", .hides = {Kind::dax}},
     Topic{.name = "serials", .words = "serial numbers"},
@@ -85,6 +85,10 @@ std::uint64_t declare_source(ObjectBuilder machine, std::string_view name, std::
 }
 
 bool sees(Object any, Sight sight) { return (source_of(any).sights & seeing(sight)) != 0; }
+
+bool gives_limits_as_links(Object any) { return source_of(any).limits_as_links; }
+
+bool is_hand_written(Object any) { return source_of(any).name.empty(); }
 
 bool same_source(Object any, Object other) { return &source_of(any) == &source_of(other); }
 

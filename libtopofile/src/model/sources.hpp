@@ -27,6 +27,8 @@ enum class Sight : std::uint8_t {
     acs,
     /// Every CXL region, with its cards in order.
     cxl,
+    /// That a GPU which its runtime lists has no links.
+    absent_links,
 };
 
 struct SourceSpec {
@@ -36,6 +38,8 @@ struct SourceSpec {
     unsigned sights = 0;
     /// The last minor version in which its reader learned to see more.
     unsigned reader_version = 0;
+    /// Its figure for a link is what both ends can do, and not how they are trained.
+    bool limits_as_links = false;
 };
 
 /// A source that this release does not know sees nothing for certain.
@@ -46,6 +50,9 @@ std::uint64_t declare_source(ObjectBuilder machine, std::string_view name, std::
 
 /// These take any object of a topology.
 [[nodiscard]] bool sees(Object any, Sight sight);
+[[nodiscard]] bool gives_limits_as_links(Object any);
+/// A file that a person wrote means what it lists.
+[[nodiscard]] bool is_hand_written(Object any);
 [[nodiscard]] bool same_source(Object any, Object other);
 
 /// NCCL's files have no host bridges. Its reader invents one in this domain for the link ends.

@@ -108,6 +108,8 @@ struct Store {
     std::vector<Object> empty_slots;
     /// OS names and users' names, sorted.
     std::vector<std::pair<std::string, Object>> by_name;
+    /// What follows `slot:`, in lower case, sorted.
+    std::vector<std::pair<std::string, Object>> by_slot;
 };
 
 struct Internals {

@@ -35,6 +35,16 @@ void describe_disk(const Dir& device, ObjectBuilder block) {
     }
 }
 
+/// SCSI's transport classes put a folder of their own above the target.
+std::optional<std::string_view> remote_transport(Dir disk) {
+    for (; disk; disk = disk.parent()) {
+        if (disk.name().starts_with("session") || disk.name().starts_with("rport-")) {
+            return disk.name().starts_with("session") ? "iscsi" : "fc";
+        }
+    }
+    return std::nullopt;
+}
+
 /// A multipath disk lies in its subsystem's folder, beside a link to each controller. It goes under the first.
 const PciFunction* first_path(const Survey& survey, const Dir& subsystem) {
     const PciFunction* first = nullptr;
@@ -70,6 +80,7 @@ void probe_block(Survey& survey) {
         if (const auto sectors = dir.read_unsigned("size", UINT64_MAX / kernel_sector_bytes)) {
             block.set(attr::size, *sectors * kernel_sector_bytes);
         }
+        block.set(attr::transport, remote_transport(dir));
         block.set(attr::sector_size, dir.read_unsigned("queue/hw_sector_size"));
         // An NVMe drive is described once, on its controller, so that new firmware is one change.
         if (!device.name.starts_with("nvme") || !with_controller.contains(device.function)) {

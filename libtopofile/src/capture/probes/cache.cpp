@@ -52,7 +52,14 @@ public:
         : survey_(survey),
           coverage_(survey.online.last() + 1),
           shares_l1_(coverage_.size()),
-          masks_only_(lists_are_wrong(survey)) {}
+          threads_(coverage_.size()),
+          masks_only_(lists_are_wrong(survey)) {
+        for (const CpuSet& core : survey.cores) {
+            for (const std::uint32_t cpu : core& survey.online) {
+                threads_[cpu] = core.size();
+            }
+        }
+    }
 
     void read_caches_of(std::uint32_t cpu) {
         const Coverage known = coverage_[cpu];
@@ -86,19 +93,26 @@ private:
             // Old Itanium kernels leave it empty for a core's own cache.
             cpus = (survey_.cpu_dir(cpu) / "topology").read_siblings("thread_siblings_list", "thread_siblings", cpu);
         }
+        if (cpus && cpus->size() < threads_[cpu] && !masks_only_) {
+            // Old kernels forget the list of a cache that Bulldozer's two cores share, but not its mask.
+            const std::optional<CpuSet> mask = index.read_as("shared_cpu_map", "a hex mask", parse_mask);
+            cpus = mask && mask->includes(*cpus) ? mask : cpus;
+        }
         return cpus && cpus->contains(cpu) ? std::optional(*cpus & survey_.online) : std::nullopt;
     }
 
     /// Like cores have one design for each index and size, which saves two thirds of the files of a large machine.
     CacheDesign design_of(const Dir& index, const DesignKey& key) {
-        if (const auto known = designs_.find(key); known != designs_.end()) {
+        const auto known = designs_.find(key);
+        // A snapshot holds only the files that were read, also for a replay that does not compare the cores.
+        if (known != designs_.end() && (survey_.like_cores || !index.read_text("level"))) {
             return known->second;
         }
         CacheDesign design{.level = index.read_unsigned("level", spec_of(AttributeId::level).max),
                            .type = index.read_as("type", "Data, Instruction or Unified", parse_type),
                            .line_size = index.read_unsigned("coherency_line_size"),
                            .ways = index.read_unsigned("ways_of_associativity")};
-        if (survey_.like_cores && key.size && design.level > 0U && design.type && design.line_size) {
+        if (key.size && design.level > 0U && design.type && design.line_size) {
             designs_.emplace(key, design);
         }
         return design;
@@ -144,6 +158,8 @@ private:
     std::vector<Coverage> coverage_;
     /// A thread whose L1 was read through its sibling has no caches but the sibling's.
     std::vector<bool> shares_l1_;
+    /// How many CPUs each one's core has.
+    std::vector<std::size_t> threads_;
     bool masks_only_;
     std::map<DesignKey, CacheDesign> designs_;
     std::set<std::tuple<std::uint64_t, std::string, CpuSet>> added_;

@@ -94,6 +94,13 @@ void probe_accel(Survey& survey) {
     for (const ClassDevice& device : hardware_devices(survey, "sys/class/accel")) {
         add_device(survey, device, Kind::accel);
     }
+    for (const ClassDevice& device : hardware_devices(survey, "sys/class/ve")) {
+        const ObjectBuilder engine = add_device(survey, device, Kind::accel);
+        engine.set(attr::since_reader, 1);
+        engine.set(attr::subtype, "VectorEngine");
+        device.dir.copy_text("fw_version", engine, attr::firmware);
+        device.dir.copy_text("serial", engine, attr::serial);
+    }
     for (const ClassDevice& device : hardware_devices(survey, "sys/class/dma")) {
         add_device(survey, device, Kind::device).set(attr::subtype, "DMA");
     }

@@ -1,3 +1,5 @@
+#include "model/network.hpp"
+
 #include <cmath>
 
 #include "capture/probes/class_devices.hpp"
@@ -55,6 +57,10 @@ void add_port(ObjectBuilder rdma, const Dir& dir, std::uint32_t number) {
     port.set(attr::id, number);
     const auto state = dir.read_as("state", "a state such as 4: ACTIVE", parse_port_state);
     port.set(attr::state, state);
+    // The kernel asks the card, and passes its failure on as a read error.
+    if (!state && !dir.read_bytes("state") && !dir.names("state").empty()) {
+        port.set(attr::state, unresponsive);
+    }
     // A port that is down reports a default rate.
     if (state != "down") {
         port.set(attr::rate, dir.read_as("rate", "a rate such as 100 Gb/sec", parse_port_rate));

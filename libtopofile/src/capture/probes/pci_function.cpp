@@ -83,6 +83,13 @@ bool read_link(const PciFunction& function, bool is_endpoint) {
     return true;
 }
 
+/// Reading a link wakes the port above it, but the device itself only from D3cold.
+bool shows_link_asleep(const Dir& endpoint) {
+    const std::optional<std::string> state = endpoint.read_text("power_state");
+    return state && state->starts_with('D') && state != "D3cold" &&
+           endpoint.parent().read_text("power/runtime_status") != "suspended";
+}
+
 void read_buses(const PciFunction& bridge, bool from_registers) {
     if (from_registers) {
         bridge.object.set(attr::secondary_bus, bridge.dir.read_unsigned("secondary_bus_number", 0xff));
@@ -138,7 +145,9 @@ void FunctionReader::read(PciFunction& function) {
         object.set(attr::suspended, true);
         function.keep_asleep = !may_wake_;
     }
-    const bool answers = !function.keep_asleep && read_link(function, pci_class && pci_class != bridge_class);
+    const bool is_endpoint = pci_class && pci_class != bridge_class;
+    const bool link_readable = !function.keep_asleep || (is_endpoint && shows_link_asleep(dir));
+    const bool answers = link_readable && read_link(function, is_endpoint);
     if (pci_class == bridge_class) {
         read_buses(function, answers);
     } else if (const auto most = dir.read_unsigned("sriov_totalvfs")) {
@@ -147,8 +156,10 @@ void FunctionReader::read(PciFunction& function) {
     } else if (const auto physical = PciAddress::parse(dir.link_name("physfn").value_or(""))) {
         physical_functions_.emplace_back(object, *physical);
     }
-    if (function.keep_asleep) {
+    if (!link_readable) {
         mark_unread(object, "pci_link", "suspended");
+    }
+    if (function.keep_asleep) {
         mark_unread(object, "pci_config", "suspended");
     } else {
         config_denied_ |= wants_config_ && read_config_space(dir, object) == ConfigAccess::header_only;

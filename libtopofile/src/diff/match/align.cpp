@@ -83,9 +83,9 @@ public:
         });
     }
 
-    /// Pairs the groups of one sort and locality that are complete and have shifted as a block, or not at all.
-    void pair_blocks() {
-        pair_within([&](Object each) { return trait_of(locality(each), likeness_.sort(each)); },
+    /// Pairs the groups of one sort and `scope` that are complete and have shifted as a block, or not at all.
+    void pair_blocks(const ClueScope& scope) {
+        pair_within([&](Object each) { return trait_of(scope(each), likeness_.sort(each)); },
                     [&](Group golden, Group other) {
                         const std::int64_t shift = address_number(other.front()) - address_number(golden.front());
                         const auto shifted = [&](Object each) { return address_number(each) + shift; };
@@ -132,7 +132,7 @@ public:
         if (addresses_agree()) {
             pair_by_serials();
         }
-        pair_blocks();
+        pair_blocks([&](Object each) { return locality(each); });
         pair_by_serials();
         pair_by_names(by_firmware_names, likeness_.sort);
         learn_shifts();
@@ -292,6 +292,9 @@ void align_functions(Match& match, BothSides<Group> functions, const Likeness& l
     // Otherwise a serial number beats a block of addresses: it is the card itself that is being followed.
     left.pair_by_serials();
     left.pair_surely();
+    // If all of a product kept their distances, one that changed its node has moved.
+    left.pair_blocks([](Object) { return Trait{}; });
+    left.learn_shifts();
     // An address that fits is evidence only where the buses shifted evenly. The same node is preferred, not needed.
     if (left.shifts_hold()) {
         left.pair_by([&](Object function) { return trait_of(left.locality(function), place(function)); });
@@ -308,6 +311,20 @@ void align_functions(Match& match, BothSides<Group> functions, const Likeness& l
     // What is left has moved, within its node or else across the machine, or is the one that came or went.
     left.pair_nearest_by(local_sort);
     left.pair_nearest_by(likeness.sort);
+}
+
+void align_replacements(Match& match, BothSides<Group> functions, const Likeness& likeness) {
+    Aligner left(match, functions, likeness);
+    const auto local_sort = [&](Object function) {
+        const bool counts = role_of(function) != Role::other && !is_link_end(function);
+        return counts ? std::optional(trait_of(left.locality(function), likeness.sort(function))) : std::nullopt;
+    };
+    left.learn_shifts();
+    left.pair_by([&](Object function) { return trait_of(left.expected(function)); });
+    // A node that lost one NIC and gained another had it exchanged, however the buses are numbered.
+    if (match.same_source()) {
+        left.pair_nearest_by(local_sort);
+    }
 }
 
 }  // namespace topofile::diffing

@@ -20,4 +20,7 @@ void align_host_bridges(Match& match, BothSides<Candidates::Group> bridges, cons
 /// Pairs only functions of one sort, but those wherever they are.
 void align_functions(Match& match, BothSides<Candidates::Group> functions, const Likeness& likeness);
 
+/// For what that leaves where no bridges tell a card's place. Here the sort is a function's role.
+void align_replacements(Match& match, BothSides<Candidates::Group> functions, const Likeness& likeness);
+
 }  // namespace topofile::diffing

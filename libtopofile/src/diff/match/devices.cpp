@@ -3,6 +3,7 @@
 #include "diff/match/locality.hpp"
 #include "diff/match/match.hpp"
 #include "model/selector.hpp"
+#include "model/versions.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -26,10 +27,12 @@ constexpr KindSet found_by_parent = kinds::attached | KindSet{Kind::cgroup, Kind
 void match_attached(Match& match, Object before, Object after) {
     Candidates devices(match, {before.children(), after.children()},
                        [&](Object child) { return found_by_parent.contains(child.kind()); });
-    const auto sort = [](Object each) {
+    const bool transports_known = reader_version_of(before) > 0 && reader_version_of(after) > 0;
+    const auto remote = [&](Object each) { return transports_known && is_remote_disk(each); };
+    const auto sort = [&](Object each) {
         // A DRM card and its render node differ only in their names' first letters.
         const auto name = each.kind() == Kind::drm ? each.get(attr::name).value_or("").substr(0, 1) : "";
-        return trait_of(each.kind(), each.get(attr::runtime), each.get(attr::level), name);
+        return trait_of(each.kind(), each.get(attr::runtime), each.get(attr::level), name, remote(each));
     };
     const auto product = [&](Object each) {
         return trait_of(sort(each), each.get(attr::id), each.get(attr::port_number), each.get(attr::model),
@@ -39,7 +42,7 @@ void match_attached(Match& match, Object before, Object after) {
     devices.pair_by([&](Object each) { return trait_if_known(each.get(attr::serial), product(each)); });
     devices.pair_by([&](Object each) { return trait_of(product(each), each.get(attr::name)); });
     devices.pair_evenly_by(product);
-    devices.pair_by([&](Object each) { return trait_if_known(each.get(attr::name), each.kind()); });
+    devices.pair_by([&](Object each) { return trait_if_known(each.get(attr::name), each.kind(), remote(each)); });
     // Another tool's leftovers may be devices that the other side never lists.
     if (match.both_see(Sight::all_devices)) {
         devices.pair_by(product);
@@ -100,6 +103,7 @@ void match_memory_nodes(Match& match) {
         const std::vector<Object> cards = follow_all(node, attr::backed_by);
         return cards.empty() ? std::nullopt : std::optional(identities_of(match, cards));
     });
+    nodes.pair_by([&](Object node) { return match.follows_gpu(node) ? node.get(attr::id) : std::nullopt; });
     nodes.pair_evenly_by([&](Object node) { return without_cpus(node, trait_of(sort(node), node.get(attr::memory))); });
     nodes.pair_evenly_by([&](Object node) { return without_cpus(node, sort(node)); });
     // A lost socket's node number may now be that of a CXL region.

@@ -3,6 +3,7 @@
 
 #include "diff/match/matching.hpp"
 #include "model/coverage.hpp"
+#include "model/devices.hpp"
 #include "model/judges.hpp"
 #include "model/pci_tree.hpp"
 
@@ -12,12 +13,19 @@ namespace topofile::diffing {
 /// What matching found out.
 struct Match : Matching {
     Match(const Topology& golden, const Topology& other)
-        : Matching(golden, other), coverage{Coverage(golden), Coverage(other)} {}
+        : Matching(golden, other),
+          coverage{Coverage(golden), Coverage(other)},
+          gpu_nodes_come_and_go((has_gpu_memory_nodes(golden) || has_gpu_memory_nodes(other)) &&
+                                !is_power(golden.machine())) {}
 
     /// True if it has no partner although the other side would hold it.
     [[nodiscard]] bool is_missed(Object object) const {
-        return !paired(object) && coverage[opposite(side_of(object))].would_hold(object);
+        return !paired(object) &&
+               (object.kind() == Kind::link ? is_missed_link(object)
+                                            : coverage[opposite(side_of(object))].would_hold(object));
     }
+    /// True for a node that MIG, or a GPU that nothing uses, may empty, fill or take away.
+    [[nodiscard]] bool follows_gpu(Object node) const { return gpu_nodes_come_and_go && may_be_gpu_memory(node); }
     [[nodiscard]] bool sees(Side side, Sight sight) const { return topofile::sees(topology(side).machine(), sight); }
     [[nodiscard]] bool both_see(Sight sight) const { return sees(Side::golden, sight) && sees(Side::other, sight); }
     [[nodiscard]] bool neither_sees(Sight sight) const {
@@ -29,6 +37,7 @@ struct Match : Matching {
     }
 
     BothSides<Coverage> coverage;
+    bool gpu_nodes_come_and_go;
     /// The cores or, where a side knows of none, the CPUs. Empty if the CPUs cannot be compared.
     BothSides<std::vector<Object>> cores;
     /// The NUMA nodes whose cores were dealt out anew. They have no partners.
@@ -39,12 +48,21 @@ struct Match : Matching {
     BothSides<std::vector<Object>> unanswered_caches;
     /// A side's bridges are invented or left out, so only NUMA nodes tell where a device hangs.
     bool flat_pci = false;
+
+private:
+    [[nodiscard]] bool is_missed_link(Object link) const;
 };
 
+/// All three, in their order.
+[[nodiscard]] Match match_of(const Topology& golden, const Topology& other);
 /// Packages, NUMA nodes with CPUs, cores, CPUs and caches.
 void match_processors(Match& match);
 /// Host bridges and PCI functions.
 void match_pci(Match& match);
+/// Without a class, a switch that lost all its cards looks like a card itself.
+void match_emptied_switches(Match& match);
+/// The switches of files that have no real bridges, by the cards that they hold.
+void match_invented_switches(Match& match);
 /// OS devices, and whatever else is found through PCI functions or needs no context.
 void match_devices(Match& match);
 

@@ -50,20 +50,23 @@ public:
 
     void match_endpoints_anywhere() {
         // Links that still name a GPU do not make up for its loss, unless the golden file lists only some GPUs too.
-        const bool partial = std::ranges::any_of(
-            match_.all(Kind::pci).golden, [](Object each) { return is_link_end(each) && role_of(each) == Role::gpu; });
+        const bool partial = std::ranges::any_of(match_.all(Kind::pci).golden, is_unlisted_gpu);
         const auto endpoints = gather(Kind::pci, [&](Object each) {
             return is_endpoint(each) && (match_.flat_pci || !is_virtual_function(each)) &&
-                   (partial || !is_link_end(each) || role_of(each) != Role::gpu);
+                   (partial || !is_unlisted_gpu(each));
         });
         const auto sort = [&](Object each) { return trait_of(product(each), each.get(attr::address)->function); };
         align_functions(match_, {endpoints.golden, endpoints.other}, {.sort = sort, .shape = sort});
         descend_from(endpoints.golden);
 
         // Another product in the same place has replaced the old one.
+        if (match_.flat_pci) {
+            const auto role = [](Object each) { return trait_of(role_of(each), each.get(attr::address)->function); };
+            align_replacements(match_, {endpoints.golden, endpoints.other}, {.sort = role, .shape = role});
+            return;
+        }
         Candidates(match_, {endpoints.golden, endpoints.other}).pair_by([&](Object each) {
-            return match_.flat_pci ? trait_of(address_number(each))
-                                   : trait_of(match_.identity(*each.parent()), device_and_function(each));
+            return trait_of(match_.identity(*each.parent()), device_and_function(each));
         });
     }
 
@@ -149,30 +152,6 @@ private:
     std::vector<std::optional<Trait>> shapes_;
 };
 
-/// Invented switches have only their contents to go by, so each device votes for its two parents. Returns whether that
-/// paired any, which may then vote in turn.
-bool match_switches_by_vote(Match& match) {
-    std::map<std::pair<std::uint32_t, std::uint32_t>, unsigned> votes;
-    for (const Object function : match.all(Kind::pci).golden) {
-        const auto partner = match.partner(function);
-        const auto open = [&](Object each) { return each.kind() == Kind::pci && !match.paired(each); };
-        if (partner && open(*function.parent()) && open(*partner->parent())) {
-            const bool same_address = address_number(*function.parent()) == address_number(*partner->parent());
-            votes[{function.parent()->index(), partner->parent()->index()}] += same_address ? 3 : 2;
-        }
-    }
-    std::vector<std::pair<std::pair<std::uint32_t, std::uint32_t>, unsigned>> ranked(votes.begin(), votes.end());
-    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
-    for (const auto& [indexes, count] : ranked) {
-        const Object before = match.topology(Side::golden).objects()[indexes.first];
-        const Object after = match.topology(Side::other).objects()[indexes.second];
-        if (!match.paired(before) && !match.paired(after)) {
-            match.pair(before, after);
-        }
-    }
-    return !ranked.empty();
-}
-
 bool lacks_real_bridges(const Match& match, Side side) {
     const auto has_bridges = [&](Side each) {
         return std::ranges::any_of(match.all(Kind::pci)[each],
@@ -196,10 +175,13 @@ void match_pci(Match& match) {
     PciMatcher matcher(match);
     if (!match.flat_pci) {
         matcher.match_trees();
+    } else if (match.neither_sees(Sight::bridges)) {
+        match_emptied_switches(match);
     }
 
     matcher.match_endpoints_anywhere();
-    while (match.neither_sees(Sight::bridges) && match_switches_by_vote(match)) {
+    if (match.neither_sees(Sight::bridges)) {
+        match_invented_switches(match);
     }
 }
 
@@ -210,7 +192,9 @@ bool hangs_elsewhere(const Match& match, Object function) {
         return false;
     }
     if (match.flat_pci) {
+        const auto stayed = [](Object one, Object other) { return address_number(one) == address_number(other); };
         return match.neither_sees(Sight::bridges) && !is_link_end(function) && !is_link_end(partner) &&
+               !(stayed(function, partner) && stayed(parents.golden, parents.other)) &&
                (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);
     }
     // hwloc hangs a function from a host bridge of its own making when it cannot read the bridge above.

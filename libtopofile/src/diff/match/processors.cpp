@@ -21,6 +21,20 @@ void match_packages(Match& match) {
         std::ranges::stable_sort(packages[side], {}, by_id);
     }
     Candidates candidates(match, {packages.golden, packages.other});
+    // Some firmware gives all packages one id. Their CPUs then tell them apart, as far as they kept their numbers.
+    candidates.pair_within(
+        [](Object package) { return trait_of(by_id(package)); },
+        [&](Candidates::Group golden, Candidates::Group other) {
+            for (const Object package : golden.size() > 1 || other.size() > 1 ? other : Candidates::Group()) {
+                const auto cpu =
+                    package.cpus().empty() ? std::nullopt : find_cpu(golden.front(), package.cpus().first());
+                const auto was = cpu ? enclosing(*cpu, Kind::package) : std::nullopt;
+                if (was && !match.paired(*was) && by_id(*was) == by_id(package) &&
+                    (was->cpus().includes(package.cpus()) || package.cpus().includes(was->cpus()))) {
+                    match.pair(*was, package);
+                }
+            }
+        });
     if (packages.golden.size() != packages.other.size()) {
         candidates.pair_by(by_id);
         candidates.pair_by([](Object package) { return trait_of(package.cpus()); });

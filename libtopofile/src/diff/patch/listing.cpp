@@ -30,11 +30,23 @@ std::string quoted_text(std::string_view text) {
     return out + '"';
 }
 
+/// Format 1.0's capture left the link of every sleeping device unread.
+bool was_left_asleep(Object object, unsigned minor) {
+    const auto is_note = [](Object child, std::string_view topic) {
+        return child.get(attr::topic) == topic && child.get(attr::reason) == "suspended";
+    };
+    return minor == 0 && minor_version_of(object) > 0 && object.get(attr::suspended) == true &&
+           std::ranges::any_of(object.children(), [&](Object child) { return is_note(child, "pci_config"); }) &&
+           std::ranges::none_of(object.children(), [&](Object child) { return is_note(child, "pci_link"); });
+}
+
 void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
     std::string line = std::to_string(depth) + ' ';
     line += object.kind() == Kind::unknown ? newer_text + quoted_text(element_name(object)) : element_name(object);
+    const bool asleep = was_left_asleep(object, minor);
     for (const Slot& slot : slots_of(object)) {
-        if (const AttributeSpec& spec = spec_of(slot.id); spec.since <= minor) {
+        if (const AttributeSpec& spec = spec_of(slot.id);
+            spec.since <= minor && !(asleep && spec.cause == Cause::link)) {
             line += fmt::format(" {}={}", spec.name, quoted_text(format_value(spec, slot.value)));
         }
     }
@@ -46,6 +58,9 @@ void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
     for (const Object child : object.children()) {
         if (minor == minor_version_of(child) || since_of(child) <= minor) {
             list(child, depth + 1, minor, listing);
+        }
+        if (asleep && child.kind() == Kind::unread) {
+            listing.push_back(fmt::format(R"({} unread topic="pci_link" reason="suspended")", depth + 1));
         }
     }
 }

@@ -65,8 +65,10 @@ bool name_link(Difference& difference) {
     if (!from || !to) {
         return false;
     }
-    const auto [first, second] =
-        std::minmax(*from, *to, [](Object left, Object right) { return left.index() < right.index(); });
+    const auto [first, second] = std::minmax(*from, *to, [](Object left, Object right) {
+        return std::pair(role_of(left) != Role::gpu, left.index()) <
+               std::pair(role_of(right) != Role::gpu, right.index());
+    });
     difference.what =
         fmt::format("{} to {}: {}", *difference.object.get(attr::link_type), mention(second), difference.what);
     difference.object = function_of(first);
@@ -109,9 +111,11 @@ void blame_limit_on_link(const Match& match, Difference& limit, Object after) {
         return;
     }
     const BothSides<PcieLink> links{link_of(card), link_of(*partner)};
-    if (limit.attribute == Id::max_link_width ? differ(links.golden.width, links.other.width)
-                                              : differ(links.golden.speed, links.other.speed)) {
-        limit.object = card;
+    if (limit.weight == Weight::error ||
+        (limit.attribute == Id::max_link_width ? differ(links.golden.width, links.other.width)
+                                               : differ(links.golden.speed, links.other.speed))) {
+        limit.object = links.golden.sole_gpu().value_or(card);
+        limit.subject = card;
         limit.covers = {port};
         limit.what = "its port's " + limit.what;
     }
@@ -120,9 +124,12 @@ void blame_limit_on_link(const Match& match, Difference& limit, Object after) {
 void report_value(Comparison& comparison, Id attribute, Object before, Object after) {
     const bool tolerated = attribute == Id::gpu_memory &&
                            comparison.rules.tolerates(*before.get(attr::gpu_memory), *after.get(attr::gpu_memory));
-    const Weight weight = tolerated ? Weight::silent : weight_of(spec_of(attribute), before, after);
+    Weight weight = tolerated ? Weight::silent : weight_of(spec_of(attribute), before, after);
+    if (is_remote_disk(before) || is_remote_disk(after)) {
+        weight = std::min(weight, Weight::info);
+    }
     if (!comparison.log.wants(before, attribute, weight) || spec_of(attribute).structural ||
-        is_explained(comparison.match, before, attribute)) {
+        is_explained(comparison.match, before, attribute) || is_restated(comparison, before, after)) {
         return;
     }
     Difference difference = difference_in(attribute, before, after);
@@ -137,18 +144,27 @@ void report_value(Comparison& comparison, Id attribute, Object before, Object af
     comparison.log.add(std::move(difference));
 }
 
-/// Unlike a fact about the machine, a label that one side lacks is not unknown.
+bool has_labels(const Topology& topology) {
+    return std::ranges::any_of(topology.objects(),
+                               [](Object each) { return each.get(attr::alias) || each.get(attr::label); });
+}
+
+/// A label that one side lacks was added or taken off, unless that side is a plain capture, which has none.
 void report_lone_label(Comparison& comparison, Object before, const Slot& slot, Side side) {
-    if (spec_of(slot.id).cause != Cause::label) {
+    const AttributeSpec& spec = spec_of(slot.id);
+    if (spec.cause != Cause::label) {
         return;
     }
-    const AttributeSpec& spec = spec_of(slot.id);
-    Difference difference{.object = before, .weight = spec.change, .cause = Cause::label, .attribute = slot.id};
-    (side == Side::golden ? difference.old_value : difference.new_value) = format_value(spec, slot.value);
-    // No capture has the golden file's labels, so their wording lets them fold into one note.
-    difference.what = side == Side::golden ? fmt::format("{} only in the golden file", spec.name)
-                                           : transition(spec, std::string(), slot.value);
-    comparison.log.add(std::move(difference));
+    if (side == Side::golden && !comparison.input_has_labels) {
+        comparison.input_has_labels = has_labels(comparison.match.topology(Side::other));
+    }
+    if (side == Side::other || *comparison.input_has_labels) {
+        Difference difference{.object = before, .weight = spec.change, .cause = Cause::label, .attribute = slot.id};
+        (side == Side::golden ? difference.old_value : difference.new_value) = format_value(spec, slot.value);
+        difference.what = side == Side::golden ? fmt::format("{} only in the golden file", spec.name)
+                                               : transition(spec, std::string(), slot.value);
+        comparison.log.add(std::move(difference));
+    }
 }
 
 void report_attributes(Comparison& comparison, Object before, Object after) {

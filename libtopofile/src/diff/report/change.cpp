@@ -1,5 +1,7 @@
 // Turns a difference into the public Change.
 
+#include <utility>
+
 #include "base/lists.hpp"
 #include "base/text.hpp"
 #include "diff/report/change_log.hpp"
@@ -7,6 +9,7 @@
 #include "model/describe.hpp"
 #include "model/judges.hpp"
 #include "model/pci_tree.hpp"
+#include "model/slots.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -19,21 +22,24 @@ std::string companions_of(const Difference& difference, const Matching& matching
     const auto chipset = std::ranges::count_if(difference.with, is_chipset);
     const bool crowded = chipset + (is_chipset(lead) ? 1 : 0) > 4;
     std::vector<std::string> words;
-    std::vector<std::string> above;
+    bool counted = !crowded;
+    const auto count_chipset = [&] {
+        if (!std::exchange(counted, true)) {
+            words.push_back(count_of(chipset, "other function"));
+        }
+    };
     for (const Object each : difference.with) {
         const bool lost = matching.side_of(each) == Side::golden;
         if (matching.side_of(each) == matching.side_of(lead) && is_within(lead, each)) {
-            above.push_back(each.selector() + " above it");
+            count_chipset();
+            words.push_back(each.selector() + " above it");
         } else if (!crowded || !is_chipset(each)) {
             const bool same_fate =
                 matching.paired(each) || difference.kind == (lost ? ChangeKind::removed : ChangeKind::added);
             words.push_back(mention(each) + (same_fate ? "" : lost ? " missing" : " added"));
         }
     }
-    if (crowded) {
-        words.push_back(count_of(chipset, "other function"));
-    }
-    words.insert(words.end(), above.begin(), above.end());
+    count_chipset();
     return lead.kind() == Kind::cache ? count_of(words.size(), "other cache") : list_of(words, most_listed);
 }
 
@@ -72,8 +78,8 @@ private:
             const auto partner = matching_.partner(object);
             const bool golden = matching_.side_of(object) == Side::golden;
             const auto now = golden ? partner : object;
-            found_.push_back({.object = (golden ? object : partner.value_or(object)).selector(),
-                              .new_object = now ? now->selector() : ""});
+            found_.push_back({.object = lasting_selector(golden ? object : partner.value_or(object)),
+                              .new_object = now ? lasting_selector(*now) : ""});
         }
         return found_[place->second];
     }
@@ -84,9 +90,9 @@ private:
 };
 
 PartLocation part_to_pull(const Difference& difference, const Matching& matching) {
-    // It is the module that failed, and not the NUMA node that shrank.
+    // It is a module that failed, and not the NUMA node that shrank.
     const auto is_module = [](Object each) { return each.kind() == Kind::dimm; };
-    const Object part = std::ranges::count_if(difference.with, is_module) == 1
+    const Object part = difference.named().kind() == Kind::numa && std::ranges::any_of(difference.with, is_module)
                             ? *std::ranges::find_if(difference.with, is_module)
                         : difference.object.kind() == Kind::block ? difference.object
                                                                   : difference.named();
@@ -113,7 +119,8 @@ Change change_from(const Difference& difference, const Matching& matching) {
     const Object named = difference.named();
     std::string message = (named.kind() == Kind::machine ? "" : describe(named) + ": ") + clauses_of(difference);
     if (!difference.likewise.empty()) {
-        const auto others = mapped(difference.likewise, [](const Difference& each) { return each.named().selector(); });
+        const auto others =
+            mapped(difference.likewise, [](const Difference& each) { return lasting_selector(each.named()); });
         message += "; likewise " + list_of(others, difference.weight > Weight::info ? 7 : 3);
     }
     if (!difference.with.empty()) {

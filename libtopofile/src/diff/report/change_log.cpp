@@ -48,6 +48,19 @@ bool ChangeLog::blame(Object cause, Object effect) {
     return true;
 }
 
+std::vector<bool> ChangeLog::reach(bool shown) const {
+    std::vector<bool> reached(matching_.size());
+    for (const Difference& each : differences_) {
+        if (shown == (rules_.shows(each.weight) && !rules_.ignores(each.object, each.attribute))) {
+            reached[matching_.serial(each.object)] = true;
+            for (const auto* objects : {&each.with, &each.covers}) {
+                std::ranges::for_each(*objects, [&](Object object) { reached[matching_.serial(object)] = true; });
+            }
+        }
+    }
+    return reached;
+}
+
 Diff ChangeLog::finish() && {
     std::vector<Difference> shown;
     std::vector<Difference> ignored;

@@ -66,6 +66,8 @@ public:
     /// Lists `effect`, which came or went, in the error that `explains` its cause. False if there is none.
     bool blame(Object cause, Object effect);
 
+    /// The objects that the shown differences cover, or the others: a flag for each `Matching::serial`.
+    [[nodiscard]] std::vector<bool> reach(bool shown) const;
     [[nodiscard]] Diff finish() &&;
 
 private:

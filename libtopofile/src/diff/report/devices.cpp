@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
+#include "model/versions.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -14,26 +15,69 @@ bool is_rebuilt(Object before, Object after) {
            (is_replaced(before, after) || differ_in(AttributeId::partition_mode, before, after));
 }
 
-Weight weight_of_absence(Object device, ChangeKind kind) {
-    // These are firmware's plans, not hardware.
-    if (device.kind() == Kind::cxl_window || device.kind() == Kind::cxl_decoder) {
+/// True if the card had a driver, and has none now.
+bool lost_its_driver(Object before, Object after) {
+    return !before.get(attr::driver).value_or("").empty() && after.get(attr::driver) == "";
+}
+
+/// A file that does not give a disk's transport hangs one on iSCSI from the machine.
+bool may_be_remote(Object disk) {
+    return disk.kind() == Kind::block && disk.parent()->kind() == Kind::machine &&
+           disk.get(attr::name).value_or("").starts_with("sd") &&
+           !(sees(disk, Sight::own_gaps) && reader_version_of(disk) > 0);
+}
+
+/// `partner` is that of the device's parent.
+Weight weight_of_absence(const Match& match, Object device, Object partner) {
+    const bool removed = match.side_of(device) == Side::golden;
+    // A module that is not loaded yet makes the nodes, and a login the disk.
+    if (device.kind() == Kind::drm || device.get(attr::transport) == "iscsi") {
+        return Weight::info;
+    }
+    // An interface may have gone into a container.
+    if (device.kind() == Kind::net) {
+        return removed && lost_its_driver(*device.parent(), partner) ? Weight::error : Weight::warning;
+    }
+    // Windows and decoders are firmware's plans. Another tool may be told to pass over a kind, or a cgroup hide a GPU.
+    const bool doubtful =
+        !sees(partner, Sight::all_devices) &&
+        (device.kind() == Kind::compute || !match.coverage[match.side_of(partner)].lists_any_like(device));
+    if (KindSet{Kind::cxl_window, Kind::cxl_decoder}.contains(device.kind()) || doubtful || is_remote_disk(device) ||
+        may_be_remote(device)) {
         return Weight::warning;
     }
-    // Software makes interfaces and nodes for a card that was there before; it cannot make a disk.
+    // Software makes devices for a card that was there before; it cannot make a disk.
     constexpr KindSet hardware{Kind::block, Kind::cxl_memdev, Kind::memory_cache};
-    return kind == ChangeKind::removed || hardware.contains(device.kind()) ? Weight::error : Weight::warning;
+    return removed || hardware.contains(device.kind()) ? Weight::error : Weight::warning;
+}
+
+std::size_t partitions_seen(Object gpu) {
+    return std::ranges::count_if(gpu.children(), [](Object each) { return each.get(attr::runtime) == "rsmi"; });
+}
+
+/// Where both list every device, each partition that came or went is reported as that.
+bool counts_partitions(const Match& match, Object before, Object after) {
+    return match.both_see(Sight::partitions) && !match.both_see(Sight::all_devices) && partitions_seen(before) > 0 &&
+           partitions_seen(after) > 0;
 }
 
 /// The devices that one function lost, or gained, are one change, since a driver that fails takes them all.
 void report_missed_device(Comparison& comparison, Object device) {
+    const Match& match = comparison.match;
     const Object holder = *device.parent();
-    const auto partner = comparison.match.partner(holder);
+    const auto partner = match.partner(holder);
     // A decoder that serves a region tells nothing that the region does not.
     if (!partner || device.get(attr::region) || is_rebuilt(holder, *partner) || is_virtual_function(holder)) {
         return;
     }
+    // Where no interface is left, a container may hide them all, but it unbinds no driver.
+    const bool unbound = device.kind() == Kind::net && lost_its_driver(holder, *partner) && !is_unread(*partner, "net");
+    if ((!match.is_missed(device) && !unbound) ||
+        (device.kind() == Kind::compute && counts_partitions(match, holder, *partner))) {
+        return;
+    }
     Difference absence = comparison.log.absence(device);
-    absence.weight = weight_of_absence(device, absence.kind);
+    absence.weight = weight_of_absence(match, device, *partner);
     if (holder.kind() == Kind::pci || holder.kind() == Kind::cxl_region) {
         absence.what = device.selector() + ' ' + absence.what;
         absence.subject = absence.kind == ChangeKind::removed ? holder : *partner;
@@ -45,19 +89,14 @@ void report_missed_device(Comparison& comparison, Object device) {
 
 /// A file without `partition_mode` shows the mode in how many devices a GPU's runtime sees.
 void report_partitions(Comparison& comparison, Object before, Object after) {
-    const auto count = [](Object gpu) {
-        return std::ranges::count_if(gpu.children(), [](Object each) { return each.get(attr::runtime) == "rsmi"; });
-    };
-    // Where both list every device, each partition that came or went is reported as that.
-    const bool countable =
-        comparison.match.both_see(Sight::partitions) && !comparison.match.both_see(Sight::all_devices);
-    if (countable && !is_rebuilt(before, after) && count(before) > 0 && count(after) > 0 &&
-        count(before) != count(after)) {
-        comparison.log.add({.object = before,
-                            .weight = Weight::warning,
-                            .cause = Cause::setting,
-                            .attribute = AttributeId::partition_mode,
-                            .what = fmt::format("partitions {} -> {}", count(before), count(after))});
+    if (counts_partitions(comparison.match, before, after) && !is_rebuilt(before, after) &&
+        partitions_seen(before) != partitions_seen(after)) {
+        comparison.log.add(
+            {.object = before,
+             .weight = Weight::warning,
+             .cause = Cause::setting,
+             .attribute = AttributeId::partition_mode,
+             .what = fmt::format("partitions {} -> {}", partitions_seen(before), partitions_seen(after))});
     }
 }
 
@@ -97,7 +136,7 @@ void report_devices(Comparison& comparison) {
     for (const Side side : sides) {
         for (const Object object : match.topology(side).objects()) {
             const auto partner = side == Side::golden ? match.partner(object) : std::nullopt;
-            if ((kinds::attached | KindSet{Kind::cxl_window}).contains(object.kind()) && match.is_missed(object)) {
+            if ((kinds::attached | KindSet{Kind::cxl_window}).contains(object.kind()) && !match.paired(object)) {
                 report_missed_device(comparison, object);
             } else if (partner && object.kind() == Kind::pci) {
                 report_partitions(comparison, object, *partner);

@@ -61,7 +61,8 @@ void report_memory_locality(Comparison& comparison) {
     }
     for (const Object node : match.all(Kind::numa).golden) {
         const auto partner = match.partner(node);
-        if (partner && node.cpus().empty() && partner->cpus().empty() && lies_elsewhere(match, node, *partner)) {
+        if (partner && node.cpus().empty() && partner->cpus().empty() && !match.follows_gpu(node) &&
+            lies_elsewhere(match, node, *partner)) {
             const std::string from = node_near(node)->selector();
             const std::string to = node_near(*partner)->selector();
             comparison.log.add({.object = node,

@@ -1,12 +1,10 @@
 #include <algorithm>
 #include <fmt/format.h>
-#include <set>
 
 #include "base/units.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
 #include "model/pcie_link.hpp"
-#include "model/selector.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -17,14 +15,14 @@ constexpr double same_bandwidth_within = 1.25;
 /// The differences between two readings of a PCIe link, by the function at its lower end.
 std::vector<Difference> link_differences(Object before, Object after) {
     std::vector<Difference> found;
-    const auto add = [&](AttributeId attribute, auto from, auto to, std::string what) {
+    const auto add = [&](AttributeId attribute, auto from, auto to, const std::string& what) {
         found.push_back({.object = before,
                          .weight = spec_of(attribute).judge(before, after),
                          .cause = Cause::link,
                          .attribute = attribute,
                          .old_value = fmt::to_string(from),
                          .new_value = fmt::to_string(to),
-                         .what = std::move(what)});
+                         .what = what});
     };
     if (is_dead(before) != is_dead(after)) {
         return {{.object = before,
@@ -86,40 +84,6 @@ void report_pcie_link(Comparison& comparison, Object before, Object after) {
     }
 }
 
-/// NVLink and the like. A link is gone only if both its ends are still there, and still have others listed.
-void report_missed_fabric_links(Comparison& comparison, Side side) {
-    const Match& match = comparison.match;
-    std::set<std::uint32_t> linked_opposite;
-    for (const Object link : match.all(Kind::link)[opposite(side)]) {
-        for (const auto end : {follow(link, attr::from), follow(link, attr::to)}) {
-            if (end) {
-                linked_opposite.insert(match.identity(*end));
-            }
-        }
-    }
-    std::set<std::pair<std::uint32_t, std::uint32_t>> told;
-    for (const Object link : match.all(Kind::link)[side]) {
-        const auto from = match.paired(link) ? std::nullopt : follow(link, attr::from);
-        const auto to = follow(link, attr::to);
-        // NCCL gives the links only of the GPUs that it lists.
-        if (!from || !to || !match.paired(*from) || !match.paired(*to) ||
-            (is_link_end(*match.partner(*from)) && role_of(*from) == Role::gpu)) {
-            continue;
-        }
-        const BothSides<std::uint32_t> ends{match.identity(*from), match.identity(*to)};
-        const bool listed = linked_opposite.contains(ends.golden) && linked_opposite.contains(ends.other);
-        if ((listed || match.is_missed(link)) && told.insert(std::minmax(ends.golden, ends.other)).second) {
-            Difference absence = comparison.log.absence(link);
-            const Object end = function_of(*from);
-            comparison.log.add(
-                {.object = side == Side::golden ? end : match.partner(end).value_or(end),
-                 .attribute = AttributeId::link_count,
-                 .what = fmt::format("{} to {} {}", *link.get(attr::link_type), mention(*to), absence.what),
-                 .covers = {function_of(*to)}});
-        }
-    }
-}
-
 }  // namespace
 
 void report_links(Comparison& comparison) {
@@ -128,12 +92,6 @@ void report_links(Comparison& comparison) {
         const auto partner = match.partner(function);
         if (partner && !is_virtual_function(function) && !faces_down(function) && !faces_down(*partner)) {
             report_pcie_link(comparison, function, *partner);
-        }
-    }
-    // Tools do not agree on what a link's ends are.
-    if (match.same_source()) {
-        for (const Side side : sides) {
-            report_missed_fabric_links(comparison, side);
         }
     }
 }

@@ -72,6 +72,9 @@ void report_layout(Comparison& comparison) {
 
 void report_missed_node(Comparison& comparison, Object node) {
     Difference absence = comparison.log.absence(node);
+    if (comparison.match.follows_gpu(node)) {
+        absence.weight = Weight::info;
+    }
     if (const auto bytes = node.get(attr::memory)) {
         absence.detail = fmt::format(" ({}{})", format_bytes(*bytes),
                                      node.cpus().empty() ? "" : ", CPUs " + node.cpus().to_string());
@@ -130,6 +133,14 @@ std::multimap<std::uint32_t, Object> memory_sources(const Match& match) {
     return sources;
 }
 
+/// The driver takes an idle GPU's memory offline. Under MIG it deals it out to spare nodes, and claims none of them.
+bool follows_its_gpu(const Match& match, Object before, Object after) {
+    const auto in_plain_use = [](Object node) {
+        return node.get(attr::memory_kind) == "gpu" && node.get(attr::memory) > 0U;
+    };
+    return match.follows_gpu(before) && match.follows_gpu(after) && !(in_plain_use(before) && in_plain_use(after));
+}
+
 /// Returns whether the node's memory is off with no cause but the modules left to blame.
 bool report_size(Comparison& comparison, Object before, Object after, std::optional<Object> source) {
     const bool tolerated = comparison.rules.tolerates(*before.get(attr::memory), *after.get(attr::memory));
@@ -137,6 +148,12 @@ bool report_size(Comparison& comparison, Object before, Object after, std::optio
         return false;
     }
     Difference difference = difference_in(AttributeId::memory, before, after);
+    if (!tolerated && follows_its_gpu(comparison.match, before, after) && !source) {
+        difference.weight = Weight::info;
+        difference.detail = ", as a GPU's does under MIG or when idle";
+        comparison.log.add(std::move(difference));
+        return false;
+    }
     if (tolerated) {
         difference.weight = Weight::silent;
         difference.tolerated = true;
@@ -195,7 +212,7 @@ void report_cpu_nodes(Comparison& comparison) {
     report_layout(comparison);
     for (const Side side : sides) {
         for (const Object node : match.all(Kind::numa)[side]) {
-            if (!node.cpus().empty() && match.is_missed(node) && !is_redrawn(match, node)) {
+            if (has_processors(node) && match.is_missed(node) && !is_redrawn(match, node)) {
                 const auto package = package_near(node);
                 if (!package || match.paired(*package) || !comparison.log.blame(*package, node)) {
                     report_missed_node(comparison, node);
@@ -222,7 +239,7 @@ void report_memory(Comparison& comparison) {
     for (const Side side : sides) {
         for (const Object node : match.all(Kind::numa)[side]) {
             const auto partner = match.partner(node);
-            if (!partner && !node.cpus().empty()) {
+            if (!partner && has_processors(node)) {
                 larger_nodes[side].push_back(node);
             } else if (match.is_missed(node) && !only_redrawn) {
                 const auto source = faulty_source(node);

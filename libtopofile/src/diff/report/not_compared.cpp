@@ -1,10 +1,16 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
+#include <utility>
 
+#include "base/lists.hpp"
+#include "base/text.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
+#include "model/describe.hpp"
 #include "model/pcie_link.hpp"
+#include "model/selector.hpp"
+#include "model/slots.hpp"
 #include "model/values.hpp"
 
 namespace topofile::diffing {
@@ -16,12 +22,19 @@ bool holds_any(const Topology& topology, KindSet wanted) {
     });
 }
 
+/// Release 1.0 left every sleeping device's link unread.
+bool read_only_by_the_newer(Object unread, Object partner) {
+    return unread.get(attr::topic) == "pci_link" && unread.get(attr::reason) == "suspended" &&
+           reader_version_of(unread) == 0 && reader_version_of(partner) > 0 && partner.get(attr::suspended) == true &&
+           !is_unread(partner, "pci_link");
+}
+
 /// True if the other side knows what this `unread` object says was not read.
 bool known_opposite(const Matching& matching, Object unread, const Topic& topic) {
     const auto partner = matching.partner(*unread.parent());
     // An empty port sleeps whenever it likes, and has no link to compare.
-    if (!partner || since_of(unread) > reader_version_of(*partner) || is_unread(*partner, topic.name) ||
-        (is_bridge(*partner) && endpoints_in(*partner).empty())) {
+    if (!partner || read_only_by_the_newer(unread, *partner) || since_of(unread) > reader_version_of(*partner) ||
+        is_unread(*partner, topic.name) || (is_bridge(*partner) && endpoints_in(*partner).empty())) {
         return false;
     }
     return sees(*partner, Sight::all_devices) || holds_any(matching.topology(matching.side_of(*partner)), topic.hides);
@@ -75,27 +88,75 @@ std::string unread_on(const Matching& matching, Side side) {
     return fmt::to_string(fmt::join(clauses, "; "));
 }
 
-/// The large parts of a machine that another tool's file leaves out altogether.
-std::string left_out_of(const Matching& matching, Side side) {
-    constexpr std::array<std::pair<Kind, std::string_view>, 3> parts{
-        {{Kind::core, "cores"}, {Kind::cache, "caches"}, {Kind::pci, "PCI devices"}}};
-    std::vector<std::string_view> missing;
+/// The kinds of which a side has none, where that says more about the file than about the machine.
+std::vector<std::string> kinds_left_out(const Match& match, Side side) {
+    constexpr std::array<std::pair<Kind, std::string_view>, 4> parts{{{Kind::core, "cores"},
+                                                                      {Kind::cache, "caches"},
+                                                                      {Kind::pci, "PCI devices"},
+                                                                      {Kind::net, "network interfaces"}}};
+    const Topology& own = match.topology(side);
+    const Topology& others = match.topology(opposite(side));
+    const bool captured = match.sees(side, Sight::all_devices);
+    std::vector<std::string> missing;
     for (const auto& [kind, words] : parts) {
-        if (const auto all = matching.all(kind); all[side].empty() && !all[opposite(side)].empty()) {
-            missing.push_back(words);
+        if (!own.all(kind).empty() || others.all(kind).empty() || match.is_missed(others.all(kind).front())) {
+            continue;
+        }
+        const bool told = is_unread(own.machine(), to_string(kind)) || is_unread(own.machine(), "pci");
+        const bool implied =
+            kind == Kind::net && (!captured || own.all(Kind::pci).empty() != others.all(Kind::pci).empty());
+        if (captured ? (kind == Kind::pci || kind == Kind::net) && !told && !implied : !implied) {
+            missing.emplace_back(words);
         }
     }
-    const Topology& own = matching.topology(side);
-    if (!sees(own.machine(), Sight::all_cards) && own.nics().empty() &&
-        !matching.topology(opposite(side)).nics().empty()) {
-        missing.emplace_back("NICs");
+    return missing;
+}
+
+/// The single parts that one side has, and of which the other says nothing either way.
+std::vector<std::string> parts_left_out(const Match& match, Side side) {
+    constexpr KindSet sought{Kind::numa, Kind::dimm, Kind::pci, Kind::block, Kind::rdma};
+    constexpr KindSet sought_of_one_tool =
+        sought | KindSet{Kind::net, Kind::port, Kind::cxi, Kind::cxl_memdev, Kind::dax};
+    const Topology& others = match.topology(opposite(side));
+    std::map<std::string_view, std::vector<std::string>> by_noun;
+    for (const Object part : match.sees(side, Sight::all_devices) ? std::span<const Object>() : others.objects()) {
+        const auto partner = match.partner(part);
+        if (!(match.same_source() ? sought_of_one_tool : sought).contains(part.kind()) ||
+            (partner && !is_unlisted_gpu(*partner)) || match.is_missed(part) || is_empty_slot(part)) {
+            continue;
+        }
+        const bool counts = part.kind() != Kind::pci
+                                ? match.paired(*part.parent()) && part.get(attr::memory) != 0U
+                                : role_of(part) != Role::other && is_endpoint(part) && !is_link_end(part) &&
+                                      !is_virtual_function(part) && !match.all(Kind::pci)[side].empty();
+        if (counts && !(part.kind() == Kind::numa &&
+                        (match.coverage[side].is_restricted() || !match.redrawn_nodes.golden.empty()))) {
+            by_noun[noun_for(part.kind())].push_back(lasting_selector(part));
+        }
     }
-    return fmt::to_string(fmt::join(missing, ", "));
+    std::vector<std::string> missing = mapped(by_noun, [](const auto& entry) {
+        return fmt::format("{} ({})", count_of(entry.second.size(), entry.first), list_of(entry.second, 3));
+    });
+    std::set<std::string> fabrics;
+    for (const Object link : others.all(Kind::link)) {
+        const auto is_there = [&](Key<std::string> end) {
+            const auto found = follow(link, end);
+            return found && match.paired(*found) && !is_link_end(*found) && !is_link_end(*match.partner(*found));
+        };
+        if (!match.paired(link) && is_there(attr::from) &&
+            (is_there(attr::to) || !match.same_source() || match.all(Kind::link)[side].empty()) &&
+            !(match.is_missed(link) && (match.same_source() || match.all(Kind::link)[side].empty())) &&
+            !is_unread(match.topology(side).machine(), "gpu")) {
+            fabrics.insert(product_name(link) + " connections");
+        }
+    }
+    missing.insert(missing.end(), fabrics.begin(), fabrics.end());
+    return missing;
 }
 
 }  // namespace
 
-std::vector<Change> not_compared(const Matching& matching) {
+std::vector<Change> not_compared(const Match& match) {
     std::vector<Change> notes;
     for (const Side side : sides) {
         const auto note = [&](Severity severity, std::string_view why, const std::string& what) {
@@ -109,10 +170,13 @@ std::vector<Change> not_compared(const Matching& matching) {
                                  .brief = "not compared: " + what});
             }
         };
-        note(Severity::warning, "unread in", unread_on(matching, side));
-        if (!sees(matching.topology(side).machine(), Sight::all_devices)) {
-            note(Severity::info, "absent from", left_out_of(matching, side));
+        note(Severity::warning, "unread in", unread_on(match, side));
+        std::vector<std::string> absent = kinds_left_out(match, side);
+        if (match.sees(side, Sight::all_devices)) {
+            note(Severity::warning, "absent from", fmt::to_string(fmt::join(std::exchange(absent, {}), ", ")));
         }
+        std::ranges::move(parts_left_out(match, side), std::back_inserter(absent));
+        note(Severity::info, "absent from", fmt::to_string(fmt::join(absent, ", ")));
     }
     return notes;
 }
@@ -128,6 +192,10 @@ std::vector<std::string> never_looked_for(const Match& match) {
         const auto partner = match.partner(object);
         if (!partner && object.kind() != Kind::unread && since_of(object) > version(older)) {
             names.emplace(element_name(object));
+        }
+        const auto missed_link = [&](Object child) { return read_only_by_the_newer(child, object); };
+        if (partner && object.get(attr::suspended) == true && std::ranges::any_of(partner->children(), missed_link)) {
+            names.emplace("link_width");
         }
         for (const Slot& slot : partner ? slots_of(object) : std::span<const Slot>()) {
             const AttributeSpec& spec = spec_of(slot.id);

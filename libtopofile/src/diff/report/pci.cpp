@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "diff/match/locality.hpp"
 #include "diff/report/comparison.hpp"
+#include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/selector.hpp"
 
@@ -104,7 +105,7 @@ private:
 
     bool blame(Object cause, std::span<const Object> functions) {
         for (const Object function : functions) {
-            if (role_of(function) != Role::other) {
+            if (role_of(function) != Role::other || !function.get(attr::pci_class)) {
                 log_.blame(cause, function);
             }
         }
@@ -114,12 +115,17 @@ private:
     void report(Object lead, std::span<const Object> functions) {
         // A socket takes its slots with it.
         const auto node = node_near(functions.empty() ? lead : functions.front());
-        if (node && !node->cpus().empty() && !match_.paired(*node) && match_.redrawn_nodes.golden.empty() &&
+        if (node && has_processors(*node) && !match_.paired(*node) && match_.redrawn_nodes.golden.empty() &&
             blame(*node, functions)) {
             return;
         }
         Difference absence = log_.absence(lead);
         absence.with = all_but(functions, lead);
+        // NCCL lists no NIC for a job that stays on one node.
+        const Coverage& other = match_.coverage[opposite(match_.side_of(lead))];
+        if (match_.neither_sees(Sight::all_cards) && role_of(lead) == Role::nic && !other.lists_any_like(lead)) {
+            absence.weight = Weight::warning;
+        }
         for (Object above = *lead.parent(); !match_.flat_pci && match_.is_missed(above) && !match_.paired_below(above);
              above = *above.parent()) {
             absence.with.push_back(above);

@@ -17,6 +17,10 @@ public:
     [[nodiscard]] bool ignores(Object object, std::optional<AttributeId> attribute) const;
     /// The user's severity for the attribute if there is one, and otherwise `built_in`.
     [[nodiscard]] Weight weigh(Object object, std::optional<AttributeId> attribute, Weight built_in) const;
+    /// True if the user ignores or silences it.
+    [[nodiscard]] bool hides(Object object, std::optional<AttributeId> attribute) const {
+        return ignores(object, attribute) || !shows(weigh(object, attribute, Weight::info));
+    }
     [[nodiscard]] bool shows(Weight weight) const { return weight >= (strict_ ? Weight::silent : Weight::info); }
     [[nodiscard]] bool tolerates(std::uint64_t golden, std::uint64_t other) const {
         return tolerance_.allows(golden, other);

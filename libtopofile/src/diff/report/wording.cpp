@@ -6,6 +6,7 @@
 
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/slots.hpp"
 #include "model/values.hpp"
 
 namespace topofile::diffing {
@@ -23,8 +24,8 @@ std::string mention(Object object) {
         if (const auto known_as = os_names(object); !known_as.empty() && role_of(object) != Role::gpu) {
             names.push_back(known_as.front());
         }
-    } else if (const auto slot = object.get(attr::slot)) {
-        names.emplace_back(*slot);
+    } else if (const std::string slot = object.kind() == Kind::dimm ? slot_name(object) : ""; !slot.empty()) {
+        return "the module in slot " + slot;
     }
     return names.empty() ? object.selector() : fmt::format("{} ({})", object.selector(), fmt::join(names, ", "));
 }

@@ -102,6 +102,10 @@ void read_availability(Reading& reading, const Source& root) {
         const ObjectBuilder cgroup = machine.add(Kind::cgroup, root.element.at());
         cgroup.set(attr::allowed_cpus, allowed_cpus);
         cgroup.set(attr::allowed_nodes, nodes.empty() ? CpuSet(0, 0) : allowed_nodes);
+        if (!hidden.empty()) {
+            cgroup.set(attr::hidden_cpus, hidden_cpus);
+            cgroup.set(attr::hidden_nodes, hidden_nodes);
+        }
     }
 }
 

@@ -51,7 +51,7 @@ Graph graph_of(const Outliner& outliner) {
             return;
         }
         // The diff marks an end of a link that is lost, unless it was told to ignore it.
-        if (lost && (!outliner.marks.singles_out(*from) ||
+        if (lost && (!(outliner.marks.singles_out(*from) || outliner.marks.singles_out(*to)) ||
                      (graph.contains(from->index()) && graph.at(from->index()).contains(to->index())))) {
             return;
         }
