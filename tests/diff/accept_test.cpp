@@ -112,5 +112,24 @@ TEST(Accept, ItRefusesWhatCannotBeKept) {
     EXPECT_THAT(error_of([&] { std::ignore = accept_changes(gpu_node(), flat); }), HasSubstr("no real PCI tree"));
 }
 
+TEST(Accept, OneNcclFileUpdatesAnother) {
+    const auto as_nccl = [](const Topology& topology) {
+        Diagnostics dropped;
+        return parse(serialize(topology, {.format = Format::nccl}, dropped), "nccl.xml", dropped);
+    };
+    const Topology golden = as_nccl(gpu_node());
+    const Topology input = as_nccl(node().remove("33:00.0").plug("34:00.0", "72:03.0").done());
+    EXPECT_TRUE(accept_changes(golden, input) == input);
+    EXPECT_THAT(faults(accept_changes(golden, input, {.ignore = {"nic"}}), input),
+                ElementsAre("error moved pci:0000:34:00.0"));
+}
+
+TEST(Accept, AKeptCoreSharesItsCacheAgain) {
+    Diagnostics dropped;
+    const Topology golden = load("synthetic:package:1 l2:2 core:2 pu:1", dropped);
+    const Topology updated = accept_changes(golden, Edit(golden).take_offline({1, 1}).done(), {.ignore = {"core:1"}});
+    EXPECT_TRUE(updated == golden) << report(golden, updated, {.strict = true});
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -143,12 +143,24 @@ bool was_replaced(const Match& match, Object object) {
     return partner && is_replaced(object, *partner);
 }
 
+std::vector<Object> other_functions_of(Object card) {
+    std::vector<Object> functions;
+    for (PciAddress address = card_of(card); address.function < 8; ++address.function) {
+        if (const auto function = find_pci(card, address);
+            function && function != card && !is_virtual_function(*function)) {
+            functions.push_back(*function);
+        }
+    }
+    return functions;
+}
+
 void report_replacement(Comparison& comparison, Object before, Object after) {
     const bool same_vendor = !differ_in(AttributeId::pci_vendor, before, after);
     Difference difference =
         difference_in(same_vendor ? AttributeId::pci_device : AttributeId::pci_vendor, before, after);
     difference.detail = fmt::format(" ({})", difference.what);
     difference.what = "replaced by " + product_name(after);
+    difference.covers = other_functions_of(before);
     comparison.log.add(std::move(difference));
 }
 
@@ -166,7 +178,8 @@ void report_move(Comparison& comparison, Object before, Object after) {
          .new_value = after.parent()->selector(),
          .what = before.selector() == after.selector() ? "moved" : "moved to " + after.selector(),
          .detail = fmt::format(", from below {} to below {}", place_in_words(before), place_in_words(after)),
-         .with = all_but(endpoints_in(before), before)});
+         .with = all_but(endpoints_in(before), before),
+         .covers = other_functions_of(before)});
 }
 
 /// Functions below one host bridge that lie near another NUMA node now.

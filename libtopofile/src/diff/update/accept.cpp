@@ -189,6 +189,10 @@ private:
         }
         for (const Object after : match_.topology(Side::other).objects()) {
             const auto before = verdicts_.counterpart(after);
+            if (made(after) && kinds::cpu_tree.contains(after.kind())) {
+                // A cache that was left to one core is shared again, so the builder nests them all anew.
+                made(after)->move_under(builder_.machine());
+            }
             for (const Key<CpuSet> key : {attr::cpus, attr::local_cpus}) {
                 if (const CpuSet* const cpus = made(after) ? after.get(key) : nullptr) {
                     const CpuSet* const earlier = before ? before->get(key) : nullptr;
@@ -273,6 +277,10 @@ private:
                 from.refer(key, *made(target));
             } else if (!kinds::hardware.contains(object.kind()) || key.id == AttributeId::physical_function) {
                 from.remove();
+                if (object.kind() == Kind::row) {
+                    // Its other rows have a column for this one.
+                    from.parent()->remove();
+                }
             }
         }
     }
@@ -287,6 +295,23 @@ private:
     CpuSet kept_cpus_;
     CpuSet dropped_cpus_;
 };
+
+/// The diff has no use for these pairs. Without them, the result would have both sides' copies.
+void pair_the_uncompared(Match& match) {
+    if (match.cores.golden.empty()) {
+        for (const Kind kind : {Kind::cpu, Kind::package}) {
+            Candidates(match, match.all(kind)).pair_by([](Object each) { return trait_of(each.get(attr::id)); });
+        }
+    }
+    Candidates(match, match.all(Kind::group)).pair_by([&](Object group) {
+        Trait shared = 0;
+        for (const Object below : group.descendants()) {
+            shared += below.kind() == Kind::cpu && match.paired(below) ? trait_of(match.identity(below)) : 0;
+        }
+        return shared != 0 ? std::optional(shared) : std::nullopt;
+    });
+    Candidates(match, match.all(Kind::dimm), is_empty_slot).pair_in_order();
+}
 
 std::vector<std::string> contradictions_in(const Problems& problems) {
     std::vector<std::string> found;
@@ -309,7 +334,8 @@ Topology abi2::accept_changes(const Topology& golden, const Topology& other, con
             ErrorCode::bad_request,
             "the input has no real PCI tree, so it cannot update a golden file that has one; write a new file instead");
     }
-    const Match match = match_of(golden, other);
+    Match match = match_of(golden, other);
+    pair_the_uncompared(match);
     const Rules rules(options, match);
     Problems problems("");
     Topology merged = Merger(match, rules).merge(problems);

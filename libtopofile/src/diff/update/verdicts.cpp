@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diff/match/locality.hpp"
 #include "model/affinity.hpp"
 #include "model/judges.hpp"
 #include "model/pci_tree.hpp"
@@ -19,6 +20,12 @@ bool is_link_state(const AttributeSpec& spec) {
 
 bool knows_link_state(Object function) { return function.get(attr::link_width) || bytes_per_s_at(function); }
 
+/// A card that moved or was replaced is one change, on its first function.
+bool ignores_card(const Rules& rules, Object function) {
+    return rules.ignores(function, std::nullopt) ||
+           rules.ignores(find_pci(function, card_of(function)).value_or(function), std::nullopt);
+}
+
 /// These tie an object to its neighbours, which are numbered as the input numbers them.
 bool is_wiring(const AttributeSpec& spec) {
     return spec.cause == Cause::numbering || spec.type == ValueType::set || spec.type == ValueType::reference ||
@@ -34,9 +41,13 @@ Verdicts::Verdicts(const Match& match, const Rules& rules)
     hidden_ = log.reach(false);
     for (const Object object : match.topology(Side::golden).objects().subspan(1)) {
         const auto partner = match.partner(object);
-        const bool exchanged = partner && object.kind() == Kind::pci && rules.ignores(object, std::nullopt) &&
-                               (hangs_elsewhere(match, object) || is_replaced(object, *partner));
-        if (exchanged || left_in_place_[match.serial(*object.parent())]) {
+        const bool exchanged = partner && object.kind() == Kind::pci && ignores_card(rules, object) &&
+                               (hangs_elsewhere(match, object) || is_replaced(object, *partner) ||
+                                (match.flat_pci && lies_elsewhere(match, object, *partner)));
+        // Links come after all hardware.
+        const auto stays = [&](std::optional<Object> each) { return each && left_in_place_[match.serial(*each)]; };
+        if (exchanged || stays(object.parent()) ||
+            (object.kind() == Kind::link && (stays(follow(object, attr::from)) || stays(follow(object, attr::to))))) {
             left_in_place_[match.serial(object)] = left_in_place_[match.serial(partner.value_or(object))] = true;
         }
     }
@@ -65,6 +76,13 @@ bool Verdicts::is_unseen(Object golden) const {
         golden.kind() == Kind::target) {
         return !now;
     }
+    if (golden.kind() == Kind::cpu && match_.neither_sees(Sight::processors)) {
+        const auto node = home_node(golden);
+        return node && !counterpart(*node) && survives(*node);
+    }
+    if (golden.kind() == Kind::access && now) {
+        return children_of_kind(*now, Kind::access).empty();
+    }
     if (golden.kind() == Kind::userdata || golden.kind() == Kind::unknown) {
         const auto is_alike = [&](Object child) { return child.kind() == golden.kind(); };
         return !now || std::ranges::none_of(now->children(), is_alike);
@@ -83,6 +101,11 @@ bool Verdicts::survives(Object object) const {
     if (golden) {
         return (is_part && is_hidden(object)) || is_unseen(object);
     }
+    if (is_unlisted_gpu(object)) {
+        // It is all that the input's links have left of a GPU, which may be one that stays.
+        return std::ranges::none_of(match_.topology(Side::golden).gpus(),
+                                    [&](Object gpu) { return !counterpart(gpu) && survives(gpu); });
+    }
     if (object.kind() == Kind::unread) {
         // What it names is filled in from the golden file.
         const auto before = counterpart(*object.parent());
@@ -93,7 +116,7 @@ bool Verdicts::survives(Object object) const {
 }
 
 bool Verdicts::hides_value(Object before, const AttributeSpec& spec) const {
-    if (spec.cause != Cause::link || before.kind() != Kind::pci) {
+    if ((spec.cause != Cause::link && !is_link_state(spec)) || before.kind() != Kind::pci) {
         const auto from = follow(before, attr::from);
         const auto to = follow(before, attr::to);
         return rules_.hides(before, spec.id) || (before.kind() == Kind::link && from && to &&
