@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <utility>
 
+#include "base/replacement.hpp"
 #include "base/units.hpp"
 
 namespace topofile {
@@ -44,40 +45,6 @@ std::filesystem::path past_links(std::filesystem::path file) {
     }
     return file;
 }
-
-/// A file beside `target` that is deleted unless it takes the target's place.
-class Replacement {
-public:
-    explicit Replacement(std::filesystem::path target) : target_(std::move(target)) {
-        // Not mkstemp, whose mode ignores the umask. O_EXCL also keeps apart nodes that share the folder.
-        for (unsigned attempt = 0; attempt == 0 || (!file_ && errno == EEXIST); ++attempt) {
-            path_ = target_.parent_path() / fmt::format(".topofile-{}-{}.tmp", ::getpid(), attempt);
-            file_ = FileDescriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-        }
-        pending_ = static_cast<bool>(file_);
-    }
-    Replacement(const Replacement&) = delete;
-    Replacement& operator=(const Replacement&) = delete;
-    ~Replacement() {
-        if (pending_) {
-            ::unlink(path_.c_str());
-        }
-    }
-
-    [[nodiscard]] const FileDescriptor& file() const { return file_; }
-
-    bool commit() {
-        // NFS reports a full disk only on close.
-        pending_ = ::close(file_.release()) != 0 || ::rename(path_.c_str(), target_.c_str()) != 0;
-        return !pending_;
-    }
-
-private:
-    std::filesystem::path target_;
-    std::filesystem::path path_;
-    FileDescriptor file_;
-    bool pending_ = false;
-};
 
 }  // namespace
 
@@ -141,14 +108,19 @@ void replace_file(const std::filesystem::path& file, std::string_view bytes) {
         }
         return;
     }
-    Replacement replacement(past_links(file));
-    const int output = replacement.file().get();
-    if (exists && output >= 0) {
-        // Some file systems have no modes; the content matters more.
-        ::fchmod(output, old.st_mode & 0777);
-    }
-    if (output < 0 || !write_all(output, bytes) || !replacement.commit()) {
-        fail(file, "write");
+    for (const auto naming : {Replacement::Naming::last, Replacement::Naming::first}) {
+        Replacement replacement(past_links(file), naming);
+        const bool opened = replacement.descriptor() >= 0;
+        if (opened && (!write_all(replacement.descriptor(), bytes) || !replacement.finish())) {
+            fail(file, "write");
+        }
+        // A file without a name needs a file system that has such files, as NFS has not, and /proc to name it.
+        if (opened && replacement.take_place()) {
+            return;
+        }
+        if (naming == Replacement::Naming::first) {
+            fail(file, "write");
+        }
     }
 }
 

@@ -28,8 +28,9 @@ private:
 /// Reads a whole file, or standard input for `-`. Throws Error if it is unreadable or longer than `limit`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& file, std::size_t limit);
 
-/// Replaces a file atomically, keeping its mode and following a link to it. `-` is standard output, and a device or
-/// a pipe is written in place. Throws Error, and then leaves the old file as it was.
+/// Replaces a file atomically and durably, following a link to it. It keeps its owner, group, mode and extended
+/// attributes, as far as this user may set them. `-` is standard output, and a device or a pipe is written in place.
+/// Throws Error, and then leaves the old file as it was.
 void replace_file(const std::filesystem::path& file, std::string_view bytes);
 
 }  // namespace topofile
