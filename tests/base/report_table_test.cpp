@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/columns.hpp"
 #include "base/report_table.hpp"
 
 namespace topofile {
@@ -39,6 +40,22 @@ TEST(ReportFormats, JunitFailsTheCasesFromTheChosenSeverityOn) {
 TEST(ReportFormats, JunitHasAPassingCaseWhenThereIsNothingToReport) {
     EXPECT_THAT(format_table({.job = "diff"}, {.format = ReportFormat::junit}),
                 AllOf(HasSubstr(R"(tests="1" failures="0")"), HasSubstr("<testcase"), Not(HasSubstr("<failure"))));
+}
+
+TEST(ReportFormats, JunitCasesHaveDistinctNames) {
+    ReportTable table{.job = "diff"};
+    for (const char* category : {"changed", "changed (2)", "changed", "changed"}) {
+        table.rows.push_back({.object = "numa:1", .category = category});
+    }
+    const std::string report = format_table(table, {.format = ReportFormat::junit});
+    for (const std::string ending : {"", " (2)", " (3)", " (4)"}) {
+        EXPECT_THAT(report, HasSubstr(" name=\"numa:1 changed" + ending + '"'));
+    }
+}
+
+TEST(Csv, NoCellIsAFormula) {
+    EXPECT_EQ(csv({{"=1+1", "+x", "-x", "@x", " =x", "-", "a=b", ""}}), "'=1+1,'+x,'-x,'@x,' =x,-,a=b,\n");
+    EXPECT_EQ(csv({{"::x", "=a,\"b\"", "a;=b"}}), "\"::x\",\"'=a,\"\"b\"\"\",\"a;=b\"\n");
 }
 
 TEST(ReportFormats, MarkdownKeepsTextInItsCell) {

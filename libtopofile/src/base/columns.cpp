@@ -21,8 +21,13 @@ std::size_t width_of(std::string_view text) {
     return cells;
 }
 
-std::string csv_field(const std::string& text) {
-    if (text.find_first_of(",\"") == std::string::npos) {
+std::string csv_field(std::string text) {
+    // A spreadsheet runs such a cell as a formula, in quotes or not. A dash alone stands for "none".
+    if (const std::string_view start = trim(text); start != "-" && start.find_first_of("=+-@") == 0) {
+        text.insert(0, 1, '\'');
+    }
+    // Some spreadsheets split at semicolons, and a CI log takes a line that starts with `::` for a command.
+    if (text.find_first_of(",;\"") == std::string::npos && text.find("::") == std::string::npos) {
         return text;
     }
     return fmt::format("\"{}\"", fmt::join(split(text, '"'), "\"\""));

@@ -17,7 +17,7 @@ using Row = std::vector<std::string>;
 /// The rows as lines, in columns that two blanks separate. Colour codes take no room. A cell wider than `widest`
 /// pushes aside only the rest of its own row.
 [[nodiscard]] std::string aligned(const std::vector<Row>& rows, std::size_t widest = SIZE_MAX);
-/// The rows as RFC 4180 records.
+/// The rows as RFC 4180 records. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
 [[nodiscard]] std::string csv(const std::vector<Row>& rows);
 
 }  // namespace topofile

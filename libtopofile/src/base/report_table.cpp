@@ -4,6 +4,7 @@
 #include <fmt/color.h>
 #include <fmt/format.h>
 #include <iterator>
+#include <unordered_map>
 
 #include "base/columns.hpp"
 
@@ -48,15 +49,31 @@ std::string with_details(const ReportRow& row) {
 
 std::string xml_text(std::string_view text) { return xml_escaped(printable(text, LineBreaks::keep)); }
 
+/// Readers merge the cases that share a name, so a repeat gets a number.
+class CaseNames {
+public:
+    std::string take(const std::string& wanted) {
+        std::string name = wanted;
+        while (!uses_.try_emplace(name, 1).second) {
+            name = fmt::format("{} ({})", wanted, ++uses_[wanted]);
+        }
+        return name;
+    }
+
+private:
+    std::unordered_map<std::string, std::size_t> uses_;
+};
+
 /// One case for each row, which fails if the row does; and one that passes where there is no row, since CI systems
 /// take a report without cases for a broken one.
 std::string as_junit(const ReportTable& table, const ReportOptions& options) {
     const std::string suite = xml_text(options.subject.empty() ? table.job : table.job + ' ' + options.subject);
     std::string cases;
     std::size_t failures = 0;
+    CaseNames names;
     for (const ReportRow& row : table.rows) {
-        cases += fmt::format("    <testcase classname=\"topofile {}\" name=\"{} {}\">\n", suite, xml_text(row.object),
-                             xml_text(row.category));
+        cases += fmt::format("    <testcase classname=\"topofile {}\" name=\"{}\">\n", suite,
+                             names.take(xml_text(row.object + ' ' + row.category)));
         if (row.severity >= options.fail_on) {
             ++failures;
             cases += fmt::format("      <failure type=\"{}\" message=\"{}\">{}</failure>\n", to_string(row.severity),
