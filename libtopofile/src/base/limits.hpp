@@ -11,7 +11,7 @@ inline constexpr std::size_t archive_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t archive_members = 1'000'000;
 inline constexpr std::size_t nesting = 256;
 inline constexpr std::size_t objects = 500'000;
-/// The sizes of all CPU sets in the tree, added up: 256 levels of the most CPUs that there can be.
+/// The sizes of all CPU sets but devices', added up: 256 levels of the most CPUs that there can be.
 inline constexpr std::size_t cpu_set_members = std::size_t{1} << 24;
 /// Problems reported for one input; the rest are only counted.
 inline constexpr std::size_t findings = 10'000;

@@ -25,6 +25,13 @@ void Problems::fail(ErrorCode code, Offset at, std::string message) {
     throw Error(code, locate(at), std::move(message));
 }
 
+void Problems::limit_members(std::size_t members, Offset at) {
+    if (members > limits::cpu_set_members) {
+        fail(ErrorCode::limit, at,
+             fmt::format("the CPU sets together hold more than the limit of {} members", limits::cpu_set_members));
+    }
+}
+
 void Problems::add(Severity severity, Offset at, std::string message) {
     if (found_.size() < limits::findings) {
         found_.push_back({severity, locate(at), std::move(message)});

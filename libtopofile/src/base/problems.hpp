@@ -27,6 +27,9 @@ public:
     /// Reading cannot go on.
     [[noreturn]] void fail(ErrorCode code, Offset at, std::string message);
 
+    /// Fails if CPU sets with this many members in all are past the limit.
+    void limit_members(std::size_t members, Offset at);
+
     [[nodiscard]] Location locate(Offset at);
     [[nodiscard]] const std::string& file() const { return file_; }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <set>
 
 #include "base/text.hpp"
 #include "model/affinity.hpp"
@@ -45,15 +46,19 @@ void check_cpu_sets(const Topology& topology, Problems& problems) {
 
 /// True if the CPUs hold part of one package and something outside it. Looking at the ends of ranges is enough.
 bool cuts_across_packages(Object node) {
+    std::set<std::uint32_t> judged;
     for (const CpuSet::Range& range : node.cpus().ranges()) {
         for (const std::uint32_t id : {range.first, range.last}) {
             const auto cpu = find_cpu(node, id);
             const auto package = cpu ? enclosing(*cpu, Kind::package) : std::nullopt;
-            if (package && !package->cpus().includes(node.cpus()) && !node.cpus().includes(package->cpus())) {
-                return true;
+            if (!package || !judged.insert(package->index()).second) {
+                continue;
             }
-            if (package && package->cpus().includes(node.cpus())) {
+            if (package->cpus().includes(node.cpus())) {
                 return false;
+            }
+            if (!node.cpus().includes(package->cpus())) {
+                return true;
             }
         }
     }

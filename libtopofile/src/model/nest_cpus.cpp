@@ -3,7 +3,6 @@
 #include <tuple>
 #include <utility>
 
-#include "base/limits.hpp"
 #include "model/build_steps.hpp"
 
 namespace topofile::detail {
@@ -225,10 +224,25 @@ std::vector<bool> find_unknown_levels(const Draft& draft) {
     return is_level;
 }
 
+/// Counts the sets that any command may walk CPU by CPU. A device's `local_cpus` are only ever taken as ranges.
+void limit_members(const Draft& draft, Problems& problems) {
+    std::size_t total = 0;
+    for (const Node& node : std::span(draft.nodes).subspan(1)) {
+        if (node.removed) {
+            continue;
+        }
+        const CpuSet* const near =
+            node.kind == Kind::numa && node.cpus().empty() ? node.find(attr::local_cpus) : nullptr;
+        total += (near != nullptr ? *near : node.cpus()).size();
+        problems.limit_members(total, node.at);
+    }
+}
+
 }  // namespace
 
 void nest_cpus(Draft& draft, Problems& problems) {
     const CpuSet threads = settle_threads(draft, problems);
+    limit_members(draft, problems);
     Node& machine = draft.nodes.front();
     if (!threads.empty() && machine.find(attr::cpus) == nullptr) {
         machine.set(AttributeId::cpus, threads);
@@ -240,7 +254,6 @@ void nest_cpus(Draft& draft, Problems& problems) {
     const std::vector<bool> is_unknown_level = find_unknown_levels(draft);
     std::vector<Member> members;
     members.reserve(draft.nodes.size());
-    std::size_t total = 0;
     std::uint32_t highest = 0;
     for (std::uint32_t index = 1; index < draft.nodes.size(); ++index) {
         const Node& node = draft.nodes[index];
@@ -248,12 +261,6 @@ void nest_cpus(Draft& draft, Problems& problems) {
             continue;
         }
         const CpuSet& cpus = node.cpus();
-        total += cpus.size();
-        if (total > limits::cpu_set_members) {
-            problems.fail(
-                ErrorCode::limit, node.at,
-                fmt::format("the CPU sets together hold more than the limit of {} members", limits::cpu_set_members));
-        }
         check_given_parent(draft, node, problems);
         members.push_back({index, static_cast<std::uint32_t>(cpus.size()), rank_of(node), &cpus});
         highest = std::max(highest, cpus.last());
