@@ -140,6 +140,35 @@ TEST(Limits, ManyHugeCpuSetsAreRefused) {
     EXPECT_THAT(refusal_of("<system>" + repeated(cpu, 257) + "</system>"), HasSubstr("limit of 16777216 members"));
 }
 
+TEST(Limits, TheCpuSetsOfNumaNodesCountInEveryFormat) {
+    // 256 sets of 65,536 CPUs are the limit.
+    const auto nodes = [](std::string_view pattern, int count) {
+        std::string text;
+        for (int id = 0; id < count; ++id) {
+            text += fmt::format(fmt::runtime(pattern), id);
+        }
+        return text;
+    };
+    const auto own = [](const std::string& inside) {
+        return "<topofile version='1.0'><machine>" + inside + "</machine></topofile>";
+    };
+    const auto past_limit = HasSubstr("limit of 16777216 members");
+    EXPECT_EQ(parsed(own(nodes("<numa id='{}' cpus='0-65535'/>", 256))).all(Kind::numa).size(), 256U);
+    EXPECT_THAT(refusal_of(own(nodes("<numa id='{}' cpus='0-65535'/>", 257))), past_limit);
+    EXPECT_THAT(refusal_of(own(nodes("<numa id='{}' cpus='' local_cpus='0-65535'/>", 257))), past_limit);
+    EXPECT_THAT(refusal_of(own(repeated("<cpu_kind cpus='0-65535'/>", 257))), past_limit);
+    EXPECT_THAT(
+        refusal_of(R"({"topofile": "1.0", "machine": {"kind": "machine", "children": [)" +
+                   nodes(R"({{"kind": "numa", "id": {}, "cpus": "0-65535"}},)", 257) + R"({"kind": "misc"}]}})"),
+        past_limit);
+    const std::string mask = "0xffffffff" + repeated(",0xffffffff", 2047);
+    EXPECT_THAT(refusal_of("<topology version='2.0'><object type='Machine' cpuset='0x1'>" +
+                           nodes("<object type='NUMANode' os_index='{}' cpuset='" + mask + "'/>", 257) +
+                           "</object></topology>"),
+                past_limit);
+    EXPECT_THAT(error_of([] { std::ignore = open("synthetic:" + repeated("[numa] ", 257) + "pu:65536"); }), past_limit);
+}
+
 TEST(Limits, TooManyAttributesAreRefusedInBothTwins) {
     std::string xml = "<topofile version='1.1'><machine";
     std::string json = R"({"topofile": "1.1", "machine": {)";

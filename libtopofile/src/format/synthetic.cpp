@@ -52,6 +52,12 @@ public:
     }
 
     Topology build(Problems& problems) && {
+        // Before any set is made: the nodes of one level hold every CPU between them.
+        std::size_t members = 0;
+        for (const Level& level : levels_) {
+            members += nodes_of(level).size() * levels_.back().width;
+        }
+        problems.limit_members(members, no_offset);
         declare_source(builder_.machine(), "synthetic");
         builder_.machine().set(attr::cpus, make(0));
         hwloc::share_out_cpus(std::move(nodes_));

@@ -241,6 +241,7 @@ void finish_memory(Reading& reading, pugi::xml_node topology) {
         std::ranges::any_of(reading.nodes, [](const PendingMemory& node) { return node.object.find(attr::memory); });
     Regions regions;
     std::vector<AttachedNode> attached;
+    std::size_t members = 0;
     for (PendingMemory& node : reading.nodes) {
         if (has_sizes && !node.object.find(attr::memory)) {
             node.object.set(attr::memory, 0);
@@ -249,6 +250,10 @@ void finish_memory(Reading& reading, pugi::xml_node topology) {
             finish_node(reading, regions, node);
         }
         attached.push_back({.node = node.object, .cpus = node.source.cpus.value_or(CpuSet())});
+        // The builder counts them too, but only after they have been walked.
+        const CpuSet* const stated = node.object.find(attr::cpus);
+        members += std::max(attached.back().cpus.size(), stated != nullptr ? stated->size() : 0);
+        reading.problems.limit_members(members, no_offset);
     }
     share_out_cpus(std::move(attached));
     if (reading.version == 1) {
