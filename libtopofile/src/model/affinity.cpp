@@ -26,9 +26,9 @@ std::optional<Object> stated_node(Object object) {
 
 /// The object or the nearest ancestor that says where it is; at worst the machine.
 Object locality_source(Object object) {
-    while (object.kind() != Kind::machine && object.cpus().empty() && object.get(attr::local_cpus) == nullptr &&
-           !stated_node(object)) {
-        object = *object.parent();
+    while (object.kind() != Kind::machine && !states_locality(object)) {
+        object = object.kind() == Kind::pci ? Internals::store(object).objects[Internals::node(object).placed_by]
+                                            : *object.parent();
     }
     return object;
 }
@@ -43,6 +43,10 @@ auto cgroup_limit(const Topology& topology, Key<T> key) {
 }
 
 }  // namespace
+
+bool states_locality(Object object) {
+    return !object.cpus().empty() || object.get(attr::local_cpus) != nullptr || stated_node(object);
+}
 
 const CpuSet& near_cpus(Object object) {
     const Object source = locality_source(object);
@@ -66,8 +70,11 @@ std::optional<Object> home_node(Object object) {
     if (cpus.empty()) {
         return nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt;
     }
-    const auto holder = std::ranges::find_if(nodes, [&cpus](Object node) { return node.cpus().includes(cpus); });
-    return holder != nodes.end() ? std::optional(*holder) : std::nullopt;
+    const auto& stretches = Internals::store(object).nodes_of_cpu;
+    const auto [begin, end] = cpus.first() < stretches.size() ? stretches[cpus.first()] : std::pair(0U, 0U);
+    const std::span<const Object> likely = nodes.subspan(begin, end - begin);
+    const auto holder = std::ranges::find_if(likely, [&cpus](Object node) { return node.cpus().includes(cpus); });
+    return holder != likely.end() ? std::optional(*holder) : std::nullopt;
 }
 
 std::vector<Object> near_nodes(Object object) {

@@ -8,6 +8,9 @@
 /// Which CPUs and NUMA nodes an object is near.
 namespace topofile {
 
+/// True if the object itself says where it is, and need not go by its parent.
+[[nodiscard]] bool states_locality(Object object);
+
 /// The CPUs in or nearest to an object. A device has its own `local_cpus`, or those of its `numa_node`, or its
 /// parent's; with no locality at all, the machine's. A NUMA node has its `local_cpus`, or else its own.
 [[nodiscard]] const CpuSet& near_cpus(Object object);

@@ -196,7 +196,7 @@ Topology Builder::build(Problems& problems) && {
     detail::index(*store);
     write_references(draft_, new_index, *store);
     // A probe's virtual functions are known as such only now that their references are written.
-    for (auto* const counted : {&store->gpus, &store->nics, &store->drives}) {
+    for (auto* const counted : {&store->gpus, &store->nics, &store->drives, &store->working_functions}) {
         std::erase_if(*counted, is_virtual_function);
     }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "model/affinity.hpp"
 #include "model/build_steps.hpp"
 #include "model/pci_tree.hpp"
 #include "model/selector.hpp"
@@ -69,9 +70,31 @@ void index_kinds(Store& store) {
     }
 }
 
+void index_cpus_of_nodes(Store& store) {
+    const std::vector<Object>& nodes = of_kind(store, Kind::numa);
+    for (std::uint32_t place = 0; place < nodes.size(); ++place) {
+        const CpuSet& cpus = nodes[place].cpus();
+        if (!cpus.empty() && cpus.last() >= store.nodes_of_cpu.size()) {
+            store.nodes_of_cpu.resize(cpus.last() + 1);
+        }
+        for (const std::uint32_t cpu : cpus) {
+            auto& [begin, end] = store.nodes_of_cpu[cpu];
+            begin = end == 0 ? place : begin;
+            end = place + 1;
+        }
+    }
+}
+
 void index_functions(Store& store) {
     for (const Object function : of_kind(store, Kind::pci)) {
         store.nodes[function.index()].port_side = static_cast<std::uint8_t>(infer_port_side(function));
+        const Object parent = *function.parent();
+        const std::uint32_t inherited =
+            parent.kind() == Kind::pci ? store.nodes[parent.index()].placed_by : parent.index();
+        store.nodes[function.index()].placed_by = states_locality(function) ? function.index() : inherited;
+        if (const Role role = role_of(function); role != Role::other && role != Role::bridge) {
+            store.working_functions.push_back(function);
+        }
     }
     store.pci_by_address = of_kind(store, Kind::pci);
     sort_by(store.pci_by_address, attr::address);
@@ -115,6 +138,7 @@ void index_names(Store& store) {
 void index(Store& store) {
     store.source = &source_named(store.objects.front().get(attr::source).value_or(""));
     index_kinds(store);
+    index_cpus_of_nodes(store);
     index_functions(store);
     index_names(store);
     index_slots(store);

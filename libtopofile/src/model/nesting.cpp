@@ -14,9 +14,9 @@ Object level_around(const CpuSet& cpus, Object any) {
     Object holder = (cpus.empty() ? std::nullopt : find_cpu(machine, cpus.first())).value_or(machine);
     if (holder == machine && !cpus.empty()) {
         // Some files keep their packages, but were stripped of their CPUs.
-        const auto levels = machine.children();
+        const auto& levels = detail::Internals::store(any).by_kind[static_cast<std::size_t>(Kind::package)];
         const auto found = std::ranges::find_if(
-            levels, [&](Object each) { return each.kind() == Kind::package && each.cpus().includes(cpus); });
+            levels, [&](Object each) { return each.parent() == machine && each.cpus().includes(cpus); });
         return found != levels.end() ? *found : machine;
     }
     const auto holds = [&](Object level) {

@@ -99,6 +99,11 @@ bool is_within(Object inner, Object outer) {
     return inner.index() >= outer.index() && inner.index() <= outer.index() + outer.descendants().size();
 }
 
+std::span<const Object> those_below(std::span<const Object> objects, Object outer) {
+    const auto after = [&](std::size_t index) { return std::ranges::upper_bound(objects, index, {}, &Object::index); };
+    return {after(outer.index()), after(outer.index() + outer.descendants().size())};
+}
+
 Object common_ancestor(Object first, Object second) {
     while (!is_within(second, first)) {
         first = *first.parent();

@@ -37,6 +37,8 @@ enum class PortSide : std::uint8_t { not_a_port, root, upstream, downstream };
 
 /// True if `inner` is `outer`, or lies below it.
 [[nodiscard]] bool is_within(Object inner, Object outer);
+/// Those of `objects`, which are in tree order, that lie below `outer`.
+[[nodiscard]] std::span<const Object> those_below(std::span<const Object> objects, Object outer);
 /// The lowest object that is or holds both.
 [[nodiscard]] Object common_ancestor(Object first, Object second);
 

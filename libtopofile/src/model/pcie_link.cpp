@@ -6,6 +6,7 @@
 #include "base/units.hpp"
 #include "model/selector.hpp"
 #include "model/sources.hpp"
+#include "model/store.hpp"
 
 namespace topofile {
 namespace {
@@ -90,18 +91,10 @@ std::optional<Object> PcieLink::sole_gpu() const {
     if (own != Role::other && own != Role::bridge) {
         return own == Role::gpu ? std::optional(device) : std::nullopt;
     }
-    std::optional<Object> gpu;
     // The other functions of a GPU, such as its audio, share its link.
-    for (const Object each : (own == Role::other ? port.value_or(device) : device).descendants()) {
-        const Role role = is_virtual_function(each) ? Role::other : role_of(each);
-        if (role != Role::other && role != Role::bridge) {
-            if (role != Role::gpu || gpu) {
-                return std::nullopt;
-            }
-            gpu = each;
-        }
-    }
-    return gpu;
+    const auto served = those_below(detail::Internals::store(device).working_functions,
+                                    own == Role::other ? port.value_or(device) : device);
+    return served.size() == 1 && role_of(served.front()) == Role::gpu ? std::optional(served.front()) : std::nullopt;
 }
 
 bool PcieLink::may_idle() const {

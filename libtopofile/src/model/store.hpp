@@ -44,6 +44,8 @@ struct Node {
     std::uint32_t position = 0;
     /// An index into `Store::foreign`.
     std::uint32_t foreign = no_node;
+    /// For a PCI function: itself, or the nearest above it that says where it is or is no function.
+    std::uint32_t placed_by = no_node;
     std::vector<Slot> slots;
     /// Kept apart from the slots for a CPU, whose set is only its id.
     CpuSet own_cpu;
@@ -104,6 +106,10 @@ struct Store {
     std::vector<Object> gpus;
     std::vector<Object> nics;
     std::vector<Object> drives;
+    /// The physical functions that have a role and are no bridge, in tree order.
+    std::vector<Object> working_functions;
+    /// For each CPU, the stretch of the list of NUMA nodes outside which none holds it.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> nodes_of_cpu;
     /// Their selectors count on from the last memory module.
     std::vector<Object> empty_slots;
     /// OS names and users' names, sorted.
