@@ -125,6 +125,23 @@ TEST(AcsRule, PortsThatCarryNoPeerTrafficMayRedirect) {
     EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu}, 0) + on_switch(0x20, {a_nic}, 0))), IsEmpty());
 }
 
+TEST(AcsRule, FollowsTrafficThroughNestedSwitches) {
+    const auto port = [](std::string_view address, std::string_view below) {
+        return pci(address, a_bridge, R"(acs_control="0x001d")", below);
+    };
+    // gpu:0 has to reach down to the NIC. The inner switch's other card has no part in that.
+    const std::string inner =
+        pci("04:00.0", a_bridge, "",
+            port("05:00.0", pci("06:00.0", a_nic)) + port("05:01.0", pci("07:00.0", R"(pci_class="0x0108")")));
+    const std::string outer =
+        pci("01:00.0", a_bridge, "", port("02:00.0", pci("03:00.0", a_gpu)) + port("02:01.0", inner));
+    const auto at = [](const std::string& address) {
+        return AllOf(StartsWith("warning pci:0000:" + address), HasSubstr("gpu:0 (pci:0000:03:00.0) and nic:0"));
+    };
+    EXPECT_THAT(found("acs-redirect", on_node_0(port("00:01.0", outer))),
+                ElementsAre(at("02:00.0"), at("02:01.0"), at("05:00.0")));
+}
+
 TEST(NicRule, TheOneGpuWithoutANicIsNamed) {
     const std::string xml =
         on_node_0(on_switch(0x10, {a_gpu, a_nic}) + on_switch(0x20, {a_gpu}) + on_switch(0x30, {a_gpu, a_nic}));

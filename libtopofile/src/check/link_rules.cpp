@@ -15,16 +15,20 @@ bool is_vital(Object function) {
     return (counts || function.get(attr::cxl_type)) && !is_virtual_function(function);
 }
 
-/// The GPUs, NICs, drives and CXL devices that depend on a link.
-std::vector<Object> served_by(const PcieLink& link) {
-    std::vector<Object> served;
-    std::ranges::copy_if(link.port->descendants(), std::back_inserter(served), is_vital);
-    return served;
+/// A link, with the GPUs, NICs, drives and CXL devices that depend on it.
+struct ServingLink : PcieLink {
+    std::span<const Object> served;
+};
+
+std::vector<Object> vital_functions(const Topology& topology) {
+    std::vector<Object> vital;
+    std::ranges::copy_if(topology.all(Kind::pci), std::back_inserter(vital), is_vital);
+    return vital;
 }
 
 /// Those that have both ends, and can be judged.
-std::vector<PcieLink> links_of(Inspection& inspection) {
-    std::vector<PcieLink> links;
+std::vector<ServingLink> links_of(Inspection& inspection, std::span<const Object> vital) {
+    std::vector<ServingLink> links;
     if (!inspection.knows_pci()) {
         return links;
     }
@@ -43,7 +47,7 @@ std::vector<PcieLink> links_of(Inspection& inspection) {
         if (link.is_asleep()) {
             inspection.lacks("link state for the suspended " + link.device.selector());
         } else {
-            links.push_back(link);
+            links.push_back({link, those_below(vital, function)});
         }
     }
     if (!any_limit) {
@@ -53,19 +57,19 @@ std::vector<PcieLink> links_of(Inspection& inspection) {
 }
 
 template <class T>
-bool falls_short(Inspection& inspection, const PcieLink& link, const LinkFigure<T>& figure) {
-    if (!figure.certain && !inspection.lack && !served_by(link).empty()) {
+bool falls_short(Inspection& inspection, const ServingLink& link, const LinkFigure<T>& figure) {
+    if (!figure.certain && !inspection.lack && !link.served.empty()) {
         inspection.lacks("link limits for " + link.device.selector(), "pci_link");
     }
     return figure.certain && figure.trained < figure.limit;
 }
 
 /// `share` is how much of its bandwidth the link has left.
-void report(Inspection& inspection, const PcieLink& link, std::string brief, std::string detail, double share) {
+void report(Inspection& inspection, const ServingLink& link, std::string brief, std::string detail, double share) {
     if (const auto now = link.bytes_per_s; now && share > 0) {
         detail += fmt::format(": {} of {}", format_rounded(*now / 1e9), format_bandwidth(*now / share));
     }
-    const std::vector<Object> served = served_by(link);
+    const std::vector<Object> served(link.served.begin(), link.served.end());
     if (is_bridge(link.device) && !served.empty()) {
         const auto names = mapped(served, [](Object each) { return role_selector(each).value_or(each.selector()); });
         detail += fmt::format("; it is the uplink of {}", fmt::join(names, ", "));
@@ -79,7 +83,8 @@ void report(Inspection& inspection, const PcieLink& link, std::string brief, std
 }  // namespace
 
 void narrow_links(Inspection& inspection) {
-    for (const PcieLink& link : links_of(inspection)) {
+    const std::vector<Object> vital = vital_functions(inspection.topology);
+    for (const ServingLink& link : links_of(inspection, vital)) {
         if (is_dead(link.device)) {
             report(inspection, link, "does not answer", ", as if it fell off the bus", 0);
         } else if (falls_short(inspection, link, link.width)) {
@@ -91,7 +96,8 @@ void narrow_links(Inspection& inspection) {
 }
 
 void slow_links(Inspection& inspection) {
-    for (const PcieLink& link : links_of(inspection)) {
+    const std::vector<Object> vital = vital_functions(inspection.topology);
+    for (const ServingLink& link : links_of(inspection, vital)) {
         // The speed of a link without lanes means nothing.
         if (!link.may_idle() && link.width.trained != 0U && falls_short(inspection, link, link.speed)) {
             report(inspection, link, fmt::format("link {} GT/s, not {}", *link.speed.trained, *link.speed.limit),

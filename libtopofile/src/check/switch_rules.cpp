@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
 #include "base/text.hpp"
@@ -12,25 +11,47 @@
 namespace topofile::health {
 namespace {
 
-/// The switches above a function, nearest first, each by its upstream port.
-std::vector<Object> switches_above(Object function) {
-    std::vector<Object> switches = bridges_above(function);
-    std::erase_if(switches, std::not_fn(is_switch));
-    return switches;
-}
+/// Where GPUs meet their peers of one sort. Each bridge is visited a fixed number of times, however deep it lies.
+class Meetings {
+public:
+    struct Meeting {
+        /// The nearest switch above that also leads to a peer, by its upstream port.
+        std::optional<Object> point;
+        /// The switches on the way there; all of them if there is none.
+        std::uint64_t switches_between = 0;
+    };
 
-/// For a switch's index, those of some functions that are below it.
-using Below = std::unordered_map<std::uint32_t, std::vector<Object>>;
-
-Below by_switch(std::span<const Object> functions) {
-    Below below;
-    for (const Object function : functions) {
-        for (const Object above : switches_above(function)) {
-            below[above.index()].push_back(function);
+    Meetings(const Topology& topology, std::span<const Object> peers) : places_(topology.objects().size()) {
+        for (const Object peer : peers) {
+            for (Object above = *peer.parent(); above.kind() == Kind::pci && places_[above.index()].peers.size() < 2;
+                 above = *above.parent()) {
+                places_[above.index()].peers.push_back(peer);
+            }
+        }
+        // A GPU is not its own peer.
+        const std::size_t needed = !peers.empty() && role_of(peers.front()) == Role::gpu ? 2 : 1;
+        for (const Object function : topology.all(Kind::pci)) {
+            const Object parent = *function.parent();
+            const Place& above = places_[parent.index()];
+            places_[function.index()].meeting =
+                is_switch(parent) && above.peers.size() >= needed
+                    ? Meeting{.point = parent}
+                    : Meeting{above.meeting.point, above.meeting.switches_between + (is_switch(parent) ? 1 : 0)};
         }
     }
-    return below;
-}
+
+    [[nodiscard]] const Meeting& of(Object gpu) const { return places_[gpu.index()].meeting; }
+    /// The first two.
+    [[nodiscard]] std::span<const Object> peers_below(Object bridge) const { return places_[bridge.index()].peers; }
+
+private:
+    struct Place {
+        std::vector<Object> peers;
+        Meeting meeting;
+    };
+    /// By `Object::index`.
+    std::vector<Place> places_;
+};
 
 std::string name_of(Object function) {
     return fmt::format("{} ({})", role_selector(function).value_or("device"), function.selector());
@@ -46,36 +67,44 @@ struct Crossing {
 /// By the port's index.
 using Crossings = std::map<std::uint32_t, Crossing>;
 
-void add_ports(Object from, Object meeting_point, Object gpu, Object peer, Crossings& crossings) {
-    for (const Object bridge : bridges_above(from)) {
-        if (bridge == meeting_point) {
-            return;
-        }
-        if (port_side(bridge) == PortSide::downstream) {
-            crossings.try_emplace(bridge.index(), Crossing{.port = bridge, .gpu = gpu, .peer = peer});
+void add_port(Object bridge, Object gpu, Object peer, Crossings& crossings) {
+    if (port_side(bridge) == PortSide::downstream) {
+        crossings.try_emplace(bridge.index(), Crossing{.port = bridge, .gpu = gpu, .peer = peer});
+    }
+}
+
+/// Adds the ports from a bridge down to all its peers, but for those below bridges that are `done`.
+void add_ports_to_peers(Object bridge, Object gpu, const Meetings& meetings, std::vector<bool>& done,
+                        Crossings& crossings) {
+    if (done[bridge.index()]) {
+        return;
+    }
+    done[bridge.index()] = true;
+    for (const Object child : bridge.children()) {
+        if (const auto peers = meetings.peers_below(child); !peers.empty()) {
+            add_port(child, gpu, peers.front(), crossings);
+            add_ports_to_peers(child, gpu, meetings, done, crossings);
         }
     }
 }
 
 /// Adds the ports between each GPU and the nearest of `peers`, where a switch joins them.
 void add_crossings(const Topology& topology, std::span<const Object> peers, Crossings& crossings) {
-    Below below = by_switch(peers);
-    std::unordered_map<std::uint32_t, bool> far_side_added;
+    const Meetings meetings(topology, peers);
+    std::vector<bool> climbed(topology.objects().size());
+    std::vector<bool> descended(topology.objects().size());
     for (const Object gpu : topology.gpus()) {
-        for (const Object meeting_point : switches_above(gpu)) {
-            const std::vector<Object>& near = below[meeting_point.index()];
-            const auto peer = std::ranges::find_if(near, [&](Object other) { return other != gpu; });
-            if (peer == near.end()) {
-                continue;
-            }
-            add_ports(gpu, meeting_point, gpu, *peer, crossings);
-            if (!std::exchange(far_side_added[meeting_point.index()], true)) {
-                for (const Object other : near) {
-                    add_ports(other, meeting_point, gpu, other, crossings);
-                }
-            }
-            break;
+        const std::optional<Object> point = meetings.of(gpu).point;
+        if (!point) {
+            continue;
         }
+        const auto near = meetings.peers_below(*point);
+        const Object peer = near.front() != gpu ? near.front() : near.back();
+        for (Object above = *gpu.parent(); above != *point && !climbed[above.index()]; above = *above.parent()) {
+            climbed[above.index()] = true;
+            add_port(above, gpu, peer, crossings);
+        }
+        add_ports_to_peers(*point, gpu, meetings, descended, crossings);
     }
 }
 
@@ -107,14 +136,11 @@ void gpus_without_nic(Inspection& inspection) {
     }
     // The figure is how many switches lie between a GPU and the first one with a NIC.
     constexpr std::uint64_t no_nic = UINT64_MAX;
-    const Below nics = by_switch(inspection.topology.nics());
+    const Meetings meetings(inspection.topology, inspection.topology.nics());
     Twins<CardModel> models;
     for (const Object gpu : inspection.topology.gpus()) {
-        const std::vector<Object> switches = switches_above(gpu);
-        const auto found = std::ranges::find_if(switches, [&](Object above) { return nics.contains(above.index()); });
-        if (!switches.empty()) {
-            models[card_model_of(gpu)].push_back(
-                {gpu, found == switches.end() ? no_nic : static_cast<std::uint64_t>(found - switches.begin())});
+        if (const auto& [point, switches_between] = meetings.of(gpu); point || switches_between > 0) {
+            models[card_model_of(gpu)].push_back({gpu, point ? switches_between : no_nic});
         }
     }
     for (const auto& [model, gpus] : models) {
