@@ -5,6 +5,7 @@
 
 #include "render/layout/layout.hpp"
 #include "support/support.hpp"
+#include "support/xml_parts.hpp"
 
 namespace topofile::drawing {
 namespace {
@@ -210,6 +211,22 @@ TEST(Picture, ANodeThatSpansPackagesLiesOutsideThem) {
     const Topology topology = test::machine_with(R"(<numa id="0" cpus="0-1"/>
         <package cpus="0"><cpu id="0"/></package><package cpus="1"><cpu id="1"/></package>)");
     EXPECT_EQ(holder(make_scene(topology, {}), "numa:0"), "page");
+}
+
+TEST(Picture, EachNodeOfAPackageGetsABoxAroundItsCores) {
+    // Nodes 0 and 1 interleave, node 2 gathers both, and node 3 lies across the edge of node 4.
+    const Scene scene =
+        make_scene(test::machine_with(test::numa(0, "0,2", 1) + test::numa(1, "1,3", 2) + test::numa(2, "0-3", 3) +
+                                      test::numa(3, "4-6", 4) + test::numa(4, "6-7", 5) + test::package(0, 7)),
+                   {.fold = false});
+    const auto box = [&](std::string_view id) { return find(scene, id)->within; };
+    EXPECT_THAT((std::array{box("core:0"), box("core:2")}), testing::Each(box("numa:0")));
+    EXPECT_THAT((std::array{box("core:1"), box("core:3")}), testing::Each(box("numa:1")));
+    EXPECT_THAT((std::array{box("core:6"), box("core:7")}), testing::Each(box("numa:4")));
+    EXPECT_NE(box("numa:0"), box("numa:1"));
+    EXPECT_EQ(scene.items[*box("numa:1")].within, box("numa:2"));
+    EXPECT_EQ(scene.items[*box("numa:3")].id, "package:0");
+    EXPECT_EQ(box("core:4"), box("numa:3"));
 }
 
 TEST(Folding, IdenticalSiblingsFoldWithTheirRanges) {

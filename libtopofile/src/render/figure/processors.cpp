@@ -3,6 +3,7 @@
 
 #include "model/affinity.hpp"
 #include "model/pci_tree.hpp"
+#include "render/figure/domains.hpp"
 #include "render/figure/outline.hpp"
 
 namespace topofile::drawing {
@@ -36,27 +37,8 @@ void add_children(Outliner& outliner, Object object, Part& parent, const std::se
     }
 }
 
-/// Draws a box around the children of `parent` that make up `cpus`. Null if one of them lies across its edge.
-Part* make_domain(Outliner& outliner, Part& parent, const CpuSet& cpus) {
-    const auto inside = [&](const Part* child) { return child->cpus != nullptr && child->cpus->intersects(cpus); };
-    const auto position = std::ranges::find_if(parent.children, inside) - parent.children.begin();
-    const auto taken = take_children(parent.children, cpus, [](const Part* child) { return child->cpus; });
-    if (!taken) {
-        return nullptr;
-    }
-    Part& domain = outliner.figure.add({.tone = Tone::domain, .cpus = &cpus, .parent = &parent});
-    CpuSet uncovered = cpus;
-    for (Part* child : *taken) {
-        domain.adopt(*child);
-        uncovered = uncovered - *child->cpus;
-    }
-    parent.children.insert(parent.children.begin() + position, &domain);
-    outliner.cover(uncovered, domain);
-    return &domain;
-}
-
 /// The part that holds just the CPUs of a NUMA node, which is made if need be.
-Part& home_of(Outliner& outliner, const CpuSet& cpus) {
+Part& home_of(Outliner& outliner, Domains& domains, const CpuSet& cpus) {
     Part* part = &outliner.innermost(cpus);
     const Object level = level_around(cpus & outliner.topology.machine().cpus(), outliner.topology.machine());
     while (part->tone != Tone::domain && !is_within(level, part->objects.front())) {
@@ -65,7 +47,7 @@ Part& home_of(Outliner& outliner, const CpuSet& cpus) {
     if (cpus.empty() || *part->cpus == cpus || !part->cpus->includes(cpus)) {
         return *part;
     }
-    Part* const domain = make_domain(outliner, *part, cpus);
+    Part* const domain = domains.make(*part, cpus);
     return domain != nullptr ? *domain : *part;
 }
 
@@ -86,11 +68,13 @@ void add_nodes(Outliner& outliner) {
     const auto all = outliner.topology.all(Kind::numa);
     std::vector<Object> nodes(all.begin(), all.end());
     std::ranges::stable_sort(nodes, {}, [&](Object node) { return cpus_beside(node).size(); });
+    Domains domains(outliner);
     for (const Object node : nodes) {
         if (!outliner.hides(node) && !with_region.contains(node.index())) {
-            home_of(outliner, cpus_beside(node)).adopt(outliner.make(node, band_of_node(node)));
+            home_of(outliner, domains, cpus_beside(node)).adopt(outliner.make(node, band_of_node(node)));
         }
     }
+    domains.close_gaps();
 }
 
 void add_ghosts(Outliner& outliner) {
