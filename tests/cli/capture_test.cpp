@@ -87,7 +87,7 @@ TEST_F(CaptureCommand, AnUnknownNameIsAnErrorWhereverItComesFrom) {
     dir.write("site.toml", "probe-pcie = off\n");
     expect_refusal("topofile capture --probe-pcie off", "--probe-pcie");
     expect_refusal("TOPOFILE_PROBE_PCIE=off topofile capture", "unknown variable TOPOFILE_PROBE_PCIE");
-    expect_refusal("topofile capture --config site.toml", "site.toml: unknown setting \"probe-pcie\"");
+    expect_refusal("topofile capture --config site.toml", "site.toml:1: unknown setting \"probe-pcie\"");
 }
 
 TEST_F(CaptureCommand, ABadRootIsNamedAndNothingIsWritten) {

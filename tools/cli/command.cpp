@@ -38,10 +38,22 @@ std::optional<std::uint64_t> Arguments::number(std::string_view name, std::uint6
     std::uint64_t parsed = 0;
     const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), parsed);
     if (status != std::errc{} || stop != text.data() + text.size() || parsed < least || parsed > most) {
-        throw Error(ErrorCode::bad_request,
+        const auto origin = origins_.find(name);
+        throw Error(ErrorCode::bad_request, origin != origins_.end() ? origin->second.back() : Location(),
                     fmt::format("{}: expected a whole number from {} to {}, found \"{}\"", name, least, most, text));
     }
     return parsed;
+}
+
+void Arguments::vet(std::string_view name, const std::function<void(const std::string&)>& use) const {
+    const auto origins = origins_.find(name);
+    for (std::size_t index = 0; origins != origins_.end() && index < values(name).size(); ++index) {
+        try {
+            use(values(name)[index]);
+        } catch (const Error& error) {
+            throw Error(error.code(), origins->second.at(index), error.what());
+        }
+    }
 }
 
 Registration::Registration(int rank, std::string_view name, std::string_view summary, Command (*define)()) noexcept

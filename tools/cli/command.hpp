@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <topofile/diagnostics.hpp>
 #include <vector>
 
 /// Commands are declared as data. One file turns that into CLI11; others into manual pages and completions.
@@ -33,6 +34,8 @@ struct Option {
     bool repeats = false;
     /// A config file that sets it is refused.
     bool command_line_only = false;
+    /// Its value may be a file that the command reads, which `spare_inputs` keeps from being destroyed.
+    bool is_input = false;
 };
 
 struct Example {
@@ -44,7 +47,10 @@ struct Example {
 class Arguments {
 public:
     using Values = std::map<std::string, std::vector<std::string>, std::less<>>;
-    explicit Arguments(Values values) : values_(std::move(values)) {}
+    /// For the options that a config file gave: the line of each value.
+    using Origins = std::map<std::string, std::vector<Location>, std::less<>>;
+    Arguments(Values values, Origins origins, std::vector<std::string> inputs)
+        : values_(std::move(values)), origins_(std::move(origins)), inputs_(std::move(inputs)) {}
 
     [[nodiscard]] bool flag(std::string_view name) const { return !values(name).empty(); }
     [[nodiscard]] std::optional<std::string> value(std::string_view name) const;
@@ -54,15 +60,21 @@ public:
     /// Throws Error unless it is a decimal number from `least` to `most`.
     [[nodiscard]] std::optional<std::uint64_t> number(std::string_view name, std::uint64_t least = 0,
                                                       std::uint64_t most = UINT32_MAX) const;
+    /// Tries each value that a config file gave the option, and puts its file and line on an Error that `use` throws.
+    void vet(std::string_view name, const std::function<void(const std::string&)>& use) const;
+    /// The values of the options that are inputs, and the config file.
+    [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
 
 private:
     Values values_;
+    Origins origins_;
+    std::vector<std::string> inputs_;
 };
 
 struct Command {
     /// Paragraphs for `--help` and the manual page; the exit codes belong here.
     std::string description;
-    /// One named `--config` is read by CLI11 as a file of further options, where an unknown name is an error.
+    /// One named `--config` is read as a file of further options, where an unknown name is an error.
     std::vector<Option> options;
     std::vector<Example> examples;
     /// Options that the config file may set for another command that shares it, and that this one passes over.

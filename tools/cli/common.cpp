@@ -17,7 +17,8 @@ constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"}
 Option input_option(std::string name, const std::string& what) {
     return {.name = std::move(name),
             .help = what + ": a topology file, a sysfs folder or archive, -, live, or synthetic:DESCRIPTION",
-            .required = true};
+            .required = true,
+            .is_input = true};
 }
 
 Option json_option() { return {.name = "--json", .help = "Print JSON"}; }
@@ -44,6 +45,13 @@ Topology open_input(const std::string& input) {
     // Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
     static auto* const kept = new std::vector<Topology>();
     return kept->emplace_back(std::move(topology));
+}
+
+void require_input(const std::string& input) {
+    std::error_code trouble;
+    if (input != "-" && !std::filesystem::exists(input, trouble) && input != "live") {
+        std::ignore = open_input(input);
+    }
 }
 
 ReportOptions report_options(const Arguments& arguments, std::string subject) {

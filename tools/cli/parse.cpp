@@ -4,7 +4,8 @@
 #include <filesystem>
 #include <fmt/format.h>
 #include <topofile/diagnostics.hpp>
-#include <topofile/io.hpp>
+
+#include "cli/config_file.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -14,8 +15,8 @@ constexpr std::string_view config_option = "--config";
 bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
 bool is_flag(const Option& option) { return !is_positional(option) && option.value.empty(); }
 
-[[noreturn]] void refuse(const std::string& message, const std::string& file = {}) {
-    throw Error(ErrorCode::bad_request, {file}, message);
+[[noreturn]] void refuse(const std::string& message, const Location& where = {}) {
+    throw Error(ErrorCode::bad_request, where, message);
 }
 
 /// One source of values: the command line, the environment or a config file.
@@ -66,50 +67,68 @@ public:
 
     /// Fills in the options that the command line and the environment left open.
     void read_config(const std::string& file) {
-        std::istringstream text(read_file_text(file));
-        std::vector<bool> settled;
-        std::ranges::transform(added_, std::back_inserter(settled),
-                               [](const CLI::Option* added) { return added->count() > 0; });
-        for (CLI::ConfigItem& item : CLI::ConfigTOML().from_config(text)) {
-            // CLI11 marks the start and the end of a section so.
-            if (item.name == "++" || item.name == "--") {
-                continue;
-            }
-            std::string name = "--" + CLI::detail::to_lower(item.fullname());
-            std::ranges::replace_if(
-                name, [](char c) { return c == '_' || c == '.'; }, '-');
-            if (std::ranges::count(command_.foreign_settings, name) > 0) {
-                continue;
-            }
-            const auto option = std::ranges::find(command_.options, name, &Option::name);
-            if (option == command_.options.end() || name == config_option) {
-                refuse(fmt::format("unknown setting \"{}\"", item.fullname()), file);
-            }
-            if (option->command_line_only) {
-                refuse(fmt::format("a config file cannot turn on {}; use the command line", name), file);
-            }
-            const auto index = static_cast<std::size_t>(option - command_.options.begin());
-            if (!settled[index]) {
-                added_[index]->add_result(std::move(item.inputs));
+        config_ = file;
+        CLI::ConfigTOML syntax;
+        // The comments are gone, and CLI11 would take a # between quotes for one.
+        syntax.comment('\0');
+        for (const Statement& statement : read_statements(file)) {
+            std::istringstream text(statement.section + '\n' + statement.text);
+            for (const CLI::ConfigItem& item : syntax.from_config(text)) {
+                // CLI11 marks the start and the end of a section so.
+                if (item.name != "++" && item.name != "--") {
+                    add_setting(item, statement);
+                }
             }
         }
     }
 
     [[nodiscard]] Arguments arguments() const {
         Arguments::Values values;
+        std::vector<std::string> inputs{config_};
         for (std::size_t index = 0; index < added_.size(); ++index) {
             const Option& option = command_.options[index];
-            std::vector<std::string> given = checked(option, added_[index]->results());
+            const auto setting = settings_.find(option.name);
+            std::vector<std::string> given =
+                checked(option, setting != settings_.end() ? setting->second : added_[index]->results());
             if (given.empty() && !option.fallback.empty()) {
                 given.push_back(option.fallback);
             }
+            if (option.is_input) {
+                inputs.insert(inputs.end(), given.begin(), given.end());
+            }
             values.emplace(option.name, std::move(given));
         }
-        return Arguments(std::move(values));
+        return {std::move(values), origins_, std::move(inputs)};
     }
 
 private:
     static std::string unexpected(std::string_view word) { return fmt::format("unexpected argument \"{}\"", word); }
+
+    void add_setting(const CLI::ConfigItem& item, const Statement& statement) {
+        std::string name = "--" + CLI::detail::to_lower(item.fullname());
+        std::ranges::replace_if(
+            name, [](char c) { return c == '_' || c == '.'; }, '-');
+        if (std::ranges::count(command_.foreign_settings, name) > 0) {
+            return;
+        }
+        const Location& where = statement.lines.front().where;
+        const auto option = std::ranges::find(command_.options, name, &Option::name);
+        if (option == command_.options.end() || name == config_option) {
+            refuse(fmt::format("unknown setting \"{}\"", item.fullname()), where);
+        }
+        if (option->command_line_only) {
+            refuse(fmt::format("a config file cannot turn on {}; use the command line", name), where);
+        }
+        if (added_[static_cast<std::size_t>(option - command_.options.begin())]->count() > 0) {
+            return;
+        }
+        const std::vector<Location> lines = statement.locate(item.inputs);
+        for (std::size_t index = 0; index < lines.size(); ++index) {
+            checked(*option, {item.inputs[index]}, lines[index]);
+            settings_[name].push_back(item.inputs[index]);
+            origins_[name].push_back(lines[index]);
+        }
+    }
 
     void add_positional(const char* word) {
         for (std::size_t index = 0; index < added_.size(); ++index) {
@@ -122,16 +141,17 @@ private:
         refuse(unexpected(word));
     }
 
-    static bool is_on(const Option& flag, const std::string& word) {
+    static bool is_on(const Option& flag, const std::string& word, const Location& where) {
         try {
             return CLI::detail::to_flag_value(word) > 0;
         } catch (const std::exception&) {
-            refuse(fmt::format("{}: expected true or false, found \"{}\"", flag.name, word));
+            refuse(fmt::format("{}: expected true or false, found \"{}\"", flag.name, word), where);
         }
     }
 
-    static std::vector<std::string> checked(const Option& option, std::vector<std::string> given) {
-        if (is_flag(option) && !given.empty() && !is_on(option, given.back())) {
+    static std::vector<std::string> checked(const Option& option, std::vector<std::string> given,
+                                            const Location& where = {}) {
+        if (is_flag(option) && !given.empty() && !is_on(option, given.back(), where)) {
             return {};
         }
         for (std::string& value : given) {
@@ -141,7 +161,8 @@ private:
             const auto choice = std::ranges::find(option.choices, CLI::detail::to_lower(value));
             if (choice == option.choices.end()) {
                 refuse(fmt::format("{}: expected one of {}, found \"{}\"", option.name, fmt::join(option.choices, ", "),
-                                   value));
+                                   value),
+                       where);
             }
             value = *choice;
         }
@@ -151,6 +172,10 @@ private:
     const Command& command_;
     CLI::App app_;
     std::vector<CLI::Option*> added_;
+    std::string config_;
+    /// What the config file gave.
+    Arguments::Values settings_;
+    Arguments::Origins origins_;
 };
 
 void require_all(const Command& command, const Arguments& arguments, bool positional) {

@@ -2,7 +2,7 @@
 #include <topofile/io.hpp>
 
 #include "cli/common.hpp"
-#include "cli/console.hpp"
+#include "cli/output.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -37,9 +37,7 @@ int run_annotate(const Arguments& arguments) {
         const Assignment label = split_assignment("--label", given);
         topology = with_label(topology, label.selector, label.text);
     }
-    Diagnostics losses;
-    save(topology, arguments.at("--output"), {}, losses);
-    print_warnings(losses);
+    save_output(arguments, topology);
     return exit_fine;
 }
 

@@ -6,6 +6,7 @@
 #include <topofile/io.hpp>
 
 #include "cli/console.hpp"
+#include "cli/output.hpp"
 #include "commands/probes_options.hpp"
 
 namespace topofile::cli {
@@ -43,15 +44,20 @@ void require_tar_name(const std::string& file) {
     }
 }
 
+void require_root(const std::string& root) {
+    if (root.empty()) {
+        throw Error(ErrorCode::bad_request, "--root is empty");
+    }
+}
+
 int run_capture(const Arguments& arguments) {
     const std::optional<std::string> root = arguments.value("--root");
     const std::optional<std::string> snapshot = arguments.value("--snapshot");
-    if (root && root->empty()) {
-        throw Error(ErrorCode::bad_request, "--root is empty");
+    arguments.vet("--root", require_root);
+    if (root) {
+        require_root(*root);
     }
-    if (snapshot == arguments.at("--output")) {
-        throw Error(ErrorCode::bad_request, "the snapshot and the topology need a file each");
-    }
+    arguments.vet("--snapshot", require_tar_name);
     if (snapshot) {
         require_tar_name(*snapshot);
     }
@@ -67,8 +73,17 @@ int run_capture(const Arguments& arguments) {
         }
     }
     const std::string output = expand_host(arguments.at("--output"), result.host_name);
+    spare_other_inputs(arguments, output);
     if (snapshot) {
-        write_file(expand_host(*snapshot, result.host_name), result.snapshot);
+        const std::string archive = expand_host(*snapshot, result.host_name);
+        if (is_same_file(archive, output)) {
+            throw Error(ErrorCode::bad_request, "the snapshot and the topology need a file each");
+        }
+        // An archive may be replaced by its own snapshot, as when it is anonymised.
+        if (!root || !is_same_file(archive, *root)) {
+            spare_inputs(arguments, archive, "a snapshot");
+        }
+        write_file(archive, result.snapshot);
     }
     save(result.topology, output, {}, warnings);
     print_warnings(warnings);
@@ -90,7 +105,8 @@ Command define_capture() {
              .fallback = "-"},
             {.name = "--root",
              .value = "DIR|ARCHIVE",
-             .help = "Read a folder or tar archive that holds sys/, not this machine; - is standard input"},
+             .help = "Read a folder or tar archive that holds sys/, not this machine; - is standard input",
+             .is_input = true},
             {.name = "--anonymize", .help = "Leave out the host name, serial numbers, MACs, GUIDs and UUIDs"},
             {.name = "--snapshot", .value = "FILE", .help = "Also save the files that were read, as .tar or .tar.gz"},
             {.name = "--verbose", .letter = "-v", .help = "Say what each probe did, and how long it took"},

@@ -32,7 +32,7 @@ int run_check(const Arguments& arguments) {
     }
     const Health health = check(open_input(*input), {.skip = rules_to_skip(arguments)});
     if (!arguments.flag("--quiet")) {
-        print(format_report(health, report));
+        print(format_report(health, report), report.format);
     }
     return health.fails(report.fail_on) ? exit_differs : exit_fine;
 }

@@ -6,7 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/common.hpp"
-#include "cli/console.hpp"
+#include "cli/output.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -38,9 +38,7 @@ int run_convert(const Arguments& arguments) {
         options.format = static_cast<Format>(std::ranges::find(file_format_names, *name) - file_format_names.begin());
     }
     const Topology topology = open_input(arguments.at("INPUT"));
-    Diagnostics losses;
-    save(arguments.flag("--anonymize") ? anonymize(topology) : topology, arguments.at("--output"), options, losses);
-    print_warnings(losses);
+    save_output(arguments, arguments.flag("--anonymize") ? anonymize(topology) : topology, options);
     return exit_fine;
 }
 

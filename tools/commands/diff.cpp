@@ -13,10 +13,10 @@ namespace topofile::cli {
 namespace {
 
 /// One config file may serve machines with and without some card, so an address that names nothing is no mistake.
-void check_selectors(const Diff& result, const Topology& golden) {
+void check_selectors(const Arguments& arguments, const Diff& result, const Topology& golden) {
     for (const std::string& selector : result.unused_ignores) {
         if (!PciAddress::parse(selector.starts_with("pci:") ? selector.substr(4) : selector)) {
-            std::ignore = select(golden, selector);
+            vet_selector(arguments, selector, golden);
         }
         note(fmt::format("warning: there is no {} on either side", selector));
     }
@@ -34,10 +34,10 @@ int report_diff(const Arguments& arguments, const Topology& golden, const Topolo
     report.fail_on = options.strict ? Severity::info : report.fail_on;
 
     const Diff result = diff(golden, input, options);
-    check_selectors(result, golden);
+    check_selectors(arguments, result, golden);
     if (!arguments.flag("--quiet")) {
         const bool patch = arguments.at("--format") == "patch" && !arguments.flag("--json");
-        print(patch ? make_patch(golden, input) : format_report(result, report));
+        print(patch ? make_patch(golden, input) : format_report(result, report), report.format);
     }
     return result.matches(report.fail_on) ? exit_fine : exit_differs;
 }

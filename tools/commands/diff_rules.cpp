@@ -4,6 +4,8 @@
 #include <cctype>
 #include <filesystem>
 #include <fmt/format.h>
+#include <topofile/io.hpp>
+#include <topofile/query.hpp>
 
 namespace topofile::cli {
 namespace {
@@ -23,6 +25,23 @@ std::optional<Severity> level_in(const std::string& setting, std::size_t equals)
             fmt::format("--severity: expected ATTRIBUTE=error, warning, info or silent, found \"{}\"", setting));
     }
     return std::nullopt;
+}
+
+/// Only the diff knows which attributes there are.
+void try_attribute(const std::string& attribute) {
+    Diagnostics none;
+    static const Topology nothing = parse(R"(<topofile version="1.0"><machine/></topofile>)", "", none);
+    std::ignore = diff(nothing, nothing, {.ignore_attributes = {attribute}});
+}
+
+void vet_rules(const Arguments& arguments) {
+    arguments.vet("--ignore-attribute", try_attribute);
+    arguments.vet("--severity", [](const std::string& setting) {
+        level_in(setting, setting.rfind('='));
+        try_attribute(setting.substr(0, setting.rfind('=')));
+    });
+    arguments.vet("--memory-tolerance",
+                  [](const std::string& amount) { std::ignore = MemoryTolerance::parse(amount); });
 }
 
 }  // namespace
@@ -52,6 +71,7 @@ std::vector<Option> with_diff_rules(std::vector<Option> options) {
 }
 
 DiffOptions diff_rules(const Arguments& arguments) {
+    vet_rules(arguments);
     DiffOptions options{.ignore = arguments.values("--ignore"),
                         .ignore_attributes = arguments.values("--ignore-attribute")};
     for (const std::string& setting : arguments.values("--severity")) {
@@ -62,6 +82,18 @@ DiffOptions diff_rules(const Arguments& arguments) {
         options.memory_tolerance = MemoryTolerance::parse(*tolerance);
     }
     return options;
+}
+
+void vet_selector(const Arguments& arguments, const std::string& selector, const Topology& golden) {
+    for (const std::string_view option : {"--ignore", "--ignore-attribute", "--severity"}) {
+        arguments.vet(option, [&](const std::string& value) {
+            // In the last two, a selector stands before the attribute.
+            if (option == "--ignore" ? value == selector : value.starts_with(selector + '.')) {
+                std::ignore = select(golden, selector);
+            }
+        });
+    }
+    std::ignore = select(golden, selector);
 }
 
 std::string config_beside(const std::string& golden) {

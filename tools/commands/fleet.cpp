@@ -36,7 +36,20 @@ private:
     std::size_t drawn_at_ = 0;
 };
 
+void try_host_list(const std::string& list) {
+    try {
+        std::ignore = group_fleet({}, {.expect = {list}, .threads = 1});
+    } catch (const Error& error) {
+        // That there are no nodes comes up only after the list has passed.
+        if (error.code() != ErrorCode::io) {
+            throw;
+        }
+    }
+}
+
 Fleet read_fleet(const Arguments& arguments) {
+    arguments.vet("--expect", try_host_list);
+    arguments.vet("--golden", require_input);
     ProgressBar bar;
     FleetOptions options{.rules = diff_rules(arguments),
                          .expect = arguments.values("--expect"),
@@ -53,7 +66,7 @@ int run_fleet(const Arguments& arguments) {
     const ReportOptions report = report_options(arguments, arguments.values("PATH").front());
     const Fleet fleet = read_fleet(arguments);
     if (!arguments.flag("--list-odd")) {
-        print(format_report(fleet, report));
+        print(format_report(fleet, report), report.format);
         return fleet.fails(report.fail_on) ? exit_differs : exit_fine;
     }
     for (const UnreadableFile& file : fleet.unreadable) {

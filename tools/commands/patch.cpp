@@ -2,7 +2,7 @@
 #include <topofile/patch.hpp>
 
 #include "cli/common.hpp"
-#include "cli/console.hpp"
+#include "cli/output.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -16,9 +16,7 @@ int run_patch(const Arguments& arguments) {
     const Topology result =
         apply_patch(input, read_file_text(patch), patch == "-" ? "standard input" : patch,
                     arguments.flag("--reverse") ? PatchDirection::reverse : PatchDirection::forward);
-    Diagnostics losses;
-    save(result, arguments.at("--output"), {}, losses);
-    print_warnings(losses);
+    save_output(arguments, result);
     return exit_fine;
 }
 
@@ -29,7 +27,10 @@ Command define_patch() {
                 "Exits 0 on success. Exits 2, and leaves the output file alone, if the patch is damaged or was made "
                 "for another topology.",
             .options = {input_option(),
-                        {.name = "PATCH", .help = "The patch file, or - for standard input", .required = true},
+                        {.name = "PATCH",
+                         .help = "The patch file, or - for standard input",
+                         .required = true,
+                         .is_input = true},
                         {.name = "--output",
                          .letter = "-o",
                          .value = "FILE",

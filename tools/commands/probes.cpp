@@ -21,7 +21,8 @@ Option option_for(const ProbeSetting& setting) {
                            : setting.type == number ? "N"
                                                     : "FILE",
                   .help = setting.help,
-                  .environment = std::string(variable_prefix)};
+                  .environment = std::string(variable_prefix),
+                  .is_input = setting.type == file};
     for (const char letter : setting.name) {
         const bool separates = letter == '.' || letter == '_';
         option.name += separates ? '-' : letter;
@@ -77,6 +78,9 @@ std::map<std::string, std::string> given_probe_settings(const Arguments& argumen
     for (const ProbeSetting& setting : probe_settings()) {
         const Option option = option_for(setting);
         variables.insert(option.environment);
+        arguments.vet(option.name, [&](const std::string& value) {
+            std::ignore = format_probes({{setting.name, value}}, ReportFormat::text);
+        });
         if (const std::optional<std::string> value = arguments.value(option.name)) {
             given.emplace(setting.name, *value);
         }

@@ -10,6 +10,7 @@
 
 #include "cli/common.hpp"
 #include "cli/console.hpp"
+#include "cli/output.hpp"
 #include "commands/diff_rules.hpp"
 #include "commands/place_options.hpp"
 
@@ -44,20 +45,46 @@ double scale_of(const std::string& text) {
 }
 
 std::vector<Object> selected_by(const Topology& topology, const Arguments& arguments, std::string_view option) {
-    std::vector<Object> objects;
-    for (const std::string& expression : arguments.values(option)) {
-        const std::vector<Object> found = select(topology, expression);
+    const auto select_some = [&](const std::string& expression) {
+        std::vector<Object> found = select(topology, expression);
         if (found.empty()) {
             throw Error(ErrorCode::bad_selector, fmt::format("{}: \"{}\" selects nothing", option, expression));
         }
-        objects.insert(objects.end(), found.begin(), found.end());
+        return found;
+    };
+    arguments.vet(option, select_some);
+    std::vector<Object> objects;
+    for (const std::string& expression : arguments.values(option)) {
+        std::ranges::copy(select_some(expression), std::back_inserter(objects));
     }
     return objects;
+}
+
+/// Only the renderer knows what these may be.
+void vet_looks(const Arguments& arguments) {
+    const auto draw_with = [](const RenderOptions& options) {
+        Diagnostics none;
+        std::ignore = render(load("synthetic:pu:1", none), options, none);
+    };
+    arguments.vet("--hide", [&](const std::string& kind) { draw_with({.hide = {kind}}); });
+    arguments.vet("--scale", [&](const std::string& factor) { draw_with({.scale = scale_of(factor)}); });
+    const auto columns = static_cast<unsigned>(arguments.number("--width", 1).value_or(1));
+    arguments.vet("--width", [&](const std::string& /*text*/) { draw_with({.columns = columns}); });
+}
+
+/// Each by itself, and then the request as a whole.
+void vet_plan(const Topology& topology, const Arguments& arguments, const PlaceOptions& plan) {
+    const auto place_with = [&](const PlaceOptions& options) { std::ignore = place(topology, options); };
+    arguments.vet("--core-kind", [&](const std::string& kind) { place_with({.ranks = 1, .core_kind = kind}); });
+    arguments.vet("--restrict", [&](const std::string& objects) { place_with({.ranks = 1, .restrict_to = objects}); });
+    arguments.vet("--reserve", [&](const std::string& objects) { place_with({.ranks = 1, .reserve = objects}); });
+    arguments.vet("--place", [&](const std::string& /*ranks*/) { place_with(plan); });
 }
 
 void add_overlays(const Topology& topology, const Arguments& arguments, RenderOptions& options) {
     options.highlights = selected_by(topology, arguments, "--highlight");
     if (const auto golden = arguments.value("--against")) {
+        arguments.vet("--against", require_input);
         options.golden = open_input(*golden);
         Diff found = diff(*options.golden, topology, diff_rules(arguments));
         options.changes = std::move(found.changes);
@@ -67,12 +94,17 @@ void add_overlays(const Topology& topology, const Arguments& arguments, RenderOp
         options.findings = check(topology).findings;
     }
     if (const auto ranks = count_option(arguments, "--place")) {
-        options.plan = place(topology, place_options(arguments, *ranks));
+        const PlaceOptions plan = place_options(arguments, *ranks);
+        vet_plan(topology, arguments, plan);
+        options.plan = place(topology, plan);
     }
 }
 
 int run_render(const Arguments& arguments) {
     const std::string& file = arguments.at("--output");
+    spare_inputs(arguments, file, "a picture");
+    vet_looks(arguments);
+    arguments.vet("--output", [&](const std::string& /*file*/) { picture_format_of(arguments); });
     RenderOptions options{.format = picture_format_of(arguments),
                           .theme = chosen(themes, arguments.value("--theme"), Theme::light),
                           .view = chosen(picture_views, arguments.value("--view"), PictureView::all),
@@ -93,11 +125,7 @@ int run_render(const Arguments& arguments) {
     Diagnostics warnings;
     const std::string picture = render(topology, options, warnings);
     print_warnings(warnings);
-    if (file == "-") {
-        print(picture);
-    } else {
-        write_file(file, picture);
-    }
+    write_file(file, options.format == PictureFormat::text ? defused(picture) : picture);
     return exit_fine;
 }
 
@@ -113,7 +141,10 @@ std::vector<Option> render_options() {
          .value = "FORMAT",
          .help = "The format, whatever the file's name; standard output gets text",
          .choices = {picture_formats.begin(), picture_formats.end()}},
-        {.name = "--against", .value = "GOLDEN", .help = "Mark what was added, removed, moved or changed since GOLDEN"},
+        {.name = "--against",
+         .value = "GOLDEN",
+         .help = "Mark what was added, removed, moved or changed since GOLDEN",
+         .is_input = true},
         {.name = "--check", .help = "Mark what the health rules find"},
         {.name = "--highlight", .value = "SELECTOR", .help = "Mark these objects", .repeats = true},
         {.name = "--place", .value = "RANKS", .help = "Mark the cores, GPUs and NICs that place gives this many ranks"},
