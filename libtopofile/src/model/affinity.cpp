@@ -70,9 +70,7 @@ std::optional<Object> home_node(Object object) {
     if (cpus.empty()) {
         return nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt;
     }
-    const auto& stretches = Internals::store(object).nodes_of_cpu;
-    const auto [begin, end] = cpus.first() < stretches.size() ? stretches[cpus.first()] : std::pair(0U, 0U);
-    const std::span<const Object> likely = nodes.subspan(begin, end - begin);
+    const std::span<const Object> likely = Internals::store(object).nodes_by_cpu.around(cpus.first());
     const auto holder = std::ranges::find_if(likely, [&cpus](Object node) { return node.cpus().includes(cpus); });
     return holder != likely.end() ? std::optional(*holder) : std::nullopt;
 }

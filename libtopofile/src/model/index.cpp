@@ -70,21 +70,6 @@ void index_kinds(Store& store) {
     }
 }
 
-void index_cpus_of_nodes(Store& store) {
-    const std::vector<Object>& nodes = of_kind(store, Kind::numa);
-    for (std::uint32_t place = 0; place < nodes.size(); ++place) {
-        const CpuSet& cpus = nodes[place].cpus();
-        if (!cpus.empty() && cpus.last() >= store.nodes_of_cpu.size()) {
-            store.nodes_of_cpu.resize(cpus.last() + 1);
-        }
-        for (const std::uint32_t cpu : cpus) {
-            auto& [begin, end] = store.nodes_of_cpu[cpu];
-            begin = end == 0 ? place : begin;
-            end = place + 1;
-        }
-    }
-}
-
 void index_functions(Store& store) {
     for (const Object function : of_kind(store, Kind::pci)) {
         store.nodes[function.index()].port_side = static_cast<std::uint8_t>(infer_port_side(function));
@@ -135,10 +120,23 @@ void index_names(Store& store) {
 
 }  // namespace
 
+CpuIndex::CpuIndex(std::span<const Object> objects) {
+    for (const Object& object : objects) {
+        const CpuSet& cpus = object.cpus();
+        if (!cpus.empty() && cpus.last() >= stretches_.size()) {
+            stretches_.resize(cpus.last() + 1);
+        }
+        for (const std::uint32_t cpu : cpus) {
+            stretches_[cpu] = {stretches_[cpu].empty() ? &object : stretches_[cpu].data(), &object + 1};
+        }
+    }
+}
+
 void index(Store& store) {
     store.source = &source_named(store.objects.front().get(attr::source).value_or(""));
     index_kinds(store);
-    index_cpus_of_nodes(store);
+    store.nodes_by_cpu = CpuIndex(of_kind(store, Kind::numa));
+    store.packages_by_cpu = CpuIndex(of_kind(store, Kind::package));
     index_functions(store);
     index_names(store);
     index_slots(store);

@@ -14,7 +14,7 @@ Object level_around(const CpuSet& cpus, Object any) {
     Object holder = (cpus.empty() ? std::nullopt : find_cpu(machine, cpus.first())).value_or(machine);
     if (holder == machine && !cpus.empty()) {
         // Some files keep their packages, but were stripped of their CPUs.
-        const auto& levels = detail::Internals::store(any).by_kind[static_cast<std::size_t>(Kind::package)];
+        const auto levels = detail::Internals::store(any).packages_by_cpu.around(cpus.first());
         const auto found = std::ranges::find_if(
             levels, [&](Object each) { return each.parent() == machine && each.cpus().includes(cpus); });
         return found != levels.end() ? *found : machine;

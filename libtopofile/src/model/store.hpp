@@ -87,6 +87,22 @@ struct Draft {
     unsigned minor_version = 0;
 };
 
+/// Narrows a list of objects to those that may hold a CPU.
+class CpuIndex {
+public:
+    CpuIndex() = default;
+    /// The list must outlive it.
+    explicit CpuIndex(std::span<const Object> objects);
+
+    /// From the first that holds it to the last.
+    [[nodiscard]] std::span<const Object> around(std::uint32_t cpu) const {
+        return cpu < stretches_.size() ? stretches_[cpu] : std::span<const Object>();
+    }
+
+private:
+    std::vector<std::span<const Object>> stretches_;
+};
+
 struct Store {
     /// In tree order.
     std::vector<Node> nodes;
@@ -108,8 +124,8 @@ struct Store {
     std::vector<Object> drives;
     /// The physical functions that have a role and are no bridge, in tree order.
     std::vector<Object> working_functions;
-    /// For each CPU, the stretch of the list of NUMA nodes outside which none holds it.
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> nodes_of_cpu;
+    CpuIndex nodes_by_cpu;
+    CpuIndex packages_by_cpu;
     /// Their selectors count on from the last memory module.
     std::vector<Object> empty_slots;
     /// OS names and users' names, sorted.
