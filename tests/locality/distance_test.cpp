@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <random>
 #include <topofile/annotation.hpp>
 #include <topofile/distance.hpp>
 #include <topofile/query.hpp>
 
+#include "base/lists.hpp"
 #include "locality/machines.hpp"
 #include "support/random_topology.hpp"
 #include "support/support.hpp"
@@ -206,6 +208,51 @@ TEST(Nearest, TiesAreSpread) {
     EXPECT_EQ(ranked(machine, "gpu:2", Neighbor::nic).front(), "pci:0000:00:08.0");
     EXPECT_THAT(ranked(machine, "gpu:1", Neighbor::gpu),
                 testing::UnorderedElementsAre("pci:0000:00:01.0", "pci:0000:00:03.0"));
+}
+
+/// Few sorts of link and port, so that many cards tie.
+std::string random_cards(std::mt19937& random, unsigned domain, unsigned& bus, unsigned depth) {
+    const auto address = [&] { return fmt::format("{:04x}:{:02x}:00.0", domain, ++bus); };
+    std::string xml;
+    for (auto count = random() % 4; count-- > 0;) {
+        const std::string_view speed = random() % 4 == 0 ? R"(link_speed="16" link_width="8")" : gen4_x16;
+        const std::string port = address();
+        const std::string card = address();
+        const auto sort = random() % (depth < 2 ? 4 : 3);
+        const std::string device = rdma(fmt::format("mlx{}_{}", domain, bus), random() % 6 == 0 ? "down" : "active");
+        xml += bridge(port, sort == 0  ? nic(card, device, speed)
+                            : sort < 3 ? gpu(card, "", speed)
+                                       : bridge(card, random_cards(random, domain, bus, depth + 1), speed));
+    }
+    return xml;
+}
+
+void expect_the_first_of_each_ranking(const Topology& machine) {
+    const std::vector<Object> starts = select(machine, "gpu:all nic:all numa:all package:all");
+    for (const Neighbor sort : {Neighbor::nic, Neighbor::gpu, Neighbor::numa, Neighbor::drive}) {
+        std::vector<Object> ranked_first;
+        for (const Object from : starts) {
+            if (const std::vector<Distance> ranking = nearest(machine, from, sort); !ranking.empty()) {
+                ranked_first.push_back(ranking.front().to);
+            }
+        }
+        EXPECT_EQ(selectors(mapped(nearest_to_each(machine, starts, sort), &Distance::to)), selectors(ranked_first));
+    }
+}
+
+/// A ranking routes to every member, where the search for the best tries one of each group.
+TEST(Nearest, TheBestForEachIsTheFirstOfItsRanking) {
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        SCOPED_TRACE(seed);
+        std::mt19937 random(seed);
+        std::string devices;
+        for (unsigned domain = 0; domain < 5; ++domain) {
+            unsigned bus = 0;
+            devices += host_bridge(domain, random() % 3, random_cards(random, domain, bus, 0));
+        }
+        expect_the_first_of_each_ranking(shaped({{.package = 0}, {.package = 0}, {.package = 1}}, devices));
+        expect_the_first_of_each_ranking(random_topology(seed));
+    }
 }
 
 TEST(Matrix, CsvUsesNamesAndQuotesThem) {

@@ -1,8 +1,8 @@
 #include "locality/distance/gpu_links.hpp"
 
 #include <algorithm>
-#include <array>
 #include <fmt/format.h>
+#include <set>
 
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
@@ -11,32 +11,15 @@
 #include "model/selector.hpp"
 
 namespace topofile::locality {
-namespace {
-
-/// A GPU's links to all switches as one hop.
-std::optional<Hop> switch_bundle(std::span<const Hop> hops) {
-    std::optional<Hop> bundle;
-    std::size_t switches = 0;
-    for (const Hop& hop : hops) {
-        if (role_of(hop.to) != Role::gpu_switch) {
-            continue;
-        }
-        if (++switches == 1) {
-            bundle = hop;
-        } else if (bundle->bytes_per_s && hop.bytes_per_s) {
-            *bundle->bytes_per_s += *hop.bytes_per_s;
-        }
-    }
-    if (switches > 1) {
-        bundle->link = fmt::format("NVLink over {} switches", switches);
-    }
-    return bundle;
-}
-
-}  // namespace
 
 GpuLinks::GpuLinks(const Topology& topology) {
     std::vector<Hop> stated;
+    std::set<std::pair<std::uint32_t, std::uint32_t>> known;
+    const auto add = [&](const Hop& hop) {
+        if (known.emplace(hop.from.index(), hop.to.index()).second) {
+            hops_[hop.from.index()].push_back(hop);
+        }
+    };
     for (const Object link : topology.all(Kind::link)) {
         const auto from = follow(link, attr::from);
         const auto to = follow(link, attr::to);
@@ -59,16 +42,32 @@ GpuLinks::GpuLinks(const Topology& topology) {
     }
 }
 
-void GpuLinks::add(const Hop& hop) {
-    std::vector<Hop>& known = hops_[hop.from.index()];
-    if (std::ranges::find(known, hop.to, &Hop::to) == known.end()) {
-        known.push_back(hop);
-    }
-}
-
 std::span<const Hop> GpuLinks::leaving(Object object) const {
     const auto found = hops_.find(object.index());
     return found == hops_.end() ? std::span<const Hop>{} : found->second;
+}
+
+std::optional<Hop> GpuLinks::to_switches(Object gpu) const {
+    std::optional<Hop> bundle;
+    std::size_t switches = 0;
+    for (const Hop& hop : leaving(gpu)) {
+        if (role_of(hop.to) != Role::gpu_switch) {
+            continue;
+        }
+        if (++switches == 1) {
+            bundle = hop;
+        } else if (bundle->bytes_per_s && hop.bytes_per_s) {
+            *bundle->bytes_per_s += *hop.bytes_per_s;
+        }
+    }
+    if (switches > 1) {
+        bundle->link = fmt::format("NVLink over {} switches", switches);
+    }
+    return bundle;
+}
+
+bool GpuLinks::reaches_cpus(Object gpu) const {
+    return std::ranges::any_of(leaving(gpu), [](const Hop& hop) { return kinds::cpu_holders.contains(hop.to.kind()); });
 }
 
 std::vector<Hop> GpuLinks::between(Object from, Object to) const {
@@ -99,8 +98,8 @@ std::vector<Hop> GpuLinks::to_cpus(Object gpu, Object holder) const {
 
 /// The switches of one machine form one fabric, though no file records the links between them.
 std::vector<Hop> GpuLinks::through_switches(Object from, Object to) const {
-    const auto out = switch_bundle(leaving(from));
-    auto back = switch_bundle(leaving(to));
+    const auto out = to_switches(from);
+    auto back = to_switches(to);
     if (!out || !back) {
         return {};
     }
@@ -111,9 +110,12 @@ std::vector<Hop> GpuLinks::through_switches(Object from, Object to) const {
 
 /// AMD's GPUs pass on each other's traffic; NVIDIA's do not.
 std::vector<Hop> GpuLinks::through_gpus(Object from, Object to) const {
+    if (!relays_.contains(from.index()) || !hops_.contains(to.index())) {
+        return {};
+    }
     std::unordered_map<std::uint32_t, const Hop*> reached_by{{from.index(), nullptr}};
     std::vector<Object> queue{from};
-    for (std::size_t next = 0; next < queue.size(); ++next) {
+    for (std::size_t next = 0; next < queue.size() && !reached_by.contains(to.index()); ++next) {
         for (const Hop& hop : leaving(queue[next])) {
             if (relays_.contains(hop.from.index()) && hop.to.kind() == Kind::pci &&
                 reached_by.emplace(hop.to.index(), &hop).second) {

@@ -15,13 +15,15 @@ public:
     /// The hops between two PCI functions, or a function and something that holds CPUs; empty if these links do not
     /// join them.
     [[nodiscard]] std::vector<Hop> between(Object from, Object to) const;
+    [[nodiscard]] std::span<const Hop> leaving(Object object) const;
+    /// A GPU's links to all NVSwitches as one hop.
+    [[nodiscard]] std::optional<Hop> to_switches(Object gpu) const;
+    [[nodiscard]] bool reaches_cpus(Object gpu) const;
 
 private:
-    [[nodiscard]] std::span<const Hop> leaving(Object object) const;
     [[nodiscard]] std::vector<Hop> to_cpus(Object gpu, Object holder) const;
     [[nodiscard]] std::vector<Hop> through_switches(Object from, Object to) const;
     [[nodiscard]] std::vector<Hop> through_gpus(Object from, Object to) const;
-    void add(const Hop& hop);
 
     /// By `Object::index` of the hop's start.
     std::unordered_map<std::uint32_t, std::vector<Hop>> hops_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -77,13 +78,124 @@ std::vector<NicGrade> grade_nics(std::span<const Object> nics) {
     return grades;
 }
 
+/// Equal for the members whose grade and wire are.
+std::vector<std::size_t> traits_of(std::span<const Object> members, std::span<const NicGrade> grades) {
+    std::map<std::pair<NicGrade, std::optional<double>>, std::size_t> known;
+    std::vector<std::size_t> traits;
+    for (std::size_t member = 0; member < members.size(); ++member) {
+        const std::pair trait(grades[member], wire_bytes_per_s(members[member]));
+        traits.push_back(known.try_emplace(trait, known.size()).first->second);
+    }
+    return traits;
+}
+
 }  // namespace
 
+/// Lower is better.
 struct Neighborhood::Candidate {
+    NicGrade grade = NicGrade::fast;
+    PathClass reach = PathClass::self;
+    /// Latency across nodes, bandwidth negated, latency.
+    std::tuple<double, double, double> figures;
+    std::size_t takers = 0;
     std::size_t member = 0;
-    /// Lower is better: grade, path class, latency across nodes, bandwidth, latency.
-    std::tuple<NicGrade, PathClass, double, double, double> cost;
     Distance path;
+
+    [[nodiscard]] auto cost() const { return std::tie(grade, reach, figures, takers, member); }
+};
+
+/// Finds the first of a ranking in ever wider circles, and tries only one of each group of lookalikes. A group may
+/// hold members that lie in a narrower circle too. That hides nothing, as those are then better than all the others.
+class Neighborhood::Search {
+public:
+    Search(Neighborhood& neighborhood, Object from, Takers& takers)
+        : around_(neighborhood), lookalikes_(neighborhood.lookalikes_), from_(from), takers_(takers) {}
+
+    std::optional<std::size_t> run() && {
+        if (lies_on_cards(from_)) {
+            for (std::size_t member = 0; member < around_.members_.size(); ++member) {
+                consider(member);
+            }
+        } else {
+            along_links();
+            up_the_tree();
+            through_cpus();
+        }
+        return best_ ? std::optional(best_->member) : std::nullopt;
+    }
+
+private:
+    void along_links() {
+        const GpuLinks& links = around_.router_.links();
+        for (const Hop& hop : links.leaving(function_of(from_))) {
+            if (const auto member = lookalikes_.place_of(hop.to)) {
+                consider(*member);
+                linked_.insert(*member);
+            }
+        }
+        if (links.to_switches(function_of(from_))) {
+            consider_each(lookalikes_.switched());
+        }
+    }
+
+    void up_the_tree() {
+        for (Object top = function_of(from_); kinds::pci_tree.contains(top.kind()) && !beats(PathClass::pix);
+             top = *top.parent()) {
+            consider_each(lookalikes_.below(top));
+        }
+    }
+
+    void through_cpus() {
+        if (beats(PathClass::node)) {
+            return;
+        }
+        const std::vector<Object> nodes = home_nodes(function_of(from_));
+        if (nodes.size() == 1 && !around_.router_.links().reaches_cpus(function_of(from_))) {
+            for (const std::size_t group : lookalikes_.near(nodes.front())) {
+                consider_one_of(lookalikes_.anywhere()[group]);
+            }
+            if (beats(PathClass::sys)) {
+                return;
+            }
+        }
+        consider_each(lookalikes_.anywhere());
+    }
+
+    /// True if no member with a path of that class, or a wider one, can be better than the best so far.
+    [[nodiscard]] bool beats(PathClass reach) const {
+        return best_ && best_->grade == around_.best_grade_ && best_->reach < reach;
+    }
+
+    [[nodiscard]] bool is_self(std::size_t member) const { return around_.members_[member] == function_of(from_); }
+
+    void consider_each(const std::vector<Members>& groups) {
+        for (const Members& group : groups) {
+            consider_one_of(group);
+        }
+    }
+
+    void consider_one_of(const Members& group) {
+        const auto is_apart = [&](std::size_t member) { return is_self(member) || linked_.contains(member); };
+        if (const auto member = takers_.least_taken(group, is_apart)) {
+            consider(*member);
+        }
+    }
+
+    void consider(std::size_t member) {
+        if (!is_self(member) && (!best_ || best_->member != member)) {
+            if (Candidate next = around_.candidate(member, from_, takers_); !best_ || next.cost() < best_->cost()) {
+                best_ = std::move(next);
+            }
+        }
+    }
+
+    const Neighborhood& around_;
+    Lookalikes& lookalikes_;
+    Object from_;
+    Takers& takers_;
+    /// The members with a link of their own to `from_`, which makes them unlike their groups.
+    std::set<std::size_t> linked_;
+    std::optional<Candidate> best_;
 };
 
 Neighborhood::Neighborhood(const Topology& topology, Neighbor sort, std::vector<Object> members)
@@ -91,74 +203,54 @@ Neighborhood::Neighborhood(const Topology& topology, Neighbor sort, std::vector<
       sort_(sort),
       members_(std::move(members)),
       grades_(sort == Neighbor::nic ? grade_nics(members_) : std::vector(members_.size(), NicGrade::fast)),
-      takers_(members_.size()),
-      everyone_(members_.size()) {
-    std::iota(everyone_.begin(), everyone_.end(), 0);
-    const auto best = std::ranges::min_element(grades_);
-    for (const std::size_t member : everyone_) {
-        if (const auto node = home_node(members_[member]); sort == Neighbor::nic && node && grades_[member] == *best) {
-            best_by_node_[node->index()].push_back(member);
-        }
+      best_grade_(grades_.empty() ? NicGrade::fast : std::ranges::min(grades_)),
+      lookalikes_(topology, router_.links(), members_, traits_of(members_, grades_)) {}
+
+Distance Neighborhood::path_to(std::size_t member, Object from) const {
+    Distance path = router_.between(from, members_[member]);
+    if (const std::string_view flaw = flaw_of(grades_[member]); !flaw.empty()) {
+        path.notes.emplace(path.notes.begin(), flaw);
     }
+    return path;
 }
 
-std::vector<Neighborhood::Candidate> Neighborhood::rank(Object from, std::span<const std::size_t> among) const {
+Neighborhood::Candidate Neighborhood::candidate(std::size_t member, Object from, const Takers& takers) const {
+    Distance path = path_to(member, from);
+    const auto wire = sort_ == Neighbor::nic ? wire_bytes_per_s(members_[member]) : std::nullopt;
+    // Memory of all kinds can be local, and then only its latency tells it apart.
+    const bool by_latency = sort_ == Neighbor::numa || path.path == PathClass::sys;
+    const bool local_memory = sort_ == Neighbor::numa && path.path != PathClass::sys && path.path != PathClass::self;
+    return {
+        .grade = grades_[member],
+        .reach = local_memory ? PathClass::node : path.path,
+        .figures = {by_latency ? path.latency_ns : 0, -narrower(path.bytes_per_s, wire).value_or(0), path.latency_ns},
+        .takers = takers.of(member),
+        .member = member,
+        .path = std::move(path)};
+}
+
+std::vector<Distance> Neighborhood::ranking(Object from, const Takers& takers) const {
     std::vector<Candidate> ranked;
-    for (const std::size_t member : among) {
-        if (members_[member] == function_of(from)) {
-            continue;
-        }
-        Distance path = router_.between(from, members_[member]);
-        const auto wire = sort_ == Neighbor::nic ? wire_bytes_per_s(members_[member]) : std::nullopt;
-        // Memory of all kinds can be local, and then only its latency tells it apart.
-        const bool by_latency = sort_ == Neighbor::numa || path.path == PathClass::sys;
-        const PathClass reach = sort_ == Neighbor::numa && path.path != PathClass::sys && path.path != PathClass::self
-                                    ? PathClass::node
-                                    : path.path;
-        const std::tuple cost(grades_[member], reach, by_latency ? path.latency_ns : 0,
-                              -narrower(path.bytes_per_s, wire).value_or(0), path.latency_ns);
-        if (const std::string_view flaw = flaw_of(grades_[member]); !flaw.empty()) {
-            path.notes.emplace(path.notes.begin(), flaw);
-        }
-        ranked.push_back({.member = member, .cost = cost, .path = std::move(path)});
-    }
-    std::ranges::stable_sort(ranked, {}, [&](const Candidate& one) { return std::tie(one.cost, takers_[one.member]); });
-    return ranked;
-}
-
-std::vector<Distance> Neighborhood::ranking(Object from) const {
-    return mapped(rank(from, everyone_), [](Candidate& candidate) { return std::move(candidate.path); });
-}
-
-std::vector<std::size_t> Neighborhood::best_for(Object from) const {
-    // Nothing beats a NIC of the best grade on the same node. Looking there first keeps a large machine cheap.
-    const auto node = home_node(from);
-    const auto local = node ? best_by_node_.find(node->index()) : best_by_node_.end();
-    std::vector<Candidate> ranked = local == best_by_node_.end() ? std::vector<Candidate>{} : rank(from, local->second);
-    if (ranked.empty()) {
-        ranked = rank(from, everyone_);
-    }
-    std::vector<std::size_t> best;
-    for (const Candidate& candidate : ranked) {
-        if (candidate.cost == ranked.front().cost && grades_[candidate.member] != NicGrade::down) {
-            best.push_back(candidate.member);
+    for (std::size_t member = 0; member < members_.size(); ++member) {
+        if (members_[member] != function_of(from)) {
+            ranked.push_back(candidate(member, from, takers));
         }
     }
-    std::ranges::sort(best);
-    return best;
+    std::ranges::sort(ranked, {}, [](const Candidate& one) { return one.cost(); });
+    return mapped(ranked, [](Candidate& one) { return std::move(one.path); });
 }
 
-std::optional<Object> Neighborhood::take(Object from) {
-    const auto [known, is_new] = ties_.try_emplace(from.index());
-    if (is_new) {
-        known->second = best_for(from);
+std::optional<std::size_t> Neighborhood::choose(Object from, Takers& takers) {
+    const auto member = Search(*this, from, takers).run();
+    if (member && grades_[*member] != NicGrade::down) {
+        takers.add(*member);
     }
-    if (known->second.empty()) {
-        return std::nullopt;
-    }
-    const std::size_t member = std::ranges::min(known->second, {}, [&](std::size_t one) { return takers_[one]; });
-    ++takers_[member];
-    return members_[member];
+    return member;
+}
+
+std::optional<Object> Neighborhood::take(Object from, Takers& takers) {
+    const auto member = choose(from, takers);
+    return member && grades_[*member] != NicGrade::down ? std::optional(members_[*member]) : std::nullopt;
 }
 
 namespace {
@@ -177,45 +269,72 @@ std::span<const Object> members_of(const Topology& topology, Neighbor sort) {
     return topology.all(Kind::numa);
 }
 
-struct Queue {
-    Neighborhood neighborhood;
-    /// The position of the first peer that has not chosen.
-    std::size_t next = 0;
-};
-
 /// Objects of one role, or of one kind on one NUMA node, choose their neighbours in turn, which spreads ties.
 class Turns {
 public:
-    Turns(const Topology& topology, Neighbor sort) : topology_(topology), sort_(sort) {}
+    Turns(const Topology& topology, Neighbor sort)
+        : topology_(topology), neighborhood_(topology, sort, mapped(members_of(topology, sort), std::identity())) {}
 
-    /// The ranking that is left when those before `from` have chosen.
+    /// The ranking that is left when those before `from` have chosen. No later one may have been asked for.
     std::vector<Distance> ranking(Object from) {
+        const Turn turn = turn_of(from);
+        advance(*turn.queue, turn.position);
+        return neighborhood_.ranking(from, turn.queue->takers);
+    }
+
+    /// The first of that ranking.
+    std::optional<Distance> choice(Object from) {
+        const Turn turn = turn_of(from);
+        advance(*turn.queue, turn.position + 1);
+        const auto member = turn.queue->choices[turn.position];
+        return member ? std::optional(neighborhood_.path_to(*member, from)) : std::nullopt;
+    }
+
+private:
+    struct Queue {
+        std::vector<Object> choosers;
+        /// Of those that have chosen so far.
+        std::vector<std::optional<std::size_t>> choices;
+        Takers takers;
+    };
+    struct Turn {
+        Queue* queue = nullptr;
+        std::size_t position = 0;
+    };
+
+    Turn turn_of(Object from) {
         require_endpoint(from);
         const Object chooser = function_of(from);
         const auto role = role_selector(chooser);
         const std::string word = role ? role->substr(0, role->find(':')) : selector_word(chooser);
-        const auto home = role ? std::nullopt : home_node(chooser);
-        const auto peers = objects_called(topology_, word).value_or(std::span<const Object>{});
-        const auto turn = static_cast<std::size_t>(std::ranges::find(peers, chooser) - peers.begin());
-
-        std::optional<Queue>& queue = queues_[{word, home.value_or(topology_.machine()).index()}];
-        if (!queue || queue->next > turn) {
-            const std::span<const Object> members = members_of(topology_, sort_);
-            queue.emplace(Queue{.neighborhood = Neighborhood(topology_, sort_, {members.begin(), members.end()})});
-        }
-        for (; queue->next < turn; ++queue->next) {
-            if (role || home_node(peers[queue->next]) == home) {
-                queue->neighborhood.take(peers[queue->next]);
+        const auto [turns, is_new] = turns_.try_emplace(word);
+        const auto join = [&, &known = turns->second](Object object) {
+            const Object home = (role ? std::nullopt : home_node(object)).value_or(topology_.machine());
+            Queue& queue = queues_[{word, home.index()}];
+            const auto [entry, joined] = known.try_emplace(object.index(), Turn{&queue, queue.choosers.size()});
+            if (joined) {
+                queue.choosers.push_back(object);
             }
+            return entry->second;
+        };
+        if (is_new) {
+            std::ranges::for_each(objects_called(topology_, word).value_or(std::span<const Object>{}), join);
         }
-        return queue->neighborhood.ranking(from);
+        return join(chooser);
     }
 
-private:
+    void advance(Queue& queue, std::size_t choosers) {
+        while (queue.choices.size() < choosers) {
+            queue.choices.push_back(neighborhood_.choose(queue.choosers[queue.choices.size()], queue.takers));
+        }
+    }
+
     const Topology& topology_;
-    Neighbor sort_;
+    Neighborhood neighborhood_;
     /// By selector word, and `Object::index` of the NUMA node.
-    std::map<std::pair<std::string, std::uint32_t>, std::optional<Queue>> queues_;
+    std::map<std::pair<std::string, std::uint32_t>, Queue> queues_;
+    /// By selector word, and `Object::index`.
+    std::map<std::string, std::map<std::uint32_t, Turn>> turns_;
 };
 
 }  // namespace
@@ -229,8 +348,8 @@ std::vector<Distance> abi2::nearest_to_each(const Topology& topology, std::span<
     locality::Turns turns(topology, sort);
     std::vector<Distance> paths;
     for (const Object from : objects) {
-        if (std::vector<Distance> ranking = turns.ranking(from); !ranking.empty()) {
-            paths.push_back(std::move(ranking.front()));
+        if (auto path = turns.choice(from)) {
+            paths.push_back(std::move(*path));
         }
     }
     return paths;

@@ -1,12 +1,12 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
 #include <topofile/distance.hpp>
 #include <vector>
 
+#include "locality/distance/lookalikes.hpp"
 #include "locality/distance/router.hpp"
 
 namespace topofile::locality {
@@ -24,31 +24,34 @@ enum class NicGrade : std::uint8_t {
     down,
 };
 
-/// Ranks the objects of one sort by how well they serve another. It counts who took which, so that ties are spread.
+/// Ranks the objects of one sort by how well they serve another. Of those that tie, the least taken comes first.
 class Neighborhood {
 public:
     Neighborhood(const Topology& topology, Neighbor sort, std::vector<Object> members);
+    Neighborhood(const Neighborhood&) = delete;
+    Neighborhood& operator=(const Neighborhood&) = delete;
+    ~Neighborhood() = default;
 
     /// The paths to all members but `from` itself, the best first.
-    [[nodiscard]] std::vector<Distance> ranking(Object from) const;
-    /// The first of `ranking`, unless it is down. From then on it counts as taken once more.
-    std::optional<Object> take(Object from);
+    [[nodiscard]] std::vector<Distance> ranking(Object from, const Takers& takers) const;
+    /// The place among the members of the first of `ranking`. Unless it is down, it counts as taken once more.
+    std::optional<std::size_t> choose(Object from, Takers& takers);
+    /// What `choose` gives, unless it is down.
+    std::optional<Object> take(Object from, Takers& takers);
+    /// The path as `ranking` has it.
+    [[nodiscard]] Distance path_to(std::size_t member, Object from) const;
 
 private:
     struct Candidate;
-    [[nodiscard]] std::vector<Candidate> rank(Object from, std::span<const std::size_t> among) const;
-    [[nodiscard]] std::vector<std::size_t> best_for(Object from) const;
+    class Search;
+    [[nodiscard]] Candidate candidate(std::size_t member, Object from, const Takers& takers) const;
 
     Router router_;
     Neighbor sort_;
     std::vector<Object> members_;
     std::vector<NicGrade> grades_;
-    std::vector<std::size_t> takers_;
-    std::vector<std::size_t> everyone_;
-    /// The members of the best grade, by `Object::index` of their NUMA node.
-    std::map<std::uint32_t, std::vector<std::size_t>> best_by_node_;
-    /// What `best_for` gave, by `Object::index`.
-    std::map<std::uint32_t, std::vector<std::size_t>> ties_;
+    NicGrade best_grade_;
+    Lookalikes lookalikes_;
 };
 
 }  // namespace topofile::locality

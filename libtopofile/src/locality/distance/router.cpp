@@ -160,11 +160,8 @@ struct Crossing {
 };
 
 Crossing cross_nodes(Object one, Object other) {
-    // Memory without CPUs belongs to the CPUs that it is declared to be near.
-    return {.remote = one != other && !near_cpus(one).intersects(near_cpus(other)),
-            .distance = node_distance(one, other),
-            .from_node = one,
-            .to_node = other};
+    return {
+        .remote = are_remote(one, other), .distance = node_distance(one, other), .from_node = one, .to_node = other};
 }
 
 /// CPUs that span several nodes reach the other end from the nearest; a device of unclear locality from the farthest.
@@ -282,6 +279,22 @@ void skip_pcie_to_gpu_memory(End& memory, const End& other) {
 }
 
 }  // namespace
+
+Ascent ascent_of(Object function, std::optional<Object> top) {
+    std::vector<std::string> notes;
+    Ascent ascent;
+    for (const Hop& hop : climb(function, top, notes)) {
+        ascent = {ascent.first + 1, narrower(ascent.second, hop.bytes_per_s)};
+    }
+    return ascent;
+}
+
+bool are_remote(Object node, Object other) {
+    // Memory without CPUs belongs to the CPUs that it is declared to be near.
+    return node != other && !near_cpus(node).intersects(near_cpus(other));
+}
+
+bool lies_on_cards(Object object) { return enclosing(object, Kind::cxl_region) || !end_of(object).cards.empty(); }
 
 std::optional<Object> shared_by(Object one, Object other) {
     if (!kinds::cpu_tree.contains(other.kind())) {

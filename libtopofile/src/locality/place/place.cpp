@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <numeric>
+#include <set>
 #include <topofile/placement.hpp>
 
 #include "base/lists.hpp"
@@ -151,14 +152,15 @@ private:
 
 /// The nearest NIC of each of the rank's GPUs or, if it has none, of each of its NUMA nodes.
 std::vector<Object> choose_nics(const Resources& resources, const Rank& rank, const Indexes& domains,
-                                Neighborhood& nics) {
+                                Neighborhood& nics, Takers& takers) {
     std::vector<Object> senders = rank.gpus;
     for (const std::size_t domain : senders.empty() ? domains : Indexes{}) {
         senders.push_back(resources.first_core(domain).node.value_or(resources.first_core(domain).object));
     }
     std::vector<Object> chosen;
+    std::set<std::uint32_t> known;
     for (const Object sender : senders) {
-        if (const auto nic = nics.take(function_of(sender)); nic && std::ranges::count(chosen, *nic) == 0) {
+        if (const auto nic = nics.take(function_of(sender), takers); nic && known.insert(nic->index()).second) {
             chosen.push_back(*nic);
         }
     }
@@ -207,6 +209,7 @@ std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& opti
     std::ranges::replace(memory, CpuSet(), std::accumulate(memory.begin(), memory.end(), CpuSet(), std::bit_or()));
     Binder binder(resources, options, smt, shares);
     Neighborhood nics(topology, Neighbor::nic, resources.nics);
+    Takers takers;
     std::vector<Rank> ranks(options.ranks);
     for (std::uint32_t number = 0; number < options.ranks; ++number) {
         Rank& rank = ranks[number];
@@ -223,7 +226,7 @@ std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& opti
             }
         }
         rank.gpus = mapped(gpus[number], [&](std::size_t gpu) { return resources.gpus[gpu].object; });
-        rank.nics = choose_nics(resources, rank, domains, nics);
+        rank.nics = choose_nics(resources, rank, domains, nics, takers);
     }
     return ranks;
 }

@@ -188,30 +188,35 @@ void group_by_node(Resources& resources) {
     }
 }
 
-/// The domains that a GPU is local to or, if none of those has a usable core, the nearest.
-Indexes domains_of(const Resources& resources, Object gpu) {
+/// For a GPU whose own node is no domain: the domains with CPUs near it or, if there are none, the nearest.
+Indexes domains_near(const Resources& resources, Object gpu) {
     const auto home = home_node(gpu);
     const CpuSet& near = near_cpus(gpu);
     return cheapest(first_indexes(resources.domains.size()), [&](std::size_t domain) -> std::uint64_t {
         const auto node = resources.first_core(domain).node;
-        if (home && node == home) {
+        if (near.intersects(node ? node->cpus() : resources.first_core(domain).cpus)) {
             return 0;
         }
-        if (near.intersects(node ? node->cpus() : resources.first_core(domain).cpus)) {
-            return 1;
-        }
-        return home && node ? 2 + node_distance(*node, *home) : UINT64_MAX;
+        return home && node ? 1 + node_distance(*node, *home) : UINT64_MAX;
     });
 }
 
 void attach_gpus(Resources& resources, const std::vector<Object>& gpus) {
+    std::map<std::uint32_t, std::size_t> domain_of_node;
+    for (std::size_t domain = 0; domain < resources.domains.size(); ++domain) {
+        if (const auto node = resources.first_core(domain).node) {
+            domain_of_node.emplace(node->index(), domain);
+        }
+    }
     for (const Object gpu : gpus) {
-        const Indexes domains = domains_of(resources, gpu);
+        const auto home = home_node(gpu);
+        const auto own = home ? domain_of_node.find(home->index()) : domain_of_node.end();
+        const Indexes domains = own != domain_of_node.end() ? Indexes{own->second} : domains_near(resources, gpu);
         for (const std::size_t domain : domains) {
             resources.domains[domain].own_gpus.push_back(resources.gpus.size());
         }
         const auto node = resources.first_core(domains.front()).node;
-        const bool adopted = node && node != home_node(gpu) && !near_cpus(gpu).intersects(node->cpus());
+        const bool adopted = node && node != home && !near_cpus(gpu).intersects(node->cpus());
         resources.gpus.push_back({.object = gpu, .domains = domains, .adopted = adopted});
     }
     for (std::size_t index = 0; index < resources.domains.size(); ++index) {
