@@ -131,5 +131,12 @@ TEST(Accept, AKeptCoreSharesItsCacheAgain) {
     EXPECT_TRUE(updated == golden) << report(golden, updated, {.strict = true});
 }
 
+TEST(Accept, ACopyOfSysfsWithoutThePciBusChangesNoCard) {
+    Edit edit = node();
+    std::ranges::for_each(gpu_node().all(Kind::host_bridge), [&](Object each) { edit.of(each).remove(); });
+    edit.at("machine").add(Kind::rdma).set(attr::name, "mlx5_0");
+    EXPECT_TRUE(accept_changes(gpu_node(), edit.done()) == gpu_node());
+}
+
 }  // namespace
 }  // namespace topofile::test

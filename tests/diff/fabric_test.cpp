@@ -101,6 +101,7 @@ TEST(FabricDiff, AnotherXgmiSpeedForAllLinksIsTheDrivers) {
     // 16 lanes at 25 and at 32 GT/s.
     EXPECT_THAT(faults(at(50000, 50000), at(64000, 64000)), IsEmpty());
     EXPECT_THAT(faults(at(64000, 64000), at(50000, 50000)), IsEmpty());
+    EXPECT_THAT(faults(at(50000, 50000), at(5000, 5000)), testing::Not(IsEmpty()));
     EXPECT_THAT(faults(at(50000, 50000), at(64000, 32000)), ElementsAre("error changed pci:0000:01:00.0"));
     EXPECT_THAT(faults(at(50000, 50000), at(25000, 25000)),
                 AllOf(testing::Not(IsEmpty()), testing::Each(testing::StartsWith("error"))));

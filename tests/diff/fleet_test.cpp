@@ -353,5 +353,15 @@ TEST_F(FleetTest, AmongManyKindsNodesStillMatchThroughRenumberingAndUnknownValue
     EXPECT_THAT(run().groups, testing::AllOf(SizeIs(12), testing::Each(Field(&NodeGroup::nodes, SizeIs(4)))));
 }
 
+TEST_F(FleetTest, NodesWhoseCardsWereNeverSeenAreNamed) {
+    add({.gpus = 2}, 3);
+    write("nodes/n04.xml", machine_with(numa(0, "0-1", 100) + package(0, 1), R"(source="sysfs" host_name="n04")"));
+    const Fleet fleet = run();
+    ASSERT_THAT(fleet.groups, SizeIs(1));
+    EXPECT_THAT(fleet.groups[0].not_compared, ElementsAre(Field(&Change::object, "n04")));
+    EXPECT_THAT(format_report(fleet, {}),
+                testing::AllOf(HasSubstr("not compared: PCI devices"), HasSubstr("only in part")));
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -124,6 +124,9 @@ TEST(HealthyNode, AGraceHopperGpusNodeEmptiesWhenIdleAndUnderMig) {
             EXPECT_THAT(faults(one, other), IsEmpty());
         }
     }
+    EXPECT_THAT(faults(busy, Edit(idle).set("numa:1", attr::gpu_memory_state, "online_failed").done()),
+                ElementsAre("error changed numa:1"));
+    EXPECT_TRUE(accept_changes(busy, idle) == busy);
     EXPECT_THAT(faults(busy, Edit(busy).set("numa:1", attr::memory, 80'000'000'000).done()),
                 ElementsAre("error changed numa:1"));
 }
@@ -220,6 +223,21 @@ TEST(HiddenLoss, PackagesThatShareAnIdAreToldApartByTheirCpus) {
     };
     EXPECT_THAT(report(with({0, 1, 2, 3}), with({0, 2, 3})),
                 AllOf(HasSubstr("package:1"), HasSubstr("(CPU 1)"), HasSubstr("1 error")));
+}
+
+TEST(HiddenLoss, LosingTheOnlyCoreWithTwoThreadsIsNoChangeOfSmt) {
+    const std::string small = R"(<core id="0" cpus="0"><cpu id="0"/></core>)";
+    EXPECT_THAT(faults(machine_with(small + R"(<core id="1" cpus="1-2"><cpu id="1"/><cpu id="2"/></core>)"),
+                       machine_with(small)),
+                ElementsAre("error removed core:1"));
+}
+
+TEST(HiddenLoss, ACappedPortShowsAgainstAFileThatHasNoLimits) {
+    Diagnostics dropped;
+    const Topology golden = parse(serialize(gpu_node(), {.format = Format::nccl}, dropped), "nccl.xml", dropped);
+    EXPECT_THAT(faults(golden, node().train("33:00.0", 16, 16).done()), IsEmpty());
+    EXPECT_THAT(faults(golden, node().train("33:00.0", 16, 16).set("32:00.0", attr::max_link_speed, 16).done()),
+                ElementsAre("error changed pci:0000:33:00.0"));
 }
 
 }  // namespace

@@ -97,5 +97,38 @@ TEST(NcclDiff, AnInstinctGpuThatOnlyLinksStillNameIsLost) {
                 ElementsAre("error removed pci:0000:02:00.0"));
 }
 
+TEST(NcclDiff, TwinsAreToldApartByTheirPlaceOnTheirSwitchAfterRenumbering) {
+    const auto cards = [](unsigned bus, const std::vector<unsigned>& offsets) {
+        std::string inside;
+        for (const unsigned offset : offsets) {
+            inside += on_bus(bus + offset, "");
+        }
+        return on_bus(bus, "", inside);
+    };
+    EXPECT_THAT(faults(sockets_with({cards(0x10, {2, 3, 4}) + cards(0x20, {2, 3, 4})}),
+                       sockets_with({cards(0x11, {2, 3}) + cards(0x21, {2, 3, 4})})),
+                ElementsAre("error removed pci:0000:14:00.0"));
+}
+
+TEST(NcclDiff, TwinsKeepTheirOrderWhereHalfOfThemTakeTheirNeighboursAddresses) {
+    const auto row = [](unsigned shift) {
+        std::string gpus;
+        for (unsigned gpu = 0; gpu < 8; ++gpu) {
+            gpus += gpu_on(gpu + 1 + (gpu >= 4 ? shift : 0), fmt::format(R"(link_width="{}")", gpu + 1));
+        }
+        return sockets_with({gpus});
+    };
+    EXPECT_THAT(faults(row(0), row(1)), testing::IsEmpty());
+}
+
+TEST(NcclDiff, AFunctionThatLostItsGpuOrItsOnlyNicIsNamed) {
+    const auto used = [](unsigned bus) {
+        return on_bus(bus, R"(class="0x030200")", fmt::format(R"(<gpu dev="{}"/>)", bus));
+    };
+    const Topology golden = sockets_with({used(1) + used(2) + nic_on(3, R"(<net name="mlx5_0" port="1"/>)")});
+    EXPECT_THAT(faults(golden, sockets_with({used(1) + gpu_on(2) + nic_on(3)})),
+                ElementsAre("warning changed pci:0000:02:00.0", "warning changed pci:0000:03:00.0"));
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -56,6 +56,10 @@ int update_golden(const Arguments& arguments) {
         const Topology golden = open_input(file);
         report_diff(arguments, golden, with_labels_of(golden, input));
         input = accept_changes(golden, input, diff_options(arguments));
+        // Another tool's file would lose what we do not read of it.
+        if (input == golden) {
+            return exit_fine;
+        }
     }
     Diagnostics losses;
     save(input, file, options, losses);

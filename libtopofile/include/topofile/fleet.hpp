@@ -65,6 +65,8 @@ struct NodeGroup {
     std::optional<Severity> severity;
     /// Why it is a reference: `it has 4 GPUs, and group 1 has 8`. Empty for the other groups.
     std::string reason{};
+    /// What could not be compared for some of its nodes. The `object` of each is their host list.
+    std::vector<Change> not_compared{};
     detail::Room room{};
 };
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <fmt/format.h>
+#include <map>
 #include <numeric>
 #include <topofile/fleet.hpp>
 #include <tuple>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "fleet/explanation.hpp"
@@ -57,7 +59,30 @@ NodeGroup group_for(const Node& sample, std::vector<Change> changes) {
     return group;
 }
 
-std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector<Explanation> explanations) {
+/// A node that saw less than its group's sample, or more, matches it only as far as both saw.
+std::vector<Change> blind_spots_of(const Group& group, NodeList& all) {
+    std::map<std::uint64_t, Nodes> by_sight;
+    for (const Node* node : group.nodes) {
+        if (node->profile->sight != group.sample->profile->sight) {
+            by_sight[node->profile->sight].push_back(node);
+        }
+    }
+    std::vector<Change> notes;
+    for (const auto& [sight, nodes] : by_sight) {
+        all.keep_at_hand({group.sample, nodes.front()});
+        for (Change& note : diff(all.open(*group.sample), all.open(*nodes.front())).not_compared) {
+            if (note.severity == Severity::warning) {
+                note.object = note.new_object = fold_hosts(mapped(nodes, &Node::host));
+                notes.push_back(std::move(note));
+            }
+        }
+    }
+    std::ranges::sort(notes, {}, &Change::object);
+    return notes;
+}
+
+std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector<Explanation> explanations,
+                                   NodeList& all) {
     std::vector<std::size_t> order(groups.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_partition(order, [&](std::size_t index) { return !explanations[index].against; });
@@ -78,6 +103,7 @@ std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector
                 group.severity = std::max(group.severity, result[*group.against].severity);
             }
         }
+        std::ranges::move(blind_spots_of(groups[index], all), std::back_inserter(result[group_of[index]].not_compared));
         for (const Node* node : groups[index].nodes) {
             result[group_of[index]].nodes.push_back({.file = file_name(node->file), .host = node->host});
         }
@@ -111,7 +137,7 @@ Fleet abi2::group_fleet(const std::vector<std::string>& paths, const FleetOption
     fleet::name_hosts(all, expected, options.names_from_files, result);
     fleet::Bearings bearings(all, options.rules, workers);
     const std::vector<fleet::Group> groups = fleet::form_groups(all, options.rules, bearings, workers);
-    result.groups = fleet::groups_from(groups, fleet::explain(groups, all, options.rules, bearings, workers));
+    result.groups = fleet::groups_from(groups, fleet::explain(groups, all, options.rules, bearings, workers), all);
     return result;
 }
 

@@ -48,7 +48,9 @@ std::string summary_of(const Fleet& fleet) {
             text += fmt::format(", {} {}", count, what);
         }
     }
-    return text;
+    const bool partly =
+        std::ranges::any_of(fleet.groups, [](const NodeGroup& group) { return !group.not_compared.empty(); });
+    return text + (partly ? "; some were compared only in part" : "");
 }
 
 std::string as_text(const Fleet& fleet, const ReportOptions& options) {
@@ -64,6 +66,7 @@ std::string as_text(const Fleet& fleet, const ReportOptions& options) {
         const std::size_t more = group.changes.size() - shown;
         ReportTable table{.summary = more > 0 ? fmt::format("and {} more; --json has them all", more) : ""};
         std::ranges::transform(std::span(group.changes).first(shown), std::back_inserter(table.rows), row_of);
+        std::ranges::transform(group.not_compared, std::back_inserter(table.rows), row_of);
         out += format_table(table, options) + (more > 0 ? "\n" : "");
     }
     if (!fleet.unreadable.empty()) {
@@ -121,6 +124,10 @@ void write_group(JsonWriter& json, const NodeGroup& group) {
     json.key("changes").begin_array();
     for (const Change& change : group.changes) {
         write_change(json, change);
+    }
+    json.end_array().key("not_compared").begin_array();
+    for (const Change& note : group.not_compared) {
+        json.begin_object().field("hosts", note.object).field("message", note.message).end_object();
     }
     json.end_array().end_object();
 }

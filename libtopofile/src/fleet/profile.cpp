@@ -89,6 +89,7 @@ Profile Profiler::profile(const Topology& topology) const {
                     .source = mix(0, topology.machine().get(attr::source).value_or("")),
                     .totals = totals_of(topology)};
     profile.sight = mix(mix(profile.source, reader_version_of(topology.machine())), topology.all(Kind::net).empty());
+    profile.sight = mix(profile.sight, topology.all(Kind::pci).empty());
     for (const Object unread : children_of_kind(topology.machine(), Kind::unread)) {
         profile.sight = mix(profile.sight, unread.get(attr::topic));
     }

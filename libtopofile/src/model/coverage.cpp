@@ -146,10 +146,10 @@ bool Coverage::capture_would_hold(Object object) const {
         return false;
     }
     // No machine loses its whole PCI bus and runs on, but a sosreport's copy of sysfs lacks it.
+    constexpr KindSet found_through_pci = kinds::pci_tree | kinds::named_by_os | KindSet{Kind::port};
     const bool own_pci = !topology_.all(Kind::pci).empty();
-    if (own_pci == detail::Internals::store(object).pci_by_address.empty() &&
-        (kinds::pci_tree | kinds::os_devices).contains(kind) && kind != Kind::dax &&
-        !is_hand_written(own_pci ? object : topology_.machine())) {
+    if (own_pci == detail::Internals::store(object).pci_by_address.empty() && found_through_pci.contains(kind) &&
+        kind != Kind::dax && !is_hand_written(own_pci ? object : topology_.machine())) {
         return false;
     }
     return std::ranges::none_of(unread_topics(), [&](const Topic& topic) {
@@ -178,16 +178,18 @@ bool Coverage::import_would_hold_device(Object device) const {
     if (!same_source(device, topology_.machine())) {
         return false;
     }
+    // NCCL itself writes the devices of each function, which a provider's file leaves to it.
+    const bool is_nccl_dump = !sees(Sight::all_cards) && !runtimes_.empty();
     switch (device.kind()) {
         case Kind::compute:
-            // The other runtimes show what the environment tells them to, and NCCL lists those of one job.
-            return sees(Sight::partitions) && lists_any_like(device) &&
+            // The other runtimes show what the environment tells them to.
+            return lists_any_like(device) &&
                    (device.get(attr::runtime) == "nvml" || device.get(attr::runtime) == "rsmi");
         case Kind::block:
             return lists_any_like(device) || !topology_.all(Kind::net).empty();
         default:
             return KindSet{Kind::net, Kind::rdma, Kind::port, Kind::cxi, Kind::cxl_memdev}.contains(device.kind()) &&
-                   lists_any_like(device);
+                   (lists_any_like(device) || is_nccl_dump);
     }
 }
 

@@ -219,6 +219,10 @@ bool may_be_gpu_memory(Object node) {
     return node.kind() == Kind::numa && node.cpus().empty() && (kind == "gpu" || kind == "dram" || kind == "hbm");
 }
 
+bool is_online_for_gpu(Object node) {
+    return node.get(attr::gpu_memory_state) == "online" || node.get(attr::gpu_memory_state) == "online_failed";
+}
+
 bool is_power(Object machine) { return machine.get(attr::architecture).value_or("").starts_with("ppc"); }
 
 bool is_unlisted_gpu(Object function) {

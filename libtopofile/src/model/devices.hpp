@@ -47,6 +47,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 [[nodiscard]] bool has_gpu_memory_nodes(const Topology& topology);
 /// On such a machine, true for a node that is, or may be, one of those.
 [[nodiscard]] bool may_be_gpu_memory(Object node);
+/// True if the driver has brought a GPU's node online, or tried to, so that it should have its memory.
+[[nodiscard]] bool is_online_for_gpu(Object node);
 [[nodiscard]] bool is_power(Object machine);
 
 /// True for a GPU that an NCCL file names only as the far end of a link, as it does one that the job did not use.

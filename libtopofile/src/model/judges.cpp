@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/devices.hpp"
 #include "model/network.hpp"
 #include "model/pcie_link.hpp"
@@ -17,6 +18,14 @@ std::string without_separators(std::string_view name) {
     std::string text = to_lower(name);
     std::erase_if(text, [](char each) { return each == ' ' || each == '_' || each == '-'; });
     return text;
+}
+
+/// True if its port can no longer do what the link did. The margin is for hwloc's overstated figures.
+bool is_capped(const PcieLink& was, const PcieLink& now) {
+    const auto speed = now.port ? now.port->get(attr::max_link_speed) : std::nullopt;
+    return speed && now.width.trained &&
+           was.bytes_per_s >
+               1.25 * pcie_bytes_per_s(*speed, now.device.get(attr::max_link_width).value_or(*now.width.trained));
 }
 
 /// hwloc takes a disk's names from udev, which words them otherwise than sysfs does.
@@ -70,6 +79,9 @@ Weight judge_memory_kind(Object before, Object after) {
 
 Weight judge_link_speed(Object before, Object after) {
     if (!link_of(before).may_idle() || !link_of(after).may_idle()) {
+        return Weight::error;
+    }
+    if (is_capped(link_of(before), link_of(after))) {
         return Weight::error;
     }
     // No idling lowers a limit, but cloud providers write their NCCL files by hand.

@@ -61,6 +61,7 @@ void claim_nvidia_node(const Survey& survey, const Dir& dir, const PciFunction& 
         gpu.object.set(attr::gpu_memory, size);
     }
     node->object.set(attr::memory_kind, "gpu");
+    node->object.set(attr::gpu_memory_state, field(status, "Status"));
     node->object.refer(attr::backed_by, gpu.object);
     if (!gpu.locality.cpus.empty()) {
         node->object.set(attr::local_cpus, gpu.locality.cpus);

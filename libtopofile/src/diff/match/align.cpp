@@ -95,6 +95,20 @@ public:
                     });
     }
 
+    /// Renumbering keeps the order. So complete groups are paired in order, if each then sits on its bridge as before.
+    void pair_where_all_stayed() {
+        const auto seat = [](Object each) {
+            const Object parent = *each.parent();
+            return parent.kind() == Kind::pci ? parent.children().size() : 0;
+        };
+        pair_within([&](Object each) { return trait_of(locality(each), likeness_.sort(each)); },
+                    [&](Group golden, Group other) {
+                        if (std::ranges::equal(golden, other, {}, seat, seat)) {
+                            pair_up(golden, other);
+                        }
+                    });
+    }
+
     /// Pairs complete groups of one sort and locality in order, if no other order would make more shapes agree.
     /// After uneven renumbering, that is surer than an address that happens to fit.
     void pair_where_order_fits() {
@@ -294,6 +308,9 @@ void align_functions(Match& match, BothSides<Group> functions, const Likeness& l
     left.pair_surely();
     // If all of a product kept their distances, one that changed its node has moved.
     left.pair_blocks([](Object) { return Trait{}; });
+    if (match.neither_sees(Sight::bridges) && functions.golden.size() == functions.other.size()) {
+        left.pair_where_all_stayed();
+    }
     left.learn_shifts();
     // An address that fits is evidence only where the buses shifted evenly. The same node is preferred, not needed.
     if (left.shifts_hold()) {

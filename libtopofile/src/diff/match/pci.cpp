@@ -2,7 +2,9 @@
 #include <map>
 
 #include "diff/match/align.hpp"
+#include "diff/match/locality.hpp"
 #include "diff/match/match.hpp"
+#include "model/selector.hpp"
 
 // Host bridges are paired first. Below them, device and function numbers say where a thing hangs, and no renumbering
 // of buses changes those. What is left over has moved, been replaced, come or gone.
@@ -46,6 +48,51 @@ public:
                         {.sort = [&](Object each) { return product(each); },
                          .shape = [&](Object each) { return shape(each).value_or(0); }});
         descend_from(switches.golden);
+    }
+
+    /// Renumbering keeps the order. If that makes the trees equal, no address that fits by chance may say otherwise.
+    bool match_if_only_renumbered() {
+        const auto functions = gather(Kind::pci, {});
+        const auto alike = [&](Object before, Object after) {
+            return product(before) == product(after) && locality_of(match_, before) == locality_of(match_, after);
+        };
+        if (!std::ranges::equal(functions.golden, functions.other, alike)) {
+            return false;
+        }
+        Candidates(match_, {functions.golden, functions.other}).pair_in_order();
+        const bool equal =
+            std::ranges::none_of(functions.golden, [&](Object each) { return hangs_elsewhere(match_, each); });
+        if (!equal) {
+            std::ranges::for_each(functions.golden, [&](Object each) { match_.unpair(each); });
+        }
+        return equal;
+    }
+
+    /// After renumbering, twins are told apart by how far their buses lie from that of their switch. The switches
+    /// themselves are paired for good only later, by their cards.
+    void match_cards_by_invented_switches() {
+        const auto switches = gather(Kind::pci, [](Object each) { return is_invented(each); });
+        const auto sort = [&](Object each) { return trait_of(product(each), bridges_above(each).size()); };
+        align_functions(match_, {switches.golden, switches.other}, {.sort = sort, .shape = sort});
+        const auto seat = [&](Object card) {
+            return trait_of(product(card), address_number(card) - address_number(*card.parent()));
+        };
+        for (const Object before : switches.golden) {
+            if (const auto after = match_.partner(before)) {
+                Candidates cards(match_, {before.children(), after->children()}, is_endpoint);
+
+                cards.pair_by(seat);
+                // Unless one side is used up, the fits may be by chance.
+                if (!cards.left(Side::golden).empty() && !cards.left(Side::other).empty()) {
+                    std::ranges::for_each(children_of_kind(before, Kind::pci), [&](Object card) {
+                        if (is_endpoint(card)) {
+                            match_.unpair(card);
+                        }
+                    });
+                }
+            }
+        }
+        std::ranges::for_each(switches.golden, [&](Object each) { match_.unpair(each); });
     }
 
     void match_endpoints_anywhere() {
@@ -161,6 +208,13 @@ bool lacks_real_bridges(const Match& match, Side side) {
            (!match.sees(side, Sight::all_devices) && !has_bridges(side) && has_bridges(opposite(side)));
 }
 
+/// True if the opposite side has a function at each of this one's addresses, so that nothing seems renumbered.
+bool keeps_its_addresses(const Match& match, Side side) {
+    return std::ranges::all_of(match.all(Kind::pci)[side], [&](Object each) {
+        return find_pci(match.topology(opposite(side)).machine(), *each.get(attr::address)).has_value();
+    });
+}
+
 Object paired_ancestor(const Match& match, Object object) {
     do {
         object = *object.parent();
@@ -176,7 +230,11 @@ void match_pci(Match& match) {
     if (!match.flat_pci) {
         matcher.match_trees();
     } else if (match.neither_sees(Sight::bridges)) {
-        match_emptied_switches(match);
+        if (keeps_its_addresses(match, Side::golden) || keeps_its_addresses(match, Side::other)) {
+            match_emptied_switches(match);
+        } else if (!matcher.match_if_only_renumbered()) {
+            matcher.match_cards_by_invented_switches();
+        }
     }
 
     matcher.match_endpoints_anywhere();
@@ -188,13 +246,14 @@ void match_pci(Match& match) {
 bool hangs_elsewhere(const Match& match, Object function) {
     const Object partner = *match.partner(function);
     const BothSides<Object> parents{*function.parent(), *partner.parent()};
-    if (match.partner(parents.golden) == parents.other) {
+    const auto stayed = [](Object one, Object other) { return address_number(one) == address_number(other); };
+    if (match.partner(parents.golden) == parents.other ||
+        (stayed(function, partner) && stayed(parents.golden, parents.other))) {
         return false;
     }
     if (match.flat_pci) {
-        const auto stayed = [](Object one, Object other) { return address_number(one) == address_number(other); };
         return match.neither_sees(Sight::bridges) && !is_link_end(function) && !is_link_end(partner) &&
-               !(stayed(function, partner) && stayed(parents.golden, parents.other)) &&
+
                (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);
     }
     // hwloc hangs a function from a host bridge of its own making when it cannot read the bridge above.

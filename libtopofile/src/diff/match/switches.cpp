@@ -75,17 +75,11 @@ std::vector<Kinship> rank_kinships(const Match& match) {
 }  // namespace
 
 void match_emptied_switches(Match& match) {
-    for (const Side side : sides) {
-        const Object opposite_machine = match.topology(opposite(side)).machine();
-        const auto namesake = [&](Object function) { return find_pci(opposite_machine, *function.get(attr::address)); };
-        // After renumbering, an address that fits would do so by chance.
-        if (!std::ranges::all_of(match.all(Kind::pci)[side], [&](Object each) { return namesake(each).has_value(); })) {
-            continue;
-        }
-        for (const Object function : match.all(Kind::pci)[side]) {
-            if (const Object full = *namesake(function); !function.get(attr::pci_class) && is_invented(full)) {
-                match.pair(side == Side::golden ? function : full, side == Side::golden ? full : function);
-            }
+    for (const Object before : match.all(Kind::pci).golden) {
+        const auto after = find_pci(match.topology(Side::other).machine(), *before.get(attr::address));
+        const auto is_emptied = [](Object one, Object full) { return !one.get(attr::pci_class) && is_invented(full); };
+        if (after && (is_emptied(before, *after) || is_emptied(*after, before))) {
+            match.pair(before, *after);
         }
     }
 }

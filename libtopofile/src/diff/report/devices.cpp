@@ -67,7 +67,8 @@ void report_missed_device(Comparison& comparison, Object device) {
     const Object holder = *device.parent();
     const auto partner = match.partner(holder);
     // A decoder that serves a region tells nothing that the region does not.
-    if (!partner || device.get(attr::region) || is_rebuilt(holder, *partner) || is_virtual_function(holder)) {
+    if (!partner || is_link_end(*partner) || device.get(attr::region) || is_rebuilt(holder, *partner) ||
+        is_virtual_function(holder)) {
         return;
     }
     // Where no interface is left, a container may hide them all, but it unbinds no driver.
@@ -78,6 +79,7 @@ void report_missed_device(Comparison& comparison, Object device) {
     }
     Difference absence = comparison.log.absence(device);
     absence.weight = weight_of_absence(match, device, *partner);
+    absence.detail = may_be_remote(device) ? "; it may be on iSCSI, which only a new capture would say" : "";
     if (holder.kind() == Kind::pci || holder.kind() == Kind::cxl_region) {
         absence.what = device.selector() + ' ' + absence.what;
         absence.subject = absence.kind == ChangeKind::removed ? holder : *partner;

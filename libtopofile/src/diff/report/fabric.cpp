@@ -14,6 +14,8 @@ namespace topofile::diffing {
 namespace {
 
 constexpr std::size_t most_ends_named = 16;
+/// 16 against 25 GT/s is the largest step down that is no simple fraction.
+constexpr double least_restated = 0.6;
 
 /// One end of the links of one type. The sets hold `Object::index`.
 struct LinkEnd {
@@ -175,7 +177,7 @@ void report_restated_speed(Comparison& comparison) {
     }
     for (const auto& [factor, alike] : by_factor) {
         const bool simple_fraction = factor <= 1 && std::abs(factor * 24 - std::round(factor * 24)) < 0.02;
-        if (2 * alike.size() > links && !simple_fraction) {
+        if (2 * alike.size() > links && !simple_fraction && factor >= least_restated) {
             comparison.xgmi_restated = factor;
             Difference note = difference_in(AttributeId::bandwidth, alike.front(), *match.partner(alike.front()));
             note.object = match.topology(Side::golden).machine();

@@ -138,7 +138,8 @@ bool follows_its_gpu(const Match& match, Object before, Object after) {
     const auto in_plain_use = [](Object node) {
         return node.get(attr::memory_kind) == "gpu" && node.get(attr::memory) > 0U;
     };
-    return match.follows_gpu(before) && match.follows_gpu(after) && !(in_plain_use(before) && in_plain_use(after));
+    return match.follows_gpu(before) && match.follows_gpu(after) &&
+           !(in_plain_use(before) && (in_plain_use(after) || is_online_for_gpu(after)));
 }
 
 /// Returns whether the node's memory is off with no cause but the modules left to blame.

@@ -60,6 +60,10 @@ std::string gaps_on(const Matching& matching, Side side) {
             gaps.push_back("link of " + function.selector());
         }
     }
+    if (std::ranges::any_of(matching.all(Kind::link)[side],
+                            [&](Object link) { return lacks(link, attr::bandwidth); })) {
+        gaps.emplace_back("the speed of links between GPUs");
+    }
     return list_of(gaps, 4);
 }
 
@@ -112,6 +116,14 @@ std::vector<std::string> kinds_left_out(const Match& match, Side side) {
     return missing;
 }
 
+std::string_view noun_of_part(Object part) {
+    const Role role = role_of(part);
+    return role == Role::gpu     ? "GPU"
+           : role == Role::nic   ? "NIC"
+           : role == Role::drive ? "drive"
+                                 : noun_for(part.kind());
+}
+
 /// The single parts that one side has, and of which the other says nothing either way.
 std::vector<std::string> parts_left_out(const Match& match, Side side) {
     constexpr KindSet sought{Kind::numa, Kind::dimm, Kind::pci, Kind::block, Kind::rdma};
@@ -131,7 +143,7 @@ std::vector<std::string> parts_left_out(const Match& match, Side side) {
                                       !is_virtual_function(part) && !match.all(Kind::pci)[side].empty();
         if (counts && !(part.kind() == Kind::numa &&
                         (match.coverage[side].is_restricted() || !match.redrawn_nodes.golden.empty()))) {
-            by_noun[noun_for(part.kind())].push_back(lasting_selector(part));
+            by_noun[noun_of_part(part)].push_back(lasting_selector(part));
         }
     }
     std::vector<std::string> missing = mapped(by_noun, [](const auto& entry) {
@@ -147,7 +159,7 @@ std::vector<std::string> parts_left_out(const Match& match, Side side) {
             (is_there(attr::to) || !match.same_source() || match.all(Kind::link)[side].empty()) &&
             !(match.is_missed(link) && (match.same_source() || match.all(Kind::link)[side].empty())) &&
             !is_unread(match.topology(side).machine(), "gpu")) {
-            fabrics.insert(product_name(link) + " connections");
+            fabrics.insert((match.all(Kind::link)[side].empty() ? "" : "some ") + product_name(link) + " connections");
         }
     }
     missing.insert(missing.end(), fabrics.begin(), fabrics.end());

@@ -120,7 +120,7 @@ void report_threads(Comparison& comparison) {
     BothSides<std::size_t> threads{};
     for (const Side side : sides) {
         for (const Object core : match.cores[side]) {
-            threads[side] = std::max(threads[side], threads_of(core));
+            threads[side] = std::max(threads[side], match.paired(core) ? threads_of(core) : 1);
         }
     }
     const Side fewer = threads.golden < threads.other ? Side::golden : Side::other;

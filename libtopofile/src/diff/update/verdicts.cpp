@@ -112,6 +112,11 @@ bool Verdicts::survives(Object object) const {
         return !before || is_unread(*before, *object.get(attr::topic)) || !sees(*before, Sight::all_devices) ||
                since_of(object) > reader_version_of(*before);
     }
+    if (kinds::named_by_os.contains(object.kind()) && match_.all(Kind::pci).other.empty() &&
+        !match_.all(Kind::pci).golden.empty()) {
+        // For want of their cards they are not known as the golden file's own, which stay.
+        return match_.is_missed(object);
+    }
     return !is_part || !is_hidden(object) || !match_.is_missed(object);
 }
 
@@ -163,6 +168,9 @@ bool Verdicts::keeps(Object before, const AttributeSpec& spec) const {
     if ((spec.id == AttributeId::memory || spec.id == AttributeId::gpu_memory) && differ_in(spec.id, before, after)) {
         const std::uint64_t from = std::get<std::uint64_t>(*value_of(before, spec.id));
         const std::uint64_t to = std::get<std::uint64_t>(*value_of(after, spec.id));
+        if (to == 0 && match_.follows_gpu(before) && !is_online_for_gpu(after)) {
+            return true;
+        }
         if (rules_.tolerates(from, to) && !rules_.shows(Weight::silent) && !MemoryTolerance().allows(from, to)) {
             return true;
         }
