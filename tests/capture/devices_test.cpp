@@ -119,6 +119,32 @@ TEST(GpuProbe, AnAmdGpuHoldsItsPartitionsAndOnlyTheirRenderNodes) {
                 ElementsAre("renderD128 pci:0000:11:00.0", "renderD129 pci:0000:11:00.0"));
 }
 
+TEST(GpuProbe, AmdkfdsOrderAndRenderNodesAreKeptBesideThePciOrder) {
+    InventedMachine machine;
+    add_amd_gpu(machine, 0x41);
+    add_amd_gpu(machine, 0xc1);
+    machine.write(std::string(kfd_nodes) + "/0", {{"properties", "simd_count 0"}});
+    add_kfd_node(machine, 2, 0xc100, 128);
+    add_kfd_node(machine, 9, 0xc101, 129);
+    add_kfd_node(machine, 10, 0x4100, 136);
+    EXPECT_THAT(
+        table_of(machine.capture(), Kind::compute, "name parent kfd_index device_minor"),
+        ElementsAre("rsmi0 pci:0000:41:00.0 2 136", "rsmi1 pci:0000:c1:00.0 0 128", "rsmi2 pci:0000:c1:00.0 1 129"));
+}
+
+TEST(GpuProbe, NvidiasDeviceMinorSurvivesAnAnonymousSnapshot) {
+    const InventedMachine machine;
+    machine.add_pci(first_slot, {{"vendor", "0x10de"}});
+    machine.write("proc/driver/nvidia/gpus/0000:00:01.0", {{"information", "GPU UUID: \t GPU-01\nDevice Minor: \t 5"}});
+    const TempDir folder;
+    EXPECT_EQ(shell(fmt::format("topofile capture --root '{}' --anonymize --snapshot s.tar -o a.xml && "
+                                "topofile query s.tar 00:01.0 --get device_minor",
+                                machine.root().string()),
+                    folder.path())
+                  .out,
+              "5\n");
+}
+
 TEST(GpuProbe, OnlyDirectXgmiLinksBetweenTwoGpusCount) {
     InventedMachine machine;
     for (unsigned node = 1; node <= 3; ++node) {

@@ -58,11 +58,17 @@ Role role_by_children(Object function) {
     if (has_child(function, {Kind::accel})) {
         return Role::accelerator;
     }
-    if (function.get(attr::pci_class)) {
+    // The direct data path of a ConnectX-8 calls itself a DMA controller.
+    constexpr std::uint64_t dma_class = 0x0801;
+    const auto code = function.get(attr::pci_class);
+    if (code.value_or(dma_class) == dma_class && has_child(function, {Kind::net, Kind::rdma, Kind::cxi})) {
+        return Role::nic;
+    }
+    if (code) {
         return Role::other;
     }
-    if (has_child(function, {Kind::net, Kind::rdma, Kind::cxi})) {
-        return Role::nic;
+    if (function.get(attr::address) == hidden_nvswitch) {
+        return Role::gpu_switch;
     }
     return has_child(function, {Kind::compute}) ? Role::gpu : Role::other;
 }

@@ -10,6 +10,7 @@
 namespace topofile {
 
 inline constexpr std::uint64_t amd_vendor = 0x1002;
+inline constexpr std::uint64_t intel_vendor = 0x8086;
 inline constexpr std::uint64_t nvidia_vendor = 0x10de;
 
 enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cxl_memory, gpu_switch };

@@ -104,6 +104,9 @@ std::optional<double> bundle_bytes_per_s(Object link) {
 }
 
 std::uint64_t bundle_size(Object link) {
+    if (const auto stacks = link.get(attr::stack_links)) {
+        return *stacks;
+    }
     const std::uint64_t bytes = link.get(attr::bandwidth).value_or(0);
     // Of an unknown generation, only the first carries no multiple of 25 GB/s.
     const double each = link.get(attr::link_type) == "xgmi"

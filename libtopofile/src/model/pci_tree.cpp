@@ -6,6 +6,23 @@
 #include "model/store.hpp"
 
 namespace topofile {
+namespace {
+
+/// As in NCCL, the subsystem ids tell the levels of one chip from a cascade of chips. Without them, it is one chip.
+bool is_broadcom_level(Object bridge, std::uint64_t level) {
+    constexpr std::uint64_t broadcom = 0x1000;
+    constexpr std::uint64_t gen4 = 0xc010;
+    constexpr std::uint64_t gen5 = 0xc030;
+    const auto device = bridge.get(attr::pci_device);
+    if (!is_switch(bridge) || bridge.get(attr::pci_vendor) != broadcom || (device != gen4 && device != gen5)) {
+        return false;
+    }
+    const std::uint64_t subvendor = bridge.get(attr::pci_subvendor).value_or(0);
+    const std::uint64_t mode = bridge.get(attr::pci_subdevice).value_or(0) >> 12;
+    return subvendor == 0 || (subvendor == broadcom && mode == (device == gen4 ? 0xa : level));
+}
+
+}  // namespace
 
 PortSide port_side(Object object) { return static_cast<PortSide>(detail::Internals::node(object).port_side); }
 
@@ -31,6 +48,15 @@ PortSide infer_port_side(Object function) {
 
 bool faces_down(Object object) {
     return port_side(object) == PortSide::root || port_side(object) == PortSide::downstream;
+}
+
+std::optional<Object> outer_level_of(Object inner) {
+    if (!is_broadcom_level(inner, 1)) {
+        return std::nullopt;
+    }
+    const Object outer = faces_down(*inner.parent()) ? *inner.parent()->parent() : *inner.parent();
+    const bool one_chip = is_broadcom_level(outer, 0) && outer.get(attr::pci_device) == inner.get(attr::pci_device);
+    return one_chip && !outer_level_of(outer) ? std::optional(outer) : std::nullopt;
 }
 
 std::optional<bool> redirects_peer_traffic(Object port) {

@@ -19,6 +19,8 @@ enum class PortSide : std::uint8_t { not_a_port, root, upstream, downstream };
 [[nodiscard]] bool faces_down(Object object);
 /// A switch goes by its upstream port.
 [[nodiscard]] inline bool is_switch(Object object) { return port_side(object) == PortSide::upstream; }
+/// Broadcom's Gen4 and Gen5 chips show as a switch with switches below it. For one of those inside, the outer one.
+[[nodiscard]] std::optional<Object> outer_level_of(Object inner);
 /// True if ACS sends the port's peer-to-peer traffic up to the root complex; nullopt if unknown.
 [[nodiscard]] std::optional<bool> redirects_peer_traffic(Object port);
 /// The bridges above a function, from its own port up to the root port.

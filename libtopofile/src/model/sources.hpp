@@ -57,6 +57,8 @@ std::uint64_t declare_source(ObjectBuilder machine, std::string_view name, std::
 
 /// NCCL's files have no host bridges. Its reader invents one in this domain for the link ends.
 inline constexpr std::uint32_t domain_of_link_ends = 0xfffd;
+/// What stands there for the NVSwitches that NCCL could not identify.
+inline constexpr PciAddress hidden_nvswitch{.domain = domain_of_link_ends, .bus = 0xff, .device = 0x1f, .function = 7};
 /// True for a host bridge or a switch that only gives the tree its shape, and that no machine need have.
 [[nodiscard]] bool is_invented(Object object);
 /// True for a function that the input does not list, but names as the far end of a link.

@@ -35,7 +35,7 @@ void describe_amd_gpu(const PciFunction& gpu) {
 }
 
 std::optional<std::string> without_uuid(std::string_view information) {
-    return only_fields(information, std::array<std::string_view, 2>{"Model", "Video BIOS"});
+    return only_fields(information, std::array<std::string_view, 3>{"Model", "Video BIOS", "Device Minor"});
 }
 
 void describe_nvidia_gpu(const Dir& dir, const PciFunction& gpu) {
@@ -48,6 +48,7 @@ void describe_nvidia_gpu(const Dir& dir, const PciFunction& gpu) {
     gpu.object.set(attr::model, known("Model"));
     gpu.object.set(attr::uuid, known("GPU UUID"));
     gpu.object.set(attr::firmware, known("Video BIOS"));
+    gpu.object.set(attr::device_minor, number_field(information, "Device Minor"));
 }
 
 /// Where the CPUs can reach a GPU's memory coherently, it is a NUMA node.

@@ -36,6 +36,8 @@ std::optional<std::string> without_ids(std::string_view properties) {
 /// A whole GPU, or one partition of it.
 struct GpuNode {
     std::uint32_t number = 0;
+    /// Among the nodes that are GPUs.
+    std::uint64_t index = 0;
     Dir dir;
     Properties properties;
     const PciFunction* gpu = nullptr;
@@ -61,6 +63,10 @@ void add_partition(const GpuNode& node, std::size_t index) {
     const ObjectBuilder compute = node.gpu->object.add(Kind::compute);
     compute.set(attr::name, fmt::format("rsmi{}", index));
     compute.set(attr::runtime, "rsmi");
+    compute.set(attr::kfd_index, node.index);
+    if (const std::uint64_t minor = properties["drm_render_minor"]) {
+        compute.set(attr::device_minor, minor);
+    }
     if (const std::uint64_t per_unit = properties["simd_per_cu"]) {
         compute.set(attr::compute_units, properties["simd_count"] / per_unit);
     }
@@ -132,13 +138,18 @@ void add_links(const Survey& survey, const std::vector<GpuNode>& nodes) {
 void read_kfd_topology(const Survey& survey) {
     const Dir folder = survey.root / "sys/devices/virtual/kfd/kfd/topology/nodes";
     std::vector<GpuNode> nodes;
+    std::uint64_t gpus = 0;
     for (const Dir::Numbered& entry : folder.numbered("")) {
         const Dir dir = folder / entry.name;
         const Properties properties(dir, without_ids);
-        // The others are CPUs.
-        if (const PciFunction* const gpu = properties["simd_count"] > 0 ? find_gpu(survey, properties) : nullptr) {
-            nodes.push_back({.number = entry.number, .dir = dir, .properties = properties, .gpu = gpu});
+        // The others are CPUs, or GPUs that the cgroup hides from ROCm too.
+        if (properties["simd_count"] == 0) {
+            continue;
         }
+        if (const PciFunction* const gpu = find_gpu(survey, properties)) {
+            nodes.push_back({.number = entry.number, .index = gpus, .dir = dir, .properties = properties, .gpu = gpu});
+        }
+        ++gpus;
     }
     std::ranges::stable_sort(nodes, {}, [](const GpuNode& node) { return node.gpu->address; });
     for (std::size_t index = 0; index < nodes.size(); ++index) {
