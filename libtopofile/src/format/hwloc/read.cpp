@@ -202,6 +202,7 @@ Topology read_hwloc_xml(const XmlDocument& document, Problems& problems) {
     read_matrices(reading, topology);
     read_memory_attributes(reading, topology);
     read_cpu_kinds(reading, topology);
+    read_pci_localities(reading, topology);
     return std::move(reading.builder).build(problems);
 }
 

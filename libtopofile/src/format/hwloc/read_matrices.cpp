@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "format/hwloc/reading.hpp"
 #include "format/hwloc/vocabulary.hpp"
+#include "model/gpu_products.hpp"
 
 namespace topofile::hwloc {
 namespace {
@@ -25,6 +26,12 @@ struct Matrix {
         return cells[row * objects.size() + column];
     }
 };
+
+bool is_stack(ObjectBuilder object) {
+    const std::string* const runtime = object.find(attr::runtime);
+    const std::string* const name = object.find(attr::name);
+    return runtime && name && is_level_zero_stack(*runtime, *name);
+}
 
 /// Turns matrices into the model's relations.
 class Relations {
@@ -79,6 +86,10 @@ private:
                 }
                 const ObjectBuilder link = links.at(key);
                 link.set(attr::bandwidth, std::max(bandwidth, *link.find(attr::bandwidth)));
+                if (is_stack(matrix.objects[row]) && is_stack(matrix.objects[column])) {
+                    const std::uint64_t* const known = link.find(attr::stack_links);
+                    link.set(attr::stack_links, (known ? *known : 0) + 1);
+                }
             }
         }
         return distinct.size() == ends.size() && !links.empty();

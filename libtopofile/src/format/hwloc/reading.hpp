@@ -121,6 +121,7 @@ void find_virtual_functions(const std::map<PciAddress, ObjectBuilder>& functions
 
 // read_matrices.cpp
 [[nodiscard]] bool has_matrix_of_groups(pugi::xml_node topology);
+void read_pci_localities(Reading& reading, pugi::xml_node topology);
 void read_matrices(Reading& reading, pugi::xml_node topology);
 
 }  // namespace topofile::hwloc

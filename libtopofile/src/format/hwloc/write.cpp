@@ -103,6 +103,7 @@ InfoList write_machine(Writing& writing) {
     Facts facts(*root.object);
     facts.take(attr::source);
     facts.take(attr::reader_version);
+    facts.take(attr::pci_locality);
     facts.take(attr::cpus);
     const CpuSet* const offline = facts.take(attr::offline_cpus);
     const std::string cpuset = hwloc_mask(root.cpus);
@@ -175,6 +176,7 @@ std::string write_hwloc_xml(const Topology& topology, int version, Diagnostics& 
     if (version >= 3) {
         write_tiers(writing);
     }
+    write_pci_localities(writing);
     writing.out.close();
 
     if (std::string message = describe_losses(writing); !message.empty()) {

@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "format/hwloc/vocabulary.hpp"
 #include "format/hwloc/writing.hpp"
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
+#include "model/gpu_products.hpp"
 #include "model/pcie_link.hpp"
 
 namespace topofile::hwloc {
@@ -82,6 +84,19 @@ std::string_view usual_subtype(Object device, const DeviceSpec& spec) {
     return device.kind() == Kind::dax ? dax_type_of(device) : spec.subtype;
 }
 
+/// The card's device that hwloc nests a stack in: `ze0` for `ze0.1`.
+std::optional<Object> holder_of_stack(Object device) {
+    if (!is_stack(device) || device.parent()->kind() != Kind::pci) {
+        return std::nullopt;
+    }
+    const std::string_view card = split(*device.get(attr::name), '.').front();
+    const auto siblings = device.parent()->children();
+    const auto found = std::ranges::find_if(siblings, [&](Object sibling) {
+        return sibling.get(attr::runtime) == device.get(attr::runtime) && sibling.get(attr::name) == card;
+    });
+    return found != siblings.end() ? std::optional(*found) : std::nullopt;
+}
+
 void write_os_device(Writing& writing, Facts facts, const DeviceSpec& spec) {
     constexpr std::uint64_t storage_bit = 1;
     const Object device = facts.object();
@@ -99,6 +114,12 @@ void write_os_device(Writing& writing, Facts facts, const DeviceSpec& spec) {
     }
     add_port_infos(writing, device, infos);
     write_notes(writing, facts, std::move(infos));
+    for (const Object sibling :
+         device.kind() == Kind::compute ? device.parent()->children() : std::span<const Object>()) {
+        if (holder_of_stack(sibling) == device) {
+            write_os_device(writing, Facts(sibling), spec);
+        }
+    }
     close_object(writing, device);
 }
 
@@ -113,7 +134,7 @@ void write_below(Writing& writing, Object parent, std::uint64_t depth) {
         const DeviceSpec* const spec = spec_of_device(child);
         if (child.kind() == Kind::pci) {
             write_function(writing, child, depth + 1);
-        } else if (spec && parent.kind() == Kind::pci && !node_made_of(child)) {
+        } else if (spec && parent.kind() == Kind::pci && !node_made_of(child) && !holder_of_stack(child)) {
             write_os_device(writing, Facts(child), *spec);
         }
     }

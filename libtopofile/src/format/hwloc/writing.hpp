@@ -112,6 +112,7 @@ void write_tiers(Writing& writing);
 void write_device(Writing& writing, Object device, const Level& level);
 
 // write_relations.cpp
+void write_pci_localities(Writing& writing);
 void write_matrices(Writing& writing);
 void write_memory_attributes(Writing& writing);
 
