@@ -29,4 +29,6 @@ add_subdirectory(../examples examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs/run_examples.py ${PROJECT_BINARY_DIR}/bin)
+add_test(NAME nccl_rules COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/format/nccl_rules.py
+  ${PROJECT_BINARY_DIR}/bin/topofile ${PROJECT_SOURCE_DIR}/fixtures)
 add_test(NAME interface COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/interface/check ${PROJECT_BINARY_DIR})

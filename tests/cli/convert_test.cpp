@@ -56,6 +56,31 @@ TEST_F(Convert, ABadRequestLeavesTheOldFile) {
     }
 }
 
+TEST_F(Convert, PciLocalityIsKeptOrNamedAsLost) {
+    const std::string range = R"(<pci_locality domain="0x0" bus_min="0x2b" bus_max="0x3b" cpuset="0x00000003"/>)";
+    ASSERT_EQ(run("topofile convert 'synthetic:core:2 pu:2' --to hwloc3 | sed 's|</topology>|" + range + "&|' >in.xml")
+                  .status,
+              0);
+    const Outcome kept = run("topofile convert in.xml --to json | topofile convert - --to hwloc3");
+    EXPECT_THAT(kept.out, HasSubstr(range));
+    EXPECT_EQ(kept.err, "");
+    for (const std::string format : {"hwloc2", "nccl"}) {
+        EXPECT_THAT(run("topofile convert in.xml --to " + format).err,
+                    testing::ContainsRegex("cannot hold.* pci_locality"));
+    }
+}
+
+TEST_F(Convert, HwlocsOwnCheckPassesAFileThatListedNoCpus) {
+    for (const std::string inside :
+         {"", R"(<cpu numaid="-1"><pci busid="0000:01:00.0"/></cpu>)", R"(<cpu numaid="3"/>)"}) {
+        folder.write("in.xml", R"(<system version="1">)" + inside + "</system>");
+        EXPECT_EQ(
+            run("topofile convert in.xml --to hwloc2 -o out.xml; HWLOC_DEBUG_CHECK=1 hwloc-calc -i out.xml -N pu all")
+                .out,
+            "1\n");
+    }
+}
+
 TEST_F(Convert, APictureIsLeftToRender) {
     EXPECT_THAT(run("topofile convert $F -o a.svg").err, HasSubstr("topofile render"));
 }

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <topofile/distance.hpp>
 
 #include "format/format_support.hpp"
 #include "model/affinity.hpp"
+#include "model/devices.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::test {
@@ -155,11 +157,7 @@ TEST(NcclWriter, CollapsesSwitchesAndNamesWhatIsLost) {
           <nvlink count="3" target="0000:03:00.0" tclass="0x068001"/>
         </gpu>
       </pci>
-      <pci busid="0000:04:00.0" class="0x020000">
-        <nic>
-          <net name="eth1" speed="100000"/>
-        </nic>
-      </pci>
+      <pci busid="0000:04:00.0" class="0x020000"/>
     </pci>
   </cpu>
 </system>
@@ -206,22 +204,25 @@ TEST(NcclWriter, RefusesAMapThatDoesNotFit) {
                 HasSubstr("0000:03:00.0 would have that bus id too"));
 }
 
-std::string refusal_to_write(std::string_view functions) {
+std::string refusal_to_write(std::string_view functions, int version = 1) {
     const Topology topology =
-        parsed(fmt::format(R"(<system version="1"><cpu numaid="0">{}</cpu></system>)", functions));
+        parsed(fmt::format(R"(<system version="{}"><cpu numaid="0">{}</cpu></system>)", version, functions));
     return error_of([&] { std::ignore = written(topology, Format::nccl); });
 }
 
 TEST(NcclWriter, RefusesToPassNcclsLimits) {
     std::string functions;
-    for (int bus = 0; bus < 254; ++bus) {
+    for (int bus = 0; bus < 253; ++bus) {
         functions += fmt::format(R"(<pci busid="0000:{:02x}:00.0"/>)", bus);
     }
     EXPECT_EQ(refusal_to_write(functions), "no error");
     EXPECT_THAT(refusal_to_write(functions + R"(<pci busid="0001:00:00.0"/>)"),
-                HasSubstr("at most 256 elements, and this machine has 257"));
-    EXPECT_THAT(refusal_to_write(fmt::format(R"(<nic><net name="{}"/></nic>)", std::string(256, 'x'))),
-                HasSubstr("at most 255 characters"));
+                HasSubstr("at most 255 elements, and this machine has 256"));
+    const auto with_value = [](std::size_t length) {
+        return refusal_to_write(fmt::format(R"(<pci busid="0000:01:00.0" note="{}"/>)", std::string(length, 'x')));
+    };
+    EXPECT_EQ(with_value(253), "no error");
+    EXPECT_THAT(with_value(254), HasSubstr("at most 253 characters"));
 
     std::string attributes;
     for (int number = 0; number < 16; ++number) {
@@ -229,6 +230,88 @@ TEST(NcclWriter, RefusesToPassNcclsLimits) {
     }
     EXPECT_THAT(refusal_to_write(fmt::format(R"(<pci busid="0000:01:00.0"{}/>)", attributes)),
                 HasSubstr("at most 16 attributes"));
+}
+
+std::string cards(int count, std::string_view code, std::string_view inside = "") {
+    std::string functions;
+    for (int card = 0; card < count; ++card) {
+        functions += fmt::format(R"(<pci busid="{:04x}:00:00.0" class="{}">{}</pci>)", card, code, inside);
+    }
+    return functions;
+}
+
+TEST(NcclWriter, LeavesRoomForWhatNcclAddsAndRcclHasMore) {
+    EXPECT_EQ(refusal_to_write(cards(126, "0x030200")), "no error");
+    EXPECT_THAT(refusal_to_write(cards(127, "0x030200")), HasSubstr("has 129, to which it adds 127"));
+    EXPECT_EQ(refusal_to_write(cards(4095, "0x120000", "<gpu/>"), 2), "no error");
+    EXPECT_THAT(refusal_to_write(cards(4096, "0x120000", "<gpu/>"), 2), HasSubstr("RCCL reads at most 8192 elements"));
+}
+
+TEST(NcclWriter, NodesWithoutDevicesAndLongMasksGiveWay) {
+    EXPECT_EQ(written(open("synthetic:numa:300 pu:1"), Format::nccl), "<system version=\"1\"/>\n");
+    EXPECT_THAT(written(open("synthetic:numa:2 pu:500"), Format::nccl), HasSubstr(R"(<cpu numaid="1"/>)"));
+}
+
+TEST(NcclWriter, ADumpLosesTheNamesBelowAnIncompleteElement) {
+    for (const std::string_view needed : {R"( vendor="AuthenticAMD")", R"( link_speed="32.0 GT/s PCIe")"}) {
+        Diagnostics losses;
+        const std::string text =
+            serialize(parsed(replaced(std::string(dump), needed, "")), {.format = Format::nccl}, losses);
+        EXPECT_THAT(text, testing::Not(HasSubstr("mlx5_0")));
+        EXPECT_EQ(parsed(text).nics().size(), 1U);
+        EXPECT_THAT(messages(losses), ElementsAre(HasSubstr("written without a name")));
+    }
+}
+
+TEST(NcclWriter, AGuestGetsNeitherTheHostsNamesNorItsNumbers) {
+    SaveOptions options{.format = Format::nccl};
+    options.bus_map.emplace(PciAddress::parse("44:00.0").value(), PciAddress::parse("0101:00:00.0").value());
+    Diagnostics losses;
+    const std::string text = serialize(parsed(std::string(dump)), options, losses);
+    EXPECT_THAT(text, testing::Not(testing::AnyOf(HasSubstr("<net"), HasSubstr(" dev="), HasSubstr(" rank="))));
+    EXPECT_THAT(messages(losses), ElementsAre(HasSubstr("keeps the host's bus id, such as 0000:43:00.0")));
+}
+
+/// Two GPUs of two partitions each, on NVSwitches that NCCL cannot identify.
+std::string partitioned_gpus(std::string_view link) {
+    std::string text = "<system version=\"1\">\n  <cpu numaid=\"0\">\n";
+    for (int gpu = 0; gpu < 2; ++gpu) {
+        text += fmt::format("    <pci busid=\"0000:0{}:00.0\" class=\"0x030200\">\n", gpu);
+        for (int part = 0; part < 2; ++part) {
+            text +=
+                fmt::format("      <gpu dev=\"{}\" sm=\"100\" mlopart=\"{}\">\n        <nvlink {}/>\n      </gpu>\n",
+                            gpu, part, link);
+        }
+        text += "    </pci>\n";
+    }
+    return text + "  </cpu>\n</system>\n";
+}
+
+TEST(NcclReader, EachSpellingOfAHiddenNvSwitchJoinsTheGpus) {
+    for (const std::string_view link :
+         {R"(target="fffffff:ff:ff.0" count="18" tclass="0x068000")", R"(target="FFFFFFF:FF:FF.0" count="18")",
+          R"(target="fffffff:ffff:ff" count="18")"}) {
+        const Topology topology = parsed(partitioned_gpus(link));
+        const Distance path = distance(topology, topology.at("gpu:0"), topology.at("gpu:1"));
+        EXPECT_EQ(path.path, PathClass::nv) << link;
+        EXPECT_EQ(path.bytes_per_s, 18 * 50e9) << link;
+    }
+}
+
+TEST(NcclReader, SeveralGpusInOneFunctionArePartitionsAndComeBackSo) {
+    const std::string file = partitioned_gpus(R"(target="fffffff:ffff:ff" count="18" tclass="0x068000")");
+    const Topology topology = parsed(file);
+    EXPECT_EQ(topology.gpus().size(), 2U);
+    EXPECT_EQ(partitions_of(topology.at("gpu:1")).size(), 2U);
+    EXPECT_EQ(written(topology, Format::nccl), file);
+}
+
+TEST(NcclReader, ADmaControllerWithANicIsANic) {
+    const Topology topology = parsed(R"(<system version="1"><cpu numaid="0">
+        <pci busid="0000:01:00.0" class="0x080100"><nic><net name="mlx5_0_dma" port="1"/></nic></pci>
+        <pci busid="0000:02:00.0" class="0x080100"/></cpu></system>)");
+    ASSERT_EQ(topology.nics().size(), 1U);
+    EXPECT_EQ(topology.at("nic:0").selector(), "pci:0000:01:00.0");
 }
 
 }  // namespace

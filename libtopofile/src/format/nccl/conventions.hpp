@@ -21,9 +21,11 @@ inline constexpr std::uint32_t domain_without_node = 0xfffe;
 inline constexpr std::uint64_t nvswitch_class = 0x068000;
 inline constexpr std::uint64_t cpu_class = 0x068001;
 
-/// The `target` of a link to NVSwitches that a VM cannot see, and the address that stands in for it.
-inline constexpr std::string_view hidden_switch_target = "fffffff:ffff:ff";
-inline constexpr PciAddress hidden_switch{.domain = domain_of_link_ends, .bus = 0xff, .device = 0x1f, .function = 7};
+/// The `class` of a NIC of which nothing else is known.
+inline constexpr std::string_view ethernet_class = "0x020000";
+
+/// The spellings of the `target` of a link to NVSwitches that NCCL cannot identify, as in a VM.
+inline constexpr std::array<std::string_view, 2> hidden_switch_targets{"fffffff:ffff:ff", "fffffff:ff:ff.0"};
 
 struct IdAttribute {
     const char* name;

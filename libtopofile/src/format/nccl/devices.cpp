@@ -6,6 +6,7 @@
 #include "base/cpu_mask.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "format/nccl/capacity.hpp"
 #include "format/nccl/conventions.hpp"
 #include "model/affinity.hpp"
 #include "model/pcie_link.hpp"
@@ -70,19 +71,17 @@ std::optional<std::uint64_t> guid_of(Object device) {
 
 }  // namespace
 
-std::optional<Object> numbered_gpu(Object function) {
-    for (const Object compute : children_of_kind(function, Kind::compute)) {
-        if (const auto runtime = compute.get(attr::runtime); runtime == "nvml" || runtime == "rsmi") {
-            return compute;
-        }
-    }
-    return std::nullopt;
+std::vector<Object> numbered_gpus(Object function) {
+    std::vector<Object> views = children_of_kind(function, Kind::compute);
+    std::erase_if(views,
+                  [](Object view) { return view.get(attr::runtime) != "nvml" && view.get(attr::runtime) != "rsmi"; });
+    return views;
 }
 
 Element cpu_element(const Topology& topology, std::optional<Object> node) {
     Element cpu{.name = "cpu"};
     cpu.set("numaid", node ? std::to_string(*node->get(attr::id)) : "-1");
-    if (node && !node->cpus().empty()) {
+    if (node && !node->cpus().empty() && kernel_mask(node->cpus()).size() <= longest_string) {
         cpu.set("affinity", kernel_mask(node->cpus()));
     }
     const auto architecture =
@@ -90,7 +89,9 @@ Element cpu_element(const Topology& topology, std::optional<Object> node) {
     if (architecture != architectures.end()) {
         cpu.set("arch", std::string(architecture->nccl));
     }
-    if (const auto packages = topology.all(Kind::package); !packages.empty() && packages[0].get(attr::cpu_family)) {
+    // NCCL looks for the model only where the family is missing too.
+    if (const auto packages = topology.all(Kind::package);
+        !packages.empty() && packages[0].get(attr::cpu_family) && packages[0].get(attr::cpu_model_number)) {
         cpu.set("familyid", std::to_string(family_id(*packages[0].get(attr::cpu_family))));
         cpu.set("modelid", packages[0].get(attr::cpu_model_number));
         cpu.set("vendor", packages[0].get(attr::vendor));
@@ -117,9 +118,8 @@ void describe_function(Element& pci, Object function) {
     pci.restore(function);
 }
 
-Element gpu_element(Object function, bool rccl) {
+Element gpu_element(Object function, std::optional<Object> numbered, bool rccl) {
     Element gpu{.name = "gpu"};
-    const auto numbered = numbered_gpu(function);
     if (numbered) {
         gpu.set("dev", number_after(numbered->get(attr::name), *numbered->get(attr::runtime)));
     }

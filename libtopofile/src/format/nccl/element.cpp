@@ -1,34 +1,14 @@
 #include "format/nccl/element.hpp"
 
 #include <algorithm>
-#include <topofile/diagnostics.hpp>
 
 #include "base/text.hpp"
+#include "format/nccl/capacity.hpp"
 #include "format/nccl/conventions.hpp"
 #include "model/devices.hpp"
 
 namespace topofile::nccl {
 namespace {
-
-/// The sizes of the arrays that NCCL parses into.
-constexpr std::size_t most_elements = 256;
-constexpr std::size_t most_attributes = 16;
-constexpr std::size_t longest_string = 255;
-
-void check_limit(std::size_t count, std::size_t most, std::string_view what, std::string_view holder) {
-    if (count > most) {
-        throw Error(ErrorCode::limit, fmt::format("cannot write NCCL XML: NCCL reads at most {} {}, and {} has {}",
-                                                  most, what, holder, count));
-    }
-}
-
-std::size_t count_elements(const Element& element) {
-    std::size_t count = 1;
-    for (const Element& child : element.children) {
-        count += count_elements(child);
-    }
-    return count;
-}
 
 bool is_attribute_name(std::string_view name) {
     return !name.empty() && (name.front() < '0' || name.front() > '9') &&
@@ -36,13 +16,9 @@ bool is_attribute_name(std::string_view name) {
 }
 
 void append(std::string& out, const Element& element, std::size_t indent) {
-    const std::string tag = fmt::format("a <{}>", element.name);
-    check_limit(element.attributes.size(), most_attributes, "attributes of an element", tag);
     out.append(indent, ' ').append("<").append(element.name);
     for (const auto& [name, value] : element.attributes) {
-        const std::string text = xml_escaped(value);
-        check_limit(std::max(name.size(), text.size()), longest_string, "characters of a string", "one in " + tag);
-        out += fmt::format(" {}=\"{}\"", name, text);
+        out += fmt::format(" {}=\"{}\"", name, xml_escaped(value));
     }
     if (element.children.empty()) {
         out += "/>\n";
@@ -57,8 +33,17 @@ void append(std::string& out, const Element& element, std::size_t indent) {
 
 }  // namespace
 
+std::optional<std::string_view> Element::get(std::string_view attribute) const {
+    const auto found = std::ranges::find_if(attributes, [&](const auto& known) { return known.first == attribute; });
+    return found != attributes.end() ? std::optional<std::string_view>(found->second) : std::nullopt;
+}
+
+void Element::unset(std::string_view attribute) {
+    std::erase_if(attributes, [&](const auto& known) { return known.first == attribute; });
+}
+
 void Element::set(std::string_view attribute, std::string value) {
-    if (std::ranges::none_of(attributes, [&](const auto& known) { return known.first == attribute; })) {
+    if (!get(attribute)) {
         attributes.emplace_back(attribute, std::move(value));
     }
 }
@@ -76,7 +61,6 @@ void Element::restore(Object object) {
 }
 
 std::string to_text(const Element& system) {
-    check_limit(count_elements(system), most_elements, "elements", "this machine");
     // NCCL's parser does not know the XML declaration, so there is none.
     std::string out;
     append(out, system, 0);

@@ -15,6 +15,8 @@ struct Element {
     std::vector<std::pair<std::string, std::string>> attributes;
     std::vector<Element> children;
 
+    [[nodiscard]] std::optional<std::string_view> get(std::string_view attribute) const;
+    void unset(std::string_view attribute);
     /// The first value that an attribute is given stays.
     void set(std::string_view attribute, std::string value);
     template <class T>
@@ -27,7 +29,7 @@ struct Element {
     void restore(Object object);
 };
 
-/// The file's text. Throws Error if NCCL's parser has no room for it.
+/// The file's text.
 [[nodiscard]] std::string to_text(const Element& system);
 
 }  // namespace topofile::nccl

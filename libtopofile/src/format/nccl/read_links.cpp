@@ -29,8 +29,8 @@ public:
             attributes.keep_rest(add_link(link, link.from, link.memory, count));
             return;
         }
-        const bool hidden = to_lower(attributes.peek("target")) == hidden_switch_target;
-        const auto target = hidden && attributes.take("target") ? hidden_switch : attributes.address("target");
+        const bool hidden = std::ranges::count(hidden_switch_targets, to_lower(attributes.peek("target"))) > 0;
+        const auto target = hidden && attributes.take("target") ? hidden_nvswitch : attributes.address("target");
         if (!target) {
             return;
         }

@@ -4,9 +4,12 @@
 #include <map>
 #include <set>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
+#include "format/nccl/capacity.hpp"
 #include "format/nccl/conventions.hpp"
 #include "format/nccl/devices.hpp"
+#include "format/nccl/named_nics.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "model/affinity.hpp"
 #include "model/network.hpp"
@@ -25,7 +28,7 @@ struct Loss {
     std::optional<AttributeId> attribute;
 };
 
-constexpr std::array<Loss, 10> unwritable{{
+constexpr std::array<Loss, 12> unwritable{{
     {.what = "packages", .kinds = {Kind::package}},
     {.what = "cores", .kinds = {Kind::core}},
     {.what = "caches", .kinds = {Kind::cache, Kind::memory_cache}},
@@ -36,6 +39,8 @@ constexpr std::array<Loss, 10> unwritable{{
     {.what = "drivers", .kinds = {Kind::pci}, .attribute = AttributeId::driver},
     {.what = "users' names", .kinds = kinds::hardware, .attribute = AttributeId::alias},
     {.what = "labels", .kinds = kinds::hardware, .attribute = AttributeId::label},
+    {.what = "Xe Links", .kinds = {Kind::link}, .attribute = AttributeId::stack_links},
+    {.what = "pci_locality", .kinds = {Kind::machine}, .attribute = AttributeId::pci_locality},
 }};
 
 /// NCCL needs it, and takes what is neither a GPU nor the CPU for an NVSwitch. POWER's links end in a PCI function.
@@ -48,13 +53,18 @@ std::uint64_t target_class(Object target) {
     return role_of(target) == Role::gpu ? target.get(attr::pci_class).value_or(gpu_class) << 8 : nvswitch_class;
 }
 
+/// The direct data path of a ConnectX-8, which has no device of its own in sysfs, but is a NIC to NCCL.
+bool is_direct_data_path(Object function) {
+    return function.get(attr::pci_class) == 0x0801U && function.get(attr::pci_vendor) == 0x15b3U;
+}
+
 /// Beside NVIDIA's GPUs, one of AMD's is most likely a processor's graphics.
 bool is_for_rccl(const Topology& topology) {
     const auto has = [&](std::uint64_t vendor, std::string_view runtime) {
         return std::ranges::any_of(topology.all(Kind::pci), [&](Object function) {
-            const auto numbered = numbered_gpu(function);
+            const auto numbered = numbered_gpus(function);
             return (role_of(function) == Role::gpu && function.get(attr::pci_vendor) == vendor) ||
-                   (numbered && numbered->get(attr::runtime) == runtime);
+                   (!numbered.empty() && numbered.front().get(attr::runtime) == runtime);
         });
     };
     return has(amd_vendor, "rsmi") && !has(nvidia_vendor, "nvml");
@@ -95,6 +105,8 @@ public:
         for (auto& [id, cpu] : cpus_) {
             system.children.push_back(std::move(cpu));
         }
+        nics_unnamed_ = drop_named_nics(system, for_guest());
+        fit_to_parser(system, rccl_);
         return system;
     }
 
@@ -113,7 +125,27 @@ public:
         return lost;
     }
 
+    /// What the file's user should know beside that.
+    [[nodiscard]] std::vector<std::string> cautions() const {
+        std::vector<std::string> said;
+        if (nics_unnamed_ > 0 && !for_guest()) {
+            said.push_back(
+                fmt::format("{} written without a name, as the input lacks the CPU's model or a link's speed, "
+                            "which NCCL needs above a named one",
+                            count_of(nics_unnamed_, "NIC is", "NICs are")));
+        }
+        if (for_guest() && !unmapped_cards_.empty()) {
+            said.push_back(fmt::format("{} the host's bus id, such as {}, which NCCL will not find in the guest",
+                                       count_of(unmapped_cards_.size(), "GPU or NIC keeps", "GPUs and NICs keep"),
+                                       unmapped_cards_.begin()->to_string()));
+        }
+        return said;
+    }
+
 private:
+    /// A guest names its NICs and numbers its GPUs by itself.
+    [[nodiscard]] bool for_guest() const { return !bus_map_.empty(); }
+
     /// A node that an NCCL file did not give is not guessed. Elsewhere, the first of several near ones will do.
     [[nodiscard]] std::optional<Object> node_of(Object object) const {
         if (from_nccl_) {
@@ -146,7 +178,7 @@ private:
         const Role role = role_of(function);
         const bool spare =
             follow(function, attr::physical_function) && !bus_map_.contains(*function.get(attr::address));
-        return from_nccl_ || ((role == Role::gpu || role == Role::nic) && !spare);
+        return from_nccl_ || ((role == Role::gpu || role == Role::nic || is_direct_data_path(function)) && !spare);
     }
 
     /// NCCL has one element for a switch, and none for its other ports or the root complex's.
@@ -172,51 +204,74 @@ private:
 
     std::string bus_id(Object function) {
         const PciAddress own = *function.get(attr::address);
-        const auto mapped = bus_map_.find(own);
+        const auto target = bus_map_.find(own);
         written_.insert(own);
-        if (mapped != bus_map_.end()) {
-            return mapped->second.to_string();
+        if (target != bus_map_.end()) {
+            return target->second.to_string();
         }
-        return own == hidden_switch ? std::string(hidden_switch_target) : own.to_string();
+        return own == hidden_nvswitch ? std::string(hidden_switch_targets.front()) : own.to_string();
     }
 
     void fill(Element& pci, Object function) {
         pci.set("busid", bus_id(function));
         describe_function(pci, function);
-        if (from_nccl_ ? numbered_gpu(function).has_value() : role_of(function) == Role::gpu) {
-            pci.children.push_back(gpu_element(function, rccl_));
-            add_links(pci.children.back(), function);
+        const Role role = role_of(function);
+        if ((role == Role::gpu || role == Role::nic) && !bus_map_.contains(*function.get(attr::address))) {
+            unmapped_cards_.insert(*function.get(attr::address));
         }
-        add_links(pci, function);
+        add_gpus(pci, function);
+        add_links({&pci, 1}, function);
 
-        // NCCL uses a card through its fastest transport only.
+        // NCCL finds a bare NIC by its bus id, and fills in the rest. Only its own dump is complete enough for names.
         Element nic{.name = "nic"};
-        for (const Kind kind : {Kind::rdma, Kind::cxi, Kind::net}) {
-            if (from_nccl_ || nic.children.empty()) {
-                for (const Object device : children_of_kind(function, kind)) {
-                    append_nets(nic, device);
-                }
+        for (const Object device : from_nccl_ ? function.children() : std::span<const Object>()) {
+            if (KindSet{Kind::net, Kind::rdma, Kind::cxi}.contains(device.kind())) {
+                append_nets(nic, device);
             }
         }
         if (!nic.children.empty()) {
             pci.children.push_back(std::move(nic));
+        } else if (role == Role::nic) {
+            pci.set("class", std::string(ethernet_class));
         }
     }
 
-    void add_links(Element& holder, Object function) {
-        std::set<std::pair<std::string_view, std::uint32_t>> seen;
-        for (const Object link : links_[function.index()]) {
+    void add_gpus(Element& pci, Object function) {
+        const std::vector<Object> views = numbered_gpus(function);
+        std::vector<Element> gpus;
+        if (from_nccl_) {
+            gpus = mapped(views, [&](Object view) { return gpu_element(function, view, rccl_); });
+        } else if (role_of(function) == Role::gpu) {
+            // The number of one partition would be taken for that of each.
+            gpus.push_back(
+                gpu_element(function, views.size() == 1 ? std::optional(views.front()) : std::nullopt, rccl_));
+        }
+        add_links(gpus, function);
+        for (Element& gpu : gpus) {
+            if (for_guest()) {
+                gpu.unset("dev");
+                gpu.unset("rank");
+            }
+            pci.children.push_back(std::move(gpu));
+        }
+    }
+
+    /// Each partition in a dump repeats its GPU's links, so the repeats go to one of `holders` after the other.
+    void add_links(std::span<Element> holders, Object function) {
+        std::map<std::pair<std::string_view, std::uint32_t>, std::size_t> repeats;
+        for (const Object link : holders.empty() ? std::span<const Object>() : links_[function.index()]) {
             const std::string_view type = *link.get(attr::link_type);
             const bool fits =
-                holder.name == "pci" ? type == "pcie" : type == "nvlink" || type == "xgmi" || type == "c2c";
+                holders.front().name == "pci" ? type == "pcie" : type == "nvlink" || type == "xgmi" || type == "c2c";
             const auto end = follow(link, attr::to);
             if (!fits || !end) {
                 continue;
             }
             // hwloc links the partitions of GPUs, each to each.
             const Object to = function_of(*end);
-            if (from_nccl_ || (to != function && seen.emplace(type, to.index()).second)) {
-                holder.children.push_back(link_element(link, function, to));
+            if (const std::size_t repeat = repeats[{type, to.index()}]++;
+                from_nccl_ || (to != function && repeat == 0)) {
+                holders[repeat % holders.size()].children.push_back(link_element(link, function, to));
             }
         }
     }
@@ -269,6 +324,8 @@ private:
     std::map<std::uint32_t, std::vector<Object>> links_;
     std::map<std::optional<std::uint64_t>, Element> cpus_;
     std::set<PciAddress> written_;
+    std::set<PciAddress> unmapped_cards_;
+    std::size_t nics_unnamed_ = 0;
     std::size_t functions_left_out_ = 0;
 };
 
@@ -279,8 +336,12 @@ std::string topofile::write_nccl_xml(const Topology& topology, const std::map<Pc
                                      Diagnostics& losses) {
     nccl::Writer writer(topology, bus_map);
     std::string text = nccl::to_text(writer.system());
+    std::vector<std::string> clauses = writer.cautions();
     if (const std::vector<std::string> lost = writer.losses(); !lost.empty()) {
-        losses.push_back({.message = fmt::format("NCCL XML cannot hold: {}", fmt::join(lost, ", "))});
+        clauses.insert(clauses.begin(), fmt::format("NCCL XML cannot hold: {}", fmt::join(lost, ", ")));
+    }
+    if (!clauses.empty()) {
+        losses.push_back({.message = fmt::format("{}", fmt::join(clauses, "; "))});
     }
     return text;
 }
