@@ -77,5 +77,17 @@ TEST(DistanceCommand, AQuestionWithoutAnAnswerIsRefused) {
     }
 }
 
+TEST(DistanceCommand, EveryFormatTellsOfLinksThatTheInputDoesNotShow) {
+    for (const std::string question : {"gpu:0 gpu:7", "", "gpu:0-1", "gpu:0 --nearest gpu", "gpu:all --nearest gpu"}) {
+        for (const std::string format : {"", " --json", " --csv"}) {
+            const Outcome run = shell("topofile distance $FIXTURES/gpu-node.xml " + (question + format));
+            EXPECT_THAT(format == " --csv" ? run.err : run.out,
+                        testing::HasSubstr("have NVLinks that the input does not show"))
+                << question << format;
+        }
+    }
+    EXPECT_EQ(shell("topofile distance $FIXTURES/gpu-node.xml gpu:all --nearest nic --csv").err, "");
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -26,7 +26,8 @@ TEST(PlaceCommand, OptionsReachThePlan) {
 
 TEST(PlaceCommand, GresNeedsNoRanks) {
     const Outcome run = place_on_node("--format gres");
-    EXPECT_THAT(run.out, StartsWith("Name=gpu File=/dev/nvidia0 Cores=0-47\n"));
+    EXPECT_THAT(run.out, StartsWith("Name=gpu Type=nvidia_h100_sxm5_80gb File=/dev/nvidia0 Cores=0-95 Links=-1,0,"));
+    EXPECT_THAT(place_on_node("--format gres --slurm-socket numa").out, HasSubstr("File=/dev/nvidia2 Cores=48-95 "));
     EXPECT_THAT(run.err, HasSubstr("assumed to follow PCI order"));
 }
 
@@ -59,6 +60,18 @@ TEST(ExecCommand, EachLauncherIsUnderstood) {
         EXPECT_EQ(run.out, "1\n2\n") << variables;
         EXPECT_THAT(run.err, HasSubstr("rank 1 of 3"));
     }
+}
+
+TEST(ExecCommand, AJobsOnlyGpuKeepsItsNumberAndBringsItsOwnNic) {
+    const std::string job = "CUDA_VISIBLE_DEVICES=0 SLURM_STEP_GPUS=1 UCX_NET_DEVICES=mine";
+    const std::string rank = "--input $FIXTURES/gpu-node.xml -n 1 --threads 1 --smt 1 --no-mem-bind ";
+    const std::string program = " -- printenv CUDA_VISIBLE_DEVICES UCX_NET_DEVICES";
+    EXPECT_EQ(exec_with(job, rank + program).out, "0\nmlx5_1:1\n");
+    EXPECT_EQ(exec_with("CUDA_VISIBLE_DEVICES=0 SLURM_STEP_GPUS=5 SLURM_GPUS_ON_NODE=2", rank + program).out,
+              "0\nmlx5_5:1\n");
+    EXPECT_EQ(exec_with(job, rank + "--no-nic-env" + program).out, "0\nmine\n");
+    EXPECT_EQ(exec_with("CUDA_VISIBLE_DEVICES=1,0", rank + "--gpus-per-rank 1 --no-gpu-env" + program).out,
+              "1,0\nmlx5_0:1\n");
 }
 
 TEST(ExecCommand, ArgumentsArriveUnchanged) {

@@ -2,11 +2,14 @@
 #include <gmock/gmock.h>
 #include <random>
 #include <topofile/annotation.hpp>
+#include <topofile/diff.hpp>
 #include <topofile/distance.hpp>
+#include <topofile/io.hpp>
 #include <topofile/query.hpp>
 
 #include "base/lists.hpp"
 #include "locality/machines.hpp"
+#include "model/attributes.hpp"
 #include "support/random_topology.hpp"
 #include "support/support.hpp"
 
@@ -133,6 +136,107 @@ TEST(Distance, LinksToSeveralNvswitchesAddUp) {
     EXPECT_THAT(between(machine, "gpu:0", "gpu:1").bytes_per_s, about(12 * 25e9));
 }
 
+TEST(Distance, GpusThatSurelyHaveLinksWhichTheInputLacksAreNoted) {
+    const auto notes = [](std::string_view identity, std::string_view beside = "", std::string_view links = "") {
+        const std::string gpus = fmt::format(R"(<pci address="00:01.0" {0}/><pci address="00:02.0" {0}/>)", identity);
+        return between(two_nodes(host_bridge(0, 0, gpus + std::string(beside)) + std::string(links)), "gpu:0", "gpu:1")
+            .notes;
+    };
+    const std::string nvidia = R"(pci_class="0x0302" pci_vendor="0x10de" )";
+    const auto nvlinks =
+        ElementsAre("gpu:0 and gpu:1 have NVLinks that the input does not show, so only the way over PCIe is given");
+    EXPECT_THAT(notes(nvidia, R"(<pci address="00:08.0" pci_class="0x0680" pci_vendor="0x10de" pci_device="0x22a3"/>)"),
+                nvlinks);
+    EXPECT_THAT(notes(nvidia + R"(pci_device="0x20b2")"), nvlinks);
+    EXPECT_THAT(notes(nvidia + R"(model="NVIDIA X900-SXM9")"), nvlinks);
+    EXPECT_THAT(notes(R"(pci_class="0x1200" pci_vendor="0x1002" pci_device="0x74a1")"), ElementsAre(HasSubstr("xGMI")));
+    // An H100 PCIe card, and modules whose link the input shows to be down.
+    EXPECT_THAT(notes(nvidia + R"(pci_device="0x2331")"), testing::IsEmpty());
+    EXPECT_THAT(notes(nvidia + R"(pci_device="0x20b2")", "", link("nvlink", "00:01.0", "00:02.0", R"(link_count="0")")),
+                testing::IsEmpty());
+}
+
+/// A GPU and a NIC, each below an inner switch of one outer switch.
+Topology two_levels(std::string_view outer_ids, std::string_view inner_ids) {
+    const auto inner = [&](int bus, const std::string& card) {
+        return bridge(fmt::format("02:0{}.0", bus),
+                      bridge(fmt::format("{}0:00.0", bus), bridge(fmt::format("{}1:00.0", bus), card), inner_ids));
+    };
+    return two_nodes(host_bridge(
+        0, 0, bridge("00:01.0", bridge("01:00.0", inner(1, gpu("12:00.0")) + inner(2, nic("22:00.0")), outer_ids))));
+}
+
+TEST(Distance, TheTwoLevelsOfOneBroadcomChipAreOneSwitch) {
+    const auto ids = [](std::string_view device, std::string_view subdevice) {
+        return fmt::format(R"(pci_vendor="0x1000" pci_device="{}" pci_subvendor="0x1000" pci_subdevice="{}")", device,
+                           subdevice);
+    };
+    const auto path = [](const std::string& outer, const std::string& inner) {
+        return summary(two_levels(outer, inner), "gpu:0", "nic:0");
+    };
+    EXPECT_EQ(path(ids("0xc010", "0xa096"), ids("0xc010", "0xa096")), "PIX 2");
+    EXPECT_EQ(path(ids("0xc030", "0x0072"), ids("0xc030", "0x1003")), "PIX 2");
+    const std::string bare = R"(pci_vendor="0x1000" pci_device="0xc030")";
+    EXPECT_EQ(path(bare, bare), "PIX 2");
+    EXPECT_EQ(path(ids("0xc030", "0x0072"), ids("0xc030", "0x0072")), "PXB 4");
+    EXPECT_EQ(path(ids("0xc010", "0xa096"), ids("0xc030", "0x1003")), "PXB 4");
+    EXPECT_EQ(path("", ""), "PXB 4");
+}
+
+TEST(Distance, APcilinkJoinsTwoSwitches) {
+    Diagnostics warnings;
+    const Topology machine = parse(R"(<system version="1"><cpu numaid="0">
+        <pci busid="0000:01:00.0" class="0x020700"/>
+        <pci busid="0000:10:00.0"><pci busid="0000:12:00.0" class="0x030200"/><pcilink target="0000:20:00.0"/></pci>
+        <pci busid="0000:20:00.0"><pci busid="0000:22:00.0" class="0x020700"/></pci></cpu></system>)",
+                                   "in", warnings);
+    EXPECT_EQ(summary(machine, "gpu:0", "nic:1"), "PXB 3");
+    EXPECT_EQ(summary(machine, "nic:1", "gpu:0"), "PXB 3");
+    EXPECT_EQ(summary(machine, "gpu:0", "nic:0"), "PHB 3");
+    EXPECT_EQ(nearest_to_each(machine, machine.gpus(), Neighbor::nic).front().to, machine.at("nic:1"));
+}
+
+/// Two cards of two stacks, as hwloc has them. The first stacks are linked, and the second at `megabytes` a second.
+Topology xe_cards(unsigned megabytes) {
+    std::string cards;
+    for (int card = 0; card < 2; ++card) {
+        const auto device = [&](std::string_view suffix, int index) {
+            return fmt::format(
+                R"(<object type="OSDev" gp_index="{}{}" name="ze{}{}" subtype="LevelZero" osdev_type="5">)", card + 1,
+                index, card, suffix);
+        };
+        cards += fmt::format(
+                     R"(<object type="PCIDev" pci_busid="0000:00:0{}.0" pci_type="0380 [8086:0bd5] [8086:0000] 2f">)",
+                     card + 3) +
+                 device("", 0) + device(".0", 1) + "</object>" + device(".1", 2) + "</object></object></object>";
+    }
+    Diagnostics warnings;
+    return parse(fmt::format(R"(<topology version="2.0"><object type="Machine" cpuset="0x1" nodeset="0x1">
+        <object type="NUMANode" os_index="0" cpuset="0x1" nodeset="0x1"/><object type="PU" os_index="0" cpuset="0x1"/>{0}</object>
+        <distances2 type="OSDev" nbobjs="4" kind="9" name="XeLinkBandwidth" indexing="gp"><indexes>11 12 21 22</indexes>
+        <u64values>1 0 20000 0  0 1 0 {1}  20000 0 1 0  0 {1} 0 1</u64values></distances2></topology>)",
+                             cards, megabytes),
+                 "in", warnings);
+}
+
+TEST(Distance, XeLinksRunBetweenStacksAndAddUpBetweenCards) {
+    const Topology machine = xe_cards(15000);
+    EXPECT_THAT(between(machine, "ze0.0", "ze1.0").bytes_per_s, about(20e9));
+    EXPECT_THAT(between(machine, "ze1.1", "ze0.1").bytes_per_s, about(15e9));
+    EXPECT_THAT(between(machine, "gpu:0", "gpu:1").bytes_per_s, about(35e9));
+    EXPECT_EQ(summary(machine, "ze0.0", "ze1.0"), "NV 1");
+    EXPECT_EQ(summary(machine, "ze0.0", "ze1.1"), "NV 2");
+    EXPECT_FALSE(diff(xe_cards(20000), xe_cards(0)).matches(Severity::error));
+}
+
+TEST(Distance, StacksGoBackIntoTheirCardsDeviceWithTheirLinks) {
+    const TempDir folder;
+    Diagnostics losses;
+    save(xe_cards(15000), folder / "out.xml", {.format = Format::hwloc2}, losses);
+    EXPECT_EQ(shell("xmllint --xpath 'count(//object[@name=\"ze1\"]/object)' out.xml", folder.path()).out, "2\n");
+    EXPECT_THAT(between(open(folder / "out.xml"), "ze0.1", "ze1.1").bytes_per_s, about(15e9));
+}
+
 /// Node 2 is the memory of two x8 cards, each on its own root port.
 Topology with_cxl_memory(std::string_view figures) {
     const auto card = [](std::string_view address) {
@@ -198,6 +302,15 @@ TEST(Nearest, InfinibandBeatsNearerRoceAndACardWithoutADriver) {
                 ElementsAre("pci:0001:00:00.0", "pci:0000:00:03.0", "pci:0000:00:02.0"));
 }
 
+TEST(Nearest, ANodeWithoutMemoryIsNobodysNearestMemory) {
+    const Topology machine = machine_with(
+        R"(<numa id="0" cpus="0" memory="4096"/><numa id="1" cpus="1" memory="0"/><cpu id="0"/><cpu id="1"/>)");
+    EXPECT_THAT(ranked(machine, "cpu:1", Neighbor::numa), ElementsAre("numa:0", "numa:1"));
+    EXPECT_THAT(nearest(machine, machine.at("cpu:1"), Neighbor::numa).back().notes, ElementsAre("it has no memory"));
+    EXPECT_THAT(selectors(mapped(nearest_to_each(machine, machine.all(Kind::numa), Neighbor::numa), &Distance::to)),
+                ElementsAre("numa:0"));
+}
+
 TEST(Nearest, TiesAreSpread) {
     const Topology machine =
         two_nodes(host_bridge(0, 0,
@@ -232,7 +345,8 @@ void expect_the_first_of_each_ranking(const Topology& machine) {
     for (const Neighbor sort : {Neighbor::nic, Neighbor::gpu, Neighbor::numa, Neighbor::drive}) {
         std::vector<Object> ranked_first;
         for (const Object from : starts) {
-            if (const std::vector<Distance> ranking = nearest(machine, from, sort); !ranking.empty()) {
+            if (const std::vector<Distance> ranking = nearest(machine, from, sort);
+                !ranking.empty() && ranking.front().to.get(attr::memory) != 0U) {
                 ranked_first.push_back(ranking.front().to);
             }
         }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 #include <map>
+#include <topofile/io.hpp>
 
 #include "support/support.hpp"
 
@@ -60,7 +62,13 @@ Topology shaped(const std::vector<NodeShape>& nodes, std::string_view more) {
         xml += fmt::format(R"(<package id="{}" cpus="{}">{}</package>)", number, package.first.to_string(),
                            package.second);
     }
-    return machine_with(xml, fmt::format(R"(source="sysfs" cpus="{}")", cpus_of(0, first_core)));
+    Diagnostics warnings;
+    Topology machine =
+        parse(fmt::format(R"(<topofile version="1.1"><machine source="sysfs" cpus="{}">{}</machine></topofile>)",
+                          cpus_of(0, first_core), xml),
+              "shaped", warnings);
+    EXPECT_THAT(messages(warnings), testing::IsEmpty());
+    return machine;
 }
 
 std::string host_bridge(unsigned domain, unsigned node, std::string_view children) {

@@ -141,6 +141,14 @@ TEST(Place, RestrictionAndReservationTakeDevices) {
     EXPECT_THAT(plan(two_packages(2), {.ranks = 2, .reserve = "gpu:0"}), ElementsAre("0-7 gpu:1", "8-15 gpu:2 gpu:3"));
 }
 
+TEST(Place, ARestrictionThatNoGpuIsNearLeavesNoneAndSaysSo) {
+    const Topology machine = shaped({{.package = 0}, {.package = 1, .gpus = 2}});
+    Diagnostics notes;
+    EXPECT_THAT(written(machine, {.restrict_to = "numa:0"}, PlanFormat::table, notes), Not(HasSubstr("gpu:")));
+    EXPECT_THAT(messages(notes), ElementsAre(HasSubstr(R"(no GPU is near "numa:0")")));
+    EXPECT_THAT(plan(machine, {.restrict_to = "numa:0,gpu:1"}), ElementsAre("0-7 gpu:1"));
+}
+
 TEST(Place, SmtChoosesHardwareThreads) {
     EXPECT_THAT(plan(two_packages(), {.ranks = 2, .smt = 1}), ElementsAre("0,2,4,6", "8,10,12,14"));
     EXPECT_THAT(plan(two_packages(), {.ranks = 2, .threads = 3, .smt = 2}), ElementsAre("0-2", "8-10"));
@@ -236,15 +244,6 @@ TEST(PlanFormats, ARankfileCountsCoresNodeByNodeAndOnlyAllowedOnes) {
     EXPECT_EQ(written(machine, {.ranks = 2}, PlanFormat::rankfile), "rank 0=n1 slot=0-1\nrank 1=n1 slot=2-3\n");
 }
 
-TEST(PlanFormats, GresNamesDeviceFilesAndLogicalCores) {
-    const Topology machine =
-        two_packages(0, host_bridge(0, 1, amd_gpu("00:01.0", R"(<drm name="renderD129"/>)")) +
-                            host_bridge(1, 0, amd_gpu("0001:00:00.0", R"(<drm name="renderD128"/>)")));
-    Diagnostics notes;
-    EXPECT_EQ(format_gres(machine, notes),
-              "Name=gpu File=/dev/dri/renderD128 Cores=0-3\nName=gpu File=/dev/dri/renderD129 Cores=4-7\n");
-}
-
 /// The variables of the first of two ranks, whose GPU is the second in PCI order.
 std::vector<std::string> first_environment(const std::string& remote, const std::string& local, Diagnostics& notes) {
     const Topology machine = two_packages(0, host_bridge(0, 1, remote) + host_bridge(1, 0, local));
@@ -272,15 +271,103 @@ TEST(Environment, WithoutUsableUuidsCudaIsToldThePciOrder) {
                     "CUDA_VISIBLE_DEVICES=1", "UCX_NET_DEVICES=mlx5_1:1", "NCCL_IB_HCA==mlx5_1:1"));
 }
 
-TEST(Environment, RocmTakesTheRecordedNumberAndWarnsWithoutOne) {
+TEST(Environment, ARankNeedsOnlyItsOwnUuids) {
     Diagnostics notes;
-    EXPECT_THAT(first_environment(amd_gpu("00:01.0", R"(<compute name="rsmi1" runtime="rsmi"/>)"),
-                                  amd_gpu("0001:00:00.0", R"(<compute name="rsmi0" runtime="rsmi"/>)"), notes),
-                Contains("ROCR_VISIBLE_DEVICES=0"));
+    EXPECT_THAT(first_environment(gpu("00:01.0"), gpu("0001:00:00.0", "", R"(uuid="GPU-bb")"), notes),
+                Contains("CUDA_VISIBLE_DEVICES=GPU-bb"));
+}
+
+TEST(Environment, AGpuWithoutItsDriverIsNeitherGivenNorCounted) {
+    Diagnostics notes;
+    EXPECT_THAT(
+        first_environment(gpu("00:01.0", "", R"(driver="")"), gpu("0001:00:00.0", "", R"(driver="nvidia")"), notes),
+        Contains("CUDA_VISIBLE_DEVICES=0"));
+    EXPECT_THAT(messages(notes), ElementsAre("left out for lack of the driver that the other GPUs have: gpu:0"));
+}
+
+/// The first rank's entry, if its AMD GPU and the other socket's have these children.
+std::string rocm_entry(std::string_view remote, std::string_view local, Diagnostics& notes) {
+    return first_environment(amd_gpu("00:01.0", remote), amd_gpu("0001:00:00.0", local), notes).back();
+}
+
+TEST(Environment, RocmCountsInAmdkfdsOrderOrElseTakesUuids) {
+    Diagnostics notes;
+    EXPECT_EQ(rocm_entry(R"(<compute name="rsmi0" runtime="rsmi" uuid="GPU-41" kfd_index="1"/>)",
+                         R"(<compute name="rsmi1" runtime="rsmi" uuid="GPU-c1" kfd_index="0"/>)", notes),
+              "ROCR_VISIBLE_DEVICES=0");
+    EXPECT_EQ(rocm_entry(R"(<compute name="rsmi0" runtime="rsmi" uuid="GPU-41"/>)",
+                         R"(<compute name="rsmi1" runtime="rsmi" uuid="GPU-c1"/>)", notes),
+              "ROCR_VISIBLE_DEVICES=GPU-c1");
     EXPECT_THAT(notes, IsEmpty());
-    EXPECT_THAT(first_environment(amd_gpu("00:01.0"), amd_gpu("0001:00:00.0"), notes),
-                Contains("ROCR_VISIBLE_DEVICES=1"));
-    EXPECT_THAT(messages(notes), ElementsAre(HasSubstr("assumes PCI order")));
+}
+
+TEST(Environment, WithNeitherRocmsNumbersAreAGuessThatIsNoted) {
+    Diagnostics notes;
+    EXPECT_EQ(rocm_entry("", "", notes), "ROCR_VISIBLE_DEVICES=1");
+    EXPECT_THAT(messages(notes), ElementsAre(HasSubstr("are a guess")));
+    // Partitions share a UUID.
+    const std::string part = R"(<compute runtime="rsmi" uuid="GPU-c1"/>)";
+    EXPECT_EQ(rocm_entry(R"(<drm name="renderD136"/>)", part + part + R"(<drm name="renderD128"/>)", notes),
+              "ROCR_VISIBLE_DEVICES=0,1");
+}
+
+TEST(Environment, LevelZeroIsToldToCountCards) {
+    const auto card = [](std::string_view address, std::string_view first, std::string_view second) {
+        const auto view = [](std::string_view name) {
+            return name.empty() ? "" : fmt::format(R"(<compute name="{}" runtime="levelzero"/>)", name);
+        };
+        return fmt::format(R"(<pci address="{}" pci_class="0x0380" pci_vendor="0x8086">{}{}</pci>)", address,
+                           view(first), view(second));
+    };
+    Diagnostics notes;
+    const auto in_pci_order = testing::IsSupersetOf(
+        {"ZE_ENABLE_PCI_ID_DEVICE_ORDER=1", "ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE", "ZE_AFFINITY_MASK=1"});
+    EXPECT_THAT(first_environment(card("00:01.0", "", ""), card("0001:00:00.0", "", ""), notes), in_pci_order);
+    // These were recorded in the flat hierarchy.
+    EXPECT_THAT(first_environment(card("00:01.0", "ze0", "ze1"), card("0001:00:00.0", "ze2", "ze3"), notes),
+                in_pci_order);
+    EXPECT_THAT(first_environment(card("00:01.0", "ze1", ""), card("0001:00:00.0", "ze0", ""), notes),
+                testing::IsSupersetOf({"ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE", "ZE_AFFINITY_MASK=0"}));
+}
+
+Topology with_three_nics() {
+    const std::string management = nic("00:02.0", R"(<net name="eno1" state="up" rate="1000"/>)");
+    return two_packages(
+        1, host_bridge(0, 0, nic("00:01.0", rdma("mlx5_0")) + management) +
+               host_bridge(8, 1, nic("0008:00:01.0", rdma("mlx5_1")) + nic("0008:00:02.0", rdma("mlx5_2"))));
+}
+
+TEST(Environment, AllRanksGetOneListForNcclAndTheirOwnNicForUcx) {
+    EXPECT_THAT(written(with_three_nics(), {.ranks = 2}, PlanFormat::env),
+                testing::MatchesRegex(".*UCX_NET_DEVICES=mlx5_0:1 NCCL_IB_HCA==mlx5_0:1,mlx5_1:1,mlx5_2:1\n"
+                                      ".*UCX_NET_DEVICES=mlx5_1:1 NCCL_IB_HCA==mlx5_0:1,mlx5_1:1,mlx5_2:1\n"));
+    EXPECT_THAT(written(with_three_nics(), {.ranks = 2, .reserve = "mlx5_1"}, PlanFormat::env),
+                Not(HasSubstr("mlx5_1")));
+}
+
+TEST(Environment, ARankOfAnOlderProgramGetsThatListToo) {
+    const Topology machine = with_three_nics();
+    Rank rank = place(machine, {.ranks = 2}).back();
+    rank.room = nullptr;
+    Diagnostics notes;
+    EXPECT_EQ(rank_environment(machine, rank, notes).back().value, "=mlx5_0:1,mlx5_1:1,mlx5_2:1");
+}
+
+TEST(Environment, AListThatNcclWouldCutShortIsNotSet) {
+    std::string nics;
+    for (int card = 0; card < 33; ++card) {
+        nics += nic(fmt::format("{:02x}:00.0", card), rdma(fmt::format("mlx5_{}", card)));
+    }
+    Diagnostics notes;
+    EXPECT_THAT(written(shaped({{}}, host_bridge(0, 0, nics)), {}, PlanFormat::env, notes), Not(HasSubstr("NCCL")));
+    EXPECT_THAT(messages(notes), ElementsAre("NCCL_IB_HCA is not set: NCCL reads 32 names, and the job has 33"));
+}
+
+TEST(Environment, TheGpuOrTheNicVariablesCanBeLeftOut) {
+    EXPECT_THAT(written(with_three_nics(), {.gpu_variables = false}, PlanFormat::env),
+                testing::AllOf(Not(HasSubstr("CUDA")), HasSubstr("UCX"), HasSubstr("NCCL")));
+    EXPECT_THAT(written(with_three_nics(), {.nic_variables = false}, PlanFormat::env),
+                testing::AllOf(HasSubstr("CUDA"), Not(HasSubstr("UCX")), Not(HasSubstr("NCCL"))));
 }
 
 TEST(Environment, ANicThatIsDownIsNeverNamed) {

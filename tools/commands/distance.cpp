@@ -14,6 +14,16 @@ constexpr std::array<std::string_view, 4> matrix_cells{"path", "bandwidth", "lat
 
 [[noreturn]] void refuse_question(const std::string& why) { throw Error(ErrorCode::bad_request, why); }
 
+/// The other formats say this themselves.
+void warn_of_unseen_links(const Topology& topology, std::span<const Object> ends, const DistanceOptions& options) {
+    Diagnostics warnings;
+    for (std::string& sentence :
+         options.format == DistanceFormat::csv ? unseen_links(topology, ends) : std::vector<std::string>{}) {
+        warnings.push_back({.message = std::move(sentence)});
+    }
+    print_warnings(warnings);
+}
+
 std::string nearest_report(const Topology& topology, const std::string& from, const std::string& sort,
                            const DistanceOptions& options) {
     const std::vector<Object> starts = select(topology, from);
@@ -26,6 +36,13 @@ std::string nearest_report(const Topology& topology, const std::string& from, co
         several ? nearest_to_each(topology, starts, neighbor) : nearest(topology, starts.front(), neighbor);
     if (paths.empty()) {
         note(fmt::format("there is no {} to rank", sort));
+    }
+    if (neighbor == Neighbor::gpu) {
+        std::vector<Object> ends;
+        for (const Distance& path : paths) {
+            ends.insert(ends.end(), {path.from, path.to});
+        }
+        warn_of_unseen_links(topology, ends, options);
     }
     return several ? format_nearest_to_each(paths, options) : format_nearest(paths, options);
 }
@@ -40,8 +57,9 @@ std::string distance_report(const Topology& topology, const Arguments& arguments
         return nearest_report(topology, *from, *sort, options);
     }
     if (to) {
-        const Object start = select_one(topology, *from);
-        return format_distance(distance(topology, start, select_one(topology, *to)), options);
+        const std::array ends{select_one(topology, *from), select_one(topology, *to)};
+        warn_of_unseen_links(topology, ends, options);
+        return format_distance(distance(topology, ends.front(), ends.back()), options);
     }
     const std::vector<Object> objects = from ? select(topology, *from) : std::vector<Object>{};
     if (from && objects.size() < 2) {
@@ -50,6 +68,7 @@ std::string distance_report(const Topology& topology, const Arguments& arguments
     if (options.explain) {
         refuse_question("--explain takes a pair of objects, or --nearest");
     }
+    warn_of_unseen_links(topology, from ? objects : topology.gpus(), options);
     return format_matrix(topology, objects, options);
 }
 

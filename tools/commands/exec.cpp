@@ -47,7 +47,9 @@ LocalRank own_rank(const Arguments& arguments) {
 int run_exec(const Arguments& arguments) {
     const LocalRank own = own_rank(arguments);
     const Topology topology = open_input(arguments.at("--input"));
-    const Rank rank = place(topology, place_options(arguments, *own.ranks)).at(own.rank);
+    PlaceOptions options = launch_options(arguments, *own.ranks);
+    options.own_rank = own.rank;
+    const Rank rank = place(topology, options).at(own.rank);
     Diagnostics notes;
     bind_cpus(rank.cpus);
     if (!arguments.flag("--no-mem-bind") && topology.all(Kind::numa).size() > 1 && !rank.numa_nodes.empty()) {
@@ -78,8 +80,10 @@ Command define_exec() {
             "Runs a program as one rank of the plan that `topofile place` would print. It finds its local rank in the "
             "variables of Slurm, Open MPI or MPICH, binds itself to that rank's CPUs and memory, sets the OpenMP, GPU, "
             "UCX and NCCL variables, and becomes the program. Put -- before the program.\n\n"
+            "If CUDA_VISIBLE_DEVICES, its like or Slurm leaves the job only some GPUs, the plan is made for those, and "
+            "the rank gets its part of the inherited entries.\n\n"
             "The exit code is the program's, or 2 if it could not be started.",
-        .options = with_place_options({
+        .options = with_launch_options({
             {.name = "PROGRAM", .help = "The program and its arguments", .required = true, .repeats = true},
             {.name = "--input",
              .letter = "-i",

@@ -9,13 +9,15 @@ namespace topofile::cli {
 namespace {
 
 constexpr std::array<std::string_view, 6> plan_formats{"table", "json", "srun", "rankfile", "hydra", "env"};
+/// In the order of CpuLevel.
+constexpr std::array<std::string_view, 3> slurm_sockets{"numa", "package", "l3"};
 
 std::string plan_report(const Topology& topology, const Arguments& arguments, Diagnostics& notes) {
     const auto count = count_option(arguments, "--ranks");
     if (!count) {
         throw Error(ErrorCode::bad_request, "give the number of ranks on this machine with -n");
     }
-    std::vector<Rank> ranks = place(topology, place_options(arguments, *count));
+    std::vector<Rank> ranks = place(topology, launch_options(arguments, *count));
     if (const auto only = count_option(arguments, "--rank", 0)) {
         require_rank(*only, *count);
         ranks = {ranks[*only]};
@@ -30,7 +32,8 @@ int run_place(const Arguments& arguments) {
     const Topology topology = open_input(arguments.at("INPUT"));
     Diagnostics notes;
     const bool gres = arguments.at("--format") == "gres" && !arguments.flag("--json");
-    print(gres ? format_gres(topology, notes) : plan_report(topology, arguments, notes));
+    const GresOptions sockets{.socket = chosen(slurm_sockets, arguments.value("--slurm-socket"), CpuLevel::package)};
+    print(gres ? format_gres(topology, sockets, notes) : plan_report(topology, arguments, notes));
     print_warnings(notes);
     return exit_fine;
 }
@@ -46,7 +49,7 @@ Command define_place() {
             "srun and hydra print options for Slurm and MPICH; rankfile is for Open MPI; gres prints the lines of "
             "gres.conf; env prints a line of variables for each rank.\n\n"
             "The exit code is 0, or 2 if the request cannot be met.",
-        .options = with_place_options({
+        .options = with_launch_options({
             input_option(),
             {.name = "--ranks", .letter = "-n", .value = "RANKS", .help = "How many ranks run on this machine"},
             {.name = "--format",
@@ -57,11 +60,17 @@ Command define_place() {
             json_option(),
             {.name = "--rank", .value = "N", .help = "Print only this rank"},
             {.name = "--host", .value = "NAME", .help = "The host in a rankfile; by default, the one in INPUT"},
+            {.name = "--slurm-socket",
+             .value = "LEVEL",
+             .help = "For gres: what Slurm takes for a socket, as with numa_node_as_socket or l3cache_as_socket",
+             .choices = {slurm_sockets.begin(), slurm_sockets.end()},
+             .fallback = "package"},
         }),
         .examples = {{"topofile place node.xml -n 8", "The plan, as a table"},
                      {"topofile place node.xml -n 16 --threads 4 --reserve core:0", "Leave a core to the OS"},
                      {"srun --ntasks-per-node 8 $(topofile place node.xml -n 8 --format srun) ./app",
-                      "In an exclusive Slurm job"}},
+                      "In an exclusive Slurm job"},
+                     {"topofile place node.xml --format gres", "The node's lines of gres.conf"}},
         .run = run_place,
     };
 }

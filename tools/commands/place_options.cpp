@@ -36,6 +36,20 @@ std::vector<Option> with_place_options(std::vector<Option> own) {
     return own;
 }
 
+std::vector<Option> with_launch_options(std::vector<Option> own) {
+    own = with_place_options(std::move(own));
+    own.push_back({.name = "--no-gpu-env", .help = "Leave CUDA_VISIBLE_DEVICES and the other GPU variables alone"});
+    own.push_back({.name = "--no-nic-env", .help = "Leave the variables of UCX, NCCL and libfabric alone"});
+    return own;
+}
+
+PlaceOptions launch_options(const Arguments& arguments, std::uint32_t ranks) {
+    PlaceOptions options = place_options(arguments, ranks);
+    options.gpu_variables = !arguments.flag("--no-gpu-env");
+    options.nic_variables = !arguments.flag("--no-nic-env");
+    return options;
+}
+
 PlaceOptions place_options(const Arguments& arguments, std::uint32_t ranks) {
     const auto map_by = arguments.value("--map-by");
     return {.ranks = ranks,

@@ -11,6 +11,9 @@ namespace topofile::cli {
 /// `own`, followed by those.
 [[nodiscard]] std::vector<Option> with_place_options(std::vector<Option> own);
 [[nodiscard]] PlaceOptions place_options(const Arguments& arguments, std::uint32_t ranks);
+/// The same, and the options that say which variables a rank gets.
+[[nodiscard]] std::vector<Option> with_launch_options(std::vector<Option> own);
+[[nodiscard]] PlaceOptions launch_options(const Arguments& arguments, std::uint32_t ranks);
 
 /// The value of an option that counts ranks, threads or GPUs.
 [[nodiscard]] std::optional<std::uint32_t> count_option(const Arguments& arguments, std::string_view name,

@@ -39,6 +39,11 @@ enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
 
 [[nodiscard]] TOPOFILE_API std::string_view to_string(PathClass path);
 
+/// A sentence for each sort of link that GPUs among `objects` surely have, though the topology does not show it. Paths
+/// between those GPUs carry it as a note; CSV has no place for it.
+[[nodiscard]] TOPOFILE_API std::vector<std::string> unseen_links(const Topology& topology,
+                                                                 std::span<const Object> objects);
+
 TOPOFILE_INLINE
 namespace abi2 {
 struct Distance {
@@ -60,7 +65,8 @@ struct Distance {
 [[nodiscard]] TOPOFILE_API Distance distance(const Topology& topology, Object from, Object to);
 
 /// The paths to all other objects of one sort, the best first. Fast fabric NICs come before slow ones, and NICs
-/// that are down come last. Objects that have the same best neighbours get different ones first.
+/// that are down come last, as do NUMA nodes without memory. Objects that have the same best neighbours get different
+/// ones first.
 [[nodiscard]] TOPOFILE_API std::vector<Distance> nearest(const Topology& topology, Object from, Neighbor sort);
 
 /// The first of `nearest` for each of the objects, in their order. One that has no such neighbour is left out.

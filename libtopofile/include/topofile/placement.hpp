@@ -15,7 +15,7 @@ enum class CpuLevel : std::uint8_t { numa, package, l3, core, thread };
 
 enum class PlanFormat : std::uint8_t { table, json, srun, rankfile, hydra, env };
 
-/// The lines of Slurm's `gres.conf` for the machine's GPUs. Device files that had to be assumed are noted in `notes`.
+/// The lines of Slurm's `gres.conf` for the machine's GPUs. What had to be assumed is noted in `notes`.
 [[nodiscard]] TOPOFILE_API std::string format_gres(const Topology& topology, Diagnostics& notes);
 
 struct Variable {
@@ -48,6 +48,13 @@ struct PlaceOptions {
     std::string reserve;
     /// Let ranks share cores where there are too few.
     bool oversubscribe = false;
+    /// Set if this process is that rank. The plan then uses only the GPUs that its `CUDA_VISIBLE_DEVICES`, the like, or
+    /// Slurm leaves it, and the rank's variables hold a choice of the inherited entries.
+    std::optional<std::uint32_t> own_rank;
+    /// Whether the ranks' variables choose their GPUs.
+    bool gpu_variables = true;
+    /// Whether they choose their NICs.
+    bool nic_variables = true;
     detail::Room room{};
 };
 
@@ -83,7 +90,16 @@ struct PlanOptions {
 [[nodiscard]] TOPOFILE_API std::string format_plan(const Topology& topology, std::span<const Rank> ranks,
                                                    const PlanOptions& options, Diagnostics& notes);
 
-/// The OpenMP, GPU runtime, UCX and NCCL variables for a rank.
+struct GresOptions {
+    /// What Slurm takes for a socket: `numa` with `numa_node_as_socket`, and `l3` with `l3cache_as_socket`.
+    CpuLevel socket = CpuLevel::package;
+    detail::Room room{};
+};
+
+[[nodiscard]] TOPOFILE_API std::string format_gres(const Topology& topology, const GresOptions& options,
+                                                   Diagnostics& notes);
+
+/// The OpenMP, GPU runtime, UCX and NCCL variables for a rank. NCCL's are the same for all ranks of a plan.
 [[nodiscard]] TOPOFILE_API std::vector<Variable> rank_environment(const Topology& topology, const Rank& rank,
                                                                   Diagnostics& notes);
 

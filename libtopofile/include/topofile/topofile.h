@@ -146,8 +146,9 @@ TOPOFILE_API topofile_plan* topofile_place(const topofile_topology* topology, ui
                                            const topofile_place_options* options, topofile_error** error);
 /** NULL past the last rank. */
 TOPOFILE_API const topofile_rank* topofile_plan_rank(const topofile_plan* plan, uint32_t rank);
-/** `format` is `table`, `json`, `srun`, `rankfile`, `hydra`, `env` or `gres`; or `warnings`, for what the plan had to
- * assume or give up, a line for each. A `rankfile` or `gres` ends with its own warnings, as `#` comments. */
+/** `format` is `table`, `json`, `srun`, `rankfile`, `hydra`, `env` or `gres`; `gres-numa` or `gres-l3`, where Slurm
+ * takes those for sockets; or `warnings`, for what the plan had to assume or give up, a line for each. A `rankfile` or
+ * `gres` ends with its own warnings, as `#` comments. */
 TOPOFILE_API char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile_error** error);
 TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
 

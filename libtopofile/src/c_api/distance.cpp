@@ -3,6 +3,7 @@
 #include <topofile/distance.hpp>
 
 #include "c_api/boundary.hpp"
+#include "model/attributes.hpp"
 
 using namespace topofile;
 using namespace topofile::c_api;
@@ -47,7 +48,7 @@ char* topofile_nearest(const topofile_topology* topology, const char* from, cons
             sort, "the sort",
             {{"nic", Neighbor::nic}, {"gpu", Neighbor::gpu}, {"numa", Neighbor::numa}, {"drive", Neighbor::drive}});
         const std::vector<Distance> ranking = nearest(topology_of(topology), object_of(topology, from), wanted);
-        if (ranking.empty()) {
+        if (ranking.empty() || ranking.front().to.get(attr::memory) == 0U) {
             throw Error(ErrorCode::bad_request, fmt::format("there is no {} to choose", sort));
         }
         return hand_over(ranking.front().to.selector());

@@ -4,6 +4,7 @@
 #     start_slurm [LINE...]    the lines are added to slurm.conf; srun and the other clients then work
 #     stop_slurm               also runs when the script exits
 #
+# $slurm_node and $slurm_task_plugin, if they are set, replace this machine's NodeName line and task/affinity.
 # It brings sandbox.sh with it: $scratch, fail, wait_for and expect_equal.
 
 # shellcheck source-path=SCRIPTDIR
@@ -26,11 +27,11 @@ SlurmdPidFile=$slurm_home/slurmd.pid
 MailProg=/bin/true
 MpiDefault=none
 ProctrackType=proctrack/linuxproc
-TaskPlugin=task/affinity
+TaskPlugin=${slurm_task_plugin:-task/affinity}
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 ReturnToService=2
-$(slurmd -C | head -n 1) NodeAddr=127.0.0.1
+${slurm_node:-$(slurmd -C | head -n 1)} NodeAddr=127.0.0.1
 PartitionName=all Nodes=ALL Default=YES State=UP
 CONF
     printf '%s\n' "$@"

@@ -28,41 +28,43 @@ bool has_os_device(Object nic) {
     return std::ranges::any_of(nic.children(), [](Object child) { return kinds::os_devices.contains(child.kind()); });
 }
 
-/// Why a NIC of this grade is passed over; empty for a good one.
-std::string_view flaw_of(NicGrade grade) {
+/// Why a neighbour of this grade is passed over; empty for a good one.
+std::string_view flaw_of(Grade grade) {
     switch (grade) {
-        case NicGrade::other_fabric:
+        case Grade::other_fabric:
             return "it is not on the machine's main fabric";
-        case NicGrade::driverless:
+        case Grade::driverless:
             return "the OS shows no device for it";
-        case NicGrade::slow:
+        case Grade::slow:
             return "it is slow beside the machine's other NICs";
-        case NicGrade::down:
+        case Grade::down:
             return "its ports are down";
+        case Grade::no_memory:
+            return "it has no memory";
         default:
             return {};
     }
 }
 
 /// The grade of each. Fast and slow are relative to the fastest of them.
-std::vector<NicGrade> grade_nics(std::span<const Object> nics) {
+std::vector<Grade> grade_nics(std::span<const Object> nics) {
     const bool shows_os_devices = std::ranges::any_of(nics, has_os_device);
-    std::vector<NicGrade> grades;
+    std::vector<Grade> grades;
     // A link that trained badly does not turn a fabric card into a management port, so its full speed counts.
     std::vector<std::optional<double>> speeds;
     double fastest = 0;
     for (const Object nic : nics) {
         const bool down = working_ports(nic).empty() && !ports_of(nic).empty();
         const bool driverless = shows_os_devices && !has_os_device(nic);
-        grades.push_back(down ? NicGrade::down : driverless ? NicGrade::driverless : NicGrade::fast);
+        grades.push_back(down ? Grade::down : driverless ? Grade::driverless : Grade::fast);
         speeds.push_back(narrower(wire_bytes_per_s(nic), link_of(nic).full_bytes_per_s()));
         fastest = std::max(fastest, down ? 0 : speeds.back().value_or(0));
     }
     std::vector<Fabric> fabrics(nics.size(), Fabric::none);
     for (std::size_t index = 0; index < nics.size(); ++index) {
-        if (grades[index] != NicGrade::down && speeds[index] && *speeds[index] * slow_factor < fastest) {
-            grades[index] = NicGrade::slow;
-        } else if (grades[index] == NicGrade::fast) {
+        if (grades[index] != Grade::down && speeds[index] && *speeds[index] * slow_factor < fastest) {
+            grades[index] = Grade::slow;
+        } else if (grades[index] == Grade::fast) {
             fabrics[index] = fabric_of(nics[index]);
         }
     }
@@ -72,15 +74,17 @@ std::vector<NicGrade> grade_nics(std::span<const Object> nics) {
     for (std::size_t index = 0; index < nics.size(); ++index) {
         if (fabrics[index] != Fabric::none) {
             grades[index] =
-                (fabrics[index] == Fabric::native) == mostly_native ? NicGrade::main_fabric : NicGrade::other_fabric;
+                (fabrics[index] == Fabric::native) == mostly_native ? Grade::main_fabric : Grade::other_fabric;
         }
     }
     return grades;
 }
 
+Grade grade_of_other(Object member) { return member.get(attr::memory) == 0U ? Grade::no_memory : Grade::fast; }
+
 /// Equal for the members whose grade and wire are.
-std::vector<std::size_t> traits_of(std::span<const Object> members, std::span<const NicGrade> grades) {
-    std::map<std::pair<NicGrade, std::optional<double>>, std::size_t> known;
+std::vector<std::size_t> traits_of(std::span<const Object> members, std::span<const Grade> grades) {
+    std::map<std::pair<Grade, std::optional<double>>, std::size_t> known;
     std::vector<std::size_t> traits;
     for (std::size_t member = 0; member < members.size(); ++member) {
         const std::pair trait(grades[member], wire_bytes_per_s(members[member]));
@@ -91,9 +95,21 @@ std::vector<std::size_t> traits_of(std::span<const Object> members, std::span<co
 
 }  // namespace
 
+std::vector<Object> nics_as_fit_as(std::span<const Object> chosen, std::span<const Object> nics) {
+    const std::vector<Grade> grades = grade_nics(nics);
+    const auto example = chosen.empty() ? nics.end() : std::ranges::find(nics, chosen.front());
+    std::vector<Object> alike;
+    for (std::size_t nic = 0; example != nics.end() && nic < nics.size(); ++nic) {
+        if (grades[nic] == grades[static_cast<std::size_t>(example - nics.begin())]) {
+            alike.push_back(nics[nic]);
+        }
+    }
+    return alike;
+}
+
 /// Lower is better.
 struct Neighborhood::Candidate {
-    NicGrade grade = NicGrade::fast;
+    Grade grade = Grade::fast;
     PathClass reach = PathClass::self;
     /// Latency across nodes, bandwidth negated, latency.
     std::tuple<double, double, double> figures;
@@ -142,6 +158,9 @@ private:
         for (Object top = function_of(from_); kinds::pci_tree.contains(top.kind()) && !beats(PathClass::pix);
              top = *top.parent()) {
             consider_each(lookalikes_.below(top));
+            for (const Object peer : around_.router_.links().peers_of_switch(top)) {
+                consider_each(lookalikes_.below(peer));
+            }
         }
     }
 
@@ -202,8 +221,8 @@ Neighborhood::Neighborhood(const Topology& topology, Neighbor sort, std::vector<
     : router_(topology),
       sort_(sort),
       members_(std::move(members)),
-      grades_(sort == Neighbor::nic ? grade_nics(members_) : std::vector(members_.size(), NicGrade::fast)),
-      best_grade_(grades_.empty() ? NicGrade::fast : std::ranges::min(grades_)),
+      grades_(sort == Neighbor::nic ? grade_nics(members_) : mapped(members_, grade_of_other)),
+      best_grade_(grades_.empty() ? Grade::fast : std::ranges::min(grades_)),
       lookalikes_(topology, router_.links(), members_, traits_of(members_, grades_)) {}
 
 Distance Neighborhood::path_to(std::size_t member, Object from) const {
@@ -242,7 +261,10 @@ std::vector<Distance> Neighborhood::ranking(Object from, const Takers& takers) c
 
 std::optional<std::size_t> Neighborhood::choose(Object from, Takers& takers) {
     const auto member = Search(*this, from, takers).run();
-    if (member && grades_[*member] != NicGrade::down) {
+    if (!member || grades_[*member] == Grade::no_memory) {
+        return std::nullopt;
+    }
+    if (grades_[*member] != Grade::down) {
         takers.add(*member);
     }
     return member;
@@ -250,7 +272,7 @@ std::optional<std::size_t> Neighborhood::choose(Object from, Takers& takers) {
 
 std::optional<Object> Neighborhood::take(Object from, Takers& takers) {
     const auto member = choose(from, takers);
-    return member && grades_[*member] != NicGrade::down ? std::optional(members_[*member]) : std::nullopt;
+    return member && grades_[*member] != Grade::down ? std::optional(members_[*member]) : std::nullopt;
 }
 
 namespace {

@@ -11,8 +11,8 @@
 
 namespace topofile::locality {
 
-/// How fit a NIC is for a job's traffic, the best first.
-enum class NicGrade : std::uint8_t {
+/// How fit a neighbour is for a job, the best first. All but `fast` and `no_memory` are for NICs.
+enum class Grade : std::uint8_t {
     /// Fast, and of the sort of fabric that the machine mainly has.
     main_fabric,
     /// Fast, but of the other sort: RoCE beside InfiniBand, or the reverse. Two ranks need the same sort to talk.
@@ -22,7 +22,12 @@ enum class NicGrade : std::uint8_t {
     driverless,
     slow,
     down,
+    /// A NUMA node that has only CPUs or devices.
+    no_memory,
 };
+
+/// Those of `nics` that have the grade of the first of `chosen`.
+[[nodiscard]] std::vector<Object> nics_as_fit_as(std::span<const Object> chosen, std::span<const Object> nics);
 
 /// Ranks the objects of one sort by how well they serve another. Of those that tie, the least taken comes first.
 class Neighborhood {
@@ -35,6 +40,7 @@ public:
     /// The paths to all members but `from` itself, the best first.
     [[nodiscard]] std::vector<Distance> ranking(Object from, const Takers& takers) const;
     /// The place among the members of the first of `ranking`. Unless it is down, it counts as taken once more.
+    /// A node without memory is never chosen.
     std::optional<std::size_t> choose(Object from, Takers& takers);
     /// What `choose` gives, unless it is down.
     std::optional<Object> take(Object from, Takers& takers);
@@ -49,8 +55,8 @@ private:
     Router router_;
     Neighbor sort_;
     std::vector<Object> members_;
-    std::vector<NicGrade> grades_;
-    NicGrade best_grade_;
+    std::vector<Grade> grades_;
+    Grade best_grade_;
     Lookalikes lookalikes_;
 };
 

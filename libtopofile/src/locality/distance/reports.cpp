@@ -117,7 +117,7 @@ std::string matrix_as_json(const Router& router, std::span<const Object> objects
         }
         json.end_array();
     }
-    return json.end_array().end_object().finish();
+    return json.end_array().array_field("notes", notes_on_unseen(router.links(), objects)).end_object().finish();
 }
 
 std::string legend(std::span<const Object> objects, MatrixCell cell) {
@@ -249,7 +249,11 @@ std::string abi2::format_matrix(const Topology& topology, std::span<const Object
     if (options.format == DistanceFormat::csv) {
         return csv(rows);
     }
-    return objects.empty() ? "There are no GPUs and no NICs.\n" : aligned(rows) + legend(objects, options.cell);
+    std::string notes;
+    for (const std::string& note : notes_on_unseen(router.links(), objects)) {
+        notes += fmt::format("\nNote: {}.\n", note);
+    }
+    return objects.empty() ? "There are no GPUs and no NICs.\n" : aligned(rows) + notes + legend(objects, options.cell);
 }
 
 }  // namespace topofile

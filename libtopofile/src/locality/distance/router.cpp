@@ -10,6 +10,7 @@
 #include <topofile/distance.hpp>
 #include <vector>
 
+#include "base/lists.hpp"
 #include "base/units.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
@@ -83,13 +84,16 @@ Hop hop_up(Object stop, Object next, std::vector<std::string>& notes) {
 }
 
 /// The hops from a function up to `top` or, without one, to its outermost host bridge. Degraded links go in `notes`.
-/// A switch's ports count as one stop, and a root port as part of its host bridge.
+/// A switch's ports count as one stop, as do the two levels of one chip, and a root port as part of its host bridge.
 std::vector<Hop> climb(Object function, std::optional<Object> top, std::vector<std::string>& notes) {
     std::vector<Hop> hops;
     for (Object stop = function; stop != top && above(stop);) {
         const Object parent = *above(stop);
         const bool by_port = faces_down(parent) && stop.kind() == Kind::pci;
-        const Object next = by_port && parent != top ? above(parent).value_or(parent) : parent;
+        Object next = by_port && parent != top ? above(parent).value_or(parent) : parent;
+        if (const auto outer = outer_level_of(next); outer && (!top || is_within(*outer, *top))) {
+            next = *outer;
+        }
         // Intel VMD's root bus lies inside its function, with no link between them.
         if (stop.kind() == Kind::pci) {
             hops.push_back(hop_up(stop, next, notes));
@@ -149,6 +153,27 @@ void route_below(Object top, const End& from, const End& to, Distance& result) {
     result.path = result.hops.size() <= 2 ? PathClass::pix : PathClass::pxb;
     note_redirection(one, top, result.notes);
     note_redirection(other, top, result.notes);
+}
+
+/// Returns false unless NCCL's `pcilink` joins a switch above one end to a switch above the other.
+bool route_between_switches(const GpuLinks& links, const End& from, const End& to, Distance& result) {
+    for (auto near = from.in_pci_tree(); near && to.in_pci_tree(); near = above(*near)) {
+        std::optional<Object> far;
+        for (const Object peer : links.peers_of_switch(*near)) {
+            if (is_within(*to.in_pci_tree(), peer) && (!far || is_within(peer, *far))) {
+                far = peer;
+            }
+        }
+        if (far) {
+            result.hops = climb_from(from, near, result);
+            result.hops.push_back({.from = *near, .to = *far, .link = "PCIe, from switch to switch"});
+            append(result.hops, reversed(climb_from(to, far, result)));
+            result.latency_ns += ns::pcie_link;
+            result.path = PathClass::pxb;
+            return true;
+        }
+    }
+    return false;
 }
 
 /// The stretch of a path between two places on the CPUs' side of the host bridges.
@@ -296,6 +321,11 @@ bool are_remote(Object node, Object other) {
 
 bool lies_on_cards(Object object) { return enclosing(object, Kind::cxl_region) || !end_of(object).cards.empty(); }
 
+std::vector<std::string> notes_on_unseen(const GpuLinks& links, std::span<const Object> objects) {
+    return mapped(links.unseen_among(objects),
+                  [](const std::string& clause) { return clause + ", so only the way over PCIe is given"; });
+}
+
 std::optional<Object> shared_by(Object one, Object other) {
     if (!kinds::cpu_tree.contains(other.kind())) {
         return std::nullopt;
@@ -329,17 +359,23 @@ Distance Router::between(Object from, Object to) const {
         result.latency_ns = ns::card_memory;
         return result;
     }
-    result.hops = links_.between(one.value_or(start.object), other.value_or(goal.object));
+    result.hops = links_.between(from.kind() == Kind::compute ? from : one.value_or(start.object),
+                                 to.kind() == Kind::compute ? to : other.value_or(goal.object));
     skip_pcie_to_gpu_memory(start, goal);
     skip_pcie_to_gpu_memory(goal, start);
+    const Object top = one && other ? common_ancestor(*one, *other) : machine_of(from);
     if (!result.hops.empty()) {
         result.path = PathClass::nv;
         result.latency_ns = ns::gpu_link * static_cast<double>(result.hops.size());
-    } else if (const Object top = one && other ? common_ancestor(*one, *other) : machine_of(from); top.parent()) {
-        route_below(top, start, goal, result);
-    } else {
-        route_through_host(start, goal, result);
+    } else if (top.kind() == Kind::pci || !route_between_switches(links_, start, goal, result)) {
+        if (top.parent()) {
+            route_below(top, start, goal, result);
+        } else {
+            route_through_host(start, goal, result);
+        }
     }
+    std::ranges::move(notes_on_unseen(links_, std::array{one.value_or(from), other.value_or(to)}),
+                      std::inserter(result.notes, result.notes.begin()));
     result.latency_ns += (start.cards.empty() ? 0 : ns::card_memory) + (goal.cards.empty() ? 0 : ns::card_memory);
     for (const Hop& hop : result.hops) {
         result.bytes_per_s = narrower(result.bytes_per_s, hop.bytes_per_s);
@@ -354,6 +390,10 @@ Distance Router::between(Object from, Object to) const {
 
 Distance abi2::distance(const Topology& topology, Object from, Object to) {
     return locality::Router(topology).between(from, to);
+}
+
+std::vector<std::string> unseen_links(const Topology& topology, std::span<const Object> objects) {
+    return locality::notes_on_unseen(locality::GpuLinks(topology), objects);
 }
 
 std::string_view to_string(PathClass path) {

@@ -30,6 +30,9 @@ using Ascent = std::pair<std::size_t, std::optional<double>>;
 /// True for the memory of CXL cards or of a GPU, whose paths start at those.
 [[nodiscard]] bool lies_on_cards(Object object);
 
+/// What to say of the paths between these objects, if some have links that the input does not show.
+[[nodiscard]] std::vector<std::string> notes_on_unseen(const GpuLinks& links, std::span<const Object> objects);
+
 /// The smallest core or cache that holds the CPUs of both.
 [[nodiscard]] std::optional<Object> shared_by(Object one, Object other);
 

@@ -1,8 +1,12 @@
 #include <algorithm>
-#include <array>
 #include <fmt/format.h>
+#include <map>
+#include <set>
 
-#include "locality/place/gpu_runtime.hpp"
+#include "base/lists.hpp"
+#include "locality/place/job.hpp"
+#include "locality/place/resources.hpp"
+#include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/network.hpp"
 
@@ -10,26 +14,13 @@ namespace topofile {
 namespace locality {
 namespace {
 
-struct RuntimeVariables {
-    std::string_view visible;
-    /// What makes the runtime count in PCI order, if anything does.
-    std::string_view order;
-    std::string_view pci_order;
-};
-/// In the order of GpuRuntime.
-constexpr std::array<RuntimeVariables, 3> runtime_variables{{
-    {.visible = "CUDA_VISIBLE_DEVICES", .order = "CUDA_DEVICE_ORDER", .pci_order = "PCI_BUS_ID"},
-    {.visible = "ROCR_VISIBLE_DEVICES"},
-    {.visible = "ZE_AFFINITY_MASK", .order = "ZE_ENABLE_PCI_ID_DEVICE_ORDER", .pci_order = "1"},
-}};
-
 class Variables {
 public:
     void set(std::string_view name, std::string value) { entry(name) = std::move(value); }
-    /// Adds to a list. `start` comes before its first item.
-    void append(std::string_view name, std::string_view item, std::string_view start = {}) {
+    /// Adds to a list.
+    void append(std::string_view name, std::string_view item) {
         std::string& list = entry(name);
-        list.append(list.empty() ? start : ",").append(item);
+        list.append(list.empty() ? "" : ",").append(item);
     }
     [[nodiscard]] std::vector<Variable> take() && { return std::move(all_); }
 
@@ -57,56 +48,158 @@ void add_openmp(const Rank& rank, Variables& variables) {
     }
 }
 
-void add_gpu(const GpuNames::Name& name, Variables& variables, Diagnostics& notes) {
-    const RuntimeVariables& runtime = runtime_variables.at(static_cast<std::size_t>(name.runtime));
-    // NVML counts in PCI order, so its numbers need the order too.
-    if (!runtime.order.empty() && (name.positional || name.runtime == GpuRuntime::cuda)) {
-        variables.set(runtime.order, std::string(runtime.pci_order));
-    } else if (name.positional) {
-        note_once(notes, "the file has no UUIDs or rsmi names for the GPUs; ROCR_VISIBLE_DEVICES assumes PCI order");
-    }
-    if (name.runtime == GpuRuntime::level_zero && name.id.find('.') != std::string::npos) {
+/// What the runtime calls these GPUs outside any device cgroup.
+std::vector<std::string> own_names(GpuRuntime runtime, const std::vector<Object>& gpus, const GpuNames& names,
+                                   Variables& variables, Diagnostics& notes) {
+    const bool assumed = names.find(gpus.front())->assumed;
+    // amdkfd's numbers hold on every node of a kind, where a UUID holds on one. CUDA's do not hold at all.
+    const bool by_uuid = (runtime == GpuRuntime::cuda || (runtime == GpuRuntime::rocm && assumed)) &&
+                         std::ranges::none_of(gpus, [&](Object gpu) { return names.find(gpu)->uuid.empty(); });
+    if (runtime == GpuRuntime::cuda) {
+        // NVML counts in PCI order, so its numbers need the order too.
+        variables.set("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    } else if (runtime == GpuRuntime::level_zero) {
+        if (assumed) {
+            variables.set("ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
+        }
+        // By default each stack of a card would count as a device.
         variables.set("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
+    } else if (assumed && !by_uuid) {
+        note_once(notes,
+                  "the file has neither amdkfd's order nor a UUID for each GPU, so the numbers in "
+                  "ROCR_VISIBLE_DEVICES are a guess; a capture of the machine records the order");
     }
-    variables.append(runtime.visible, name.id);
+    return mapped(gpus, [&](Object gpu) { return by_uuid ? names.find(gpu)->uuid : names.find(gpu)->number; });
 }
 
-void add_nic(Object nic, Variables& variables) {
-    // To NCCL, a leading = asks for exact names: mlx5_1 would else match mlx5_10 too.
-    for (const Object port : working_ports(nic)) {
-        const Object device = port.kind() == Kind::port ? *port.parent() : port;
-        const auto name = device.get(attr::name);
-        if (name && device.kind() == Kind::rdma) {
-            const std::string with_port = fmt::format("{}:{}", *name, port.get(attr::id).value_or(1));
-            variables.append("UCX_NET_DEVICES", with_port);
-            variables.append("NCCL_IB_HCA", with_port, "=");
-        } else if (name) {
-            variables.append("UCX_NET_DEVICES", *name);
-            variables.append("NCCL_SOCKET_IFNAME", *name, "=");
+/// The inherited entries that fall to a rank.
+std::vector<std::string> share_of(const Grant& grant, const std::vector<Object>& gpus, std::uint32_t rank,
+                                  std::uint32_t ranks) {
+    std::vector<std::string> entries;
+    for (std::size_t place = 0; place < grant.strangers.size(); ++place) {
+        if (place % ranks == rank % grant.strangers.size()) {
+            entries.push_back(grant.strangers[place]);
         }
     }
-    for (const Object slingshot : children_of_kind(nic, Kind::cxi)) {
-        if (const auto name = slingshot.get(attr::name)) {
-            variables.append("FI_CXI_DEVICE_NAME", *name);
+    std::set<std::string> known;
+    for (const Object gpu : gpus) {
+        if (const auto found = grant.entries.find(gpu.index()); found != grant.entries.end()) {
+            std::ranges::copy_if(found->second, std::back_inserter(entries),
+                                 [&](const std::string& entry) { return known.insert(entry).second; });
+        }
+    }
+    return entries;
+}
+
+void add_gpus(const Rank& rank, const Job& job, Variables& variables, Diagnostics& notes) {
+    std::map<GpuRuntime, std::vector<Object>> by_runtime;
+    for (const Object gpu : rank.gpus) {
+        if (const GpuNames::Name* const name = job.names.find(gpu)) {
+            by_runtime[name->runtime].push_back(gpu);
+        } else {
+            note_once(notes, fmt::format("no variable selects the {}: it is not NVIDIA's, AMD's or Intel's",
+                                         product_name(gpu)));
+        }
+    }
+    for (const auto& [runtime, counted] : job.names.counted()) {
+        static const Grant everything;
+        const auto& grants = job.grants.by_runtime;
+        const Grant& grant = grants.contains(runtime) ? grants.at(runtime) : everything;
+        const std::vector<Object>& gpus = by_runtime[runtime];
+        if (grant.per_rank) {
+            continue;
+        }
+        std::vector<std::string> entries = share_of(grant, gpus, rank.rank, job.ranks);
+        if (entries.empty() && !gpus.empty()) {
+            entries = own_names(runtime, gpus, job.names, variables, notes);
+        }
+        if (entries.empty()) {
+            continue;
+        }
+        for (const Variable& setting : grant.settings) {
+            variables.set(setting.name, setting.value);
+        }
+        variables.set(visibility_variable(runtime), fmt::format("{}", fmt::join(entries, ",")));
+        for (const std::string& follower : grant.followers) {
+            variables.set(follower, fmt::format("{}", fmt::join(first_indexes(entries.size()), ",")));
+        }
+    }
+}
+
+struct PortName {
+    /// `mlx5_0:1` or `eth0`
+    std::string text;
+    bool rdma = false;
+};
+
+std::vector<PortName> port_names(Object nic) {
+    std::vector<PortName> names;
+    for (const Object port : working_ports(nic)) {
+        const Object device = port.kind() == Kind::port ? *port.parent() : port;
+        if (const auto name = device.get(attr::name); name && device.kind() == Kind::rdma) {
+            names.push_back({.text = fmt::format("{}:{}", *name, port.get(attr::id).value_or(1)), .rdma = true});
+        } else if (name) {
+            names.push_back({.text = std::string(*name)});
+        }
+    }
+    return names;
+}
+
+void add_own_nics(const Rank& rank, Variables& variables) {
+    for (const Object nic : rank.nics) {
+        for (const PortName& port : port_names(nic)) {
+            variables.append("UCX_NET_DEVICES", port.text);
+        }
+        for (const Object slingshot : children_of_kind(nic, Kind::cxi)) {
+            if (const auto name = slingshot.get(attr::name)) {
+                variables.append("FI_CXI_DEVICE_NAME", *name);
+            }
         }
     }
 }
 
 }  // namespace
 
-std::vector<Variable> environment_of(const Rank& rank, const GpuNames& names, Diagnostics& notes) {
-    Variables variables;
-    add_openmp(rank, variables);
-    for (const Object gpu : rank.gpus) {
-        if (const GpuNames::Name* const name = names.find(gpu)) {
-            add_gpu(*name, variables, notes);
-        } else {
-            note_once(notes,
-                      fmt::format("no variable selects {}: it is not NVIDIA's, AMD's or Intel's", gpu.selector()));
+void offer_to_nccl(std::span<const Object> nics, Job& job) {
+    struct List {
+        std::string_view variable;
+        /// NCCL reads no further.
+        std::size_t most = 0;
+        std::vector<std::string> names;
+    };
+    List verbs{.variable = "NCCL_IB_HCA", .most = 32};
+    List sockets{.variable = "NCCL_SOCKET_IFNAME", .most = 16};
+    for (const Object nic : nics) {
+        for (const PortName& port : port_names(nic)) {
+            (port.rdma ? verbs : sockets).names.push_back(port.text);
         }
     }
-    for (const Object nic : rank.nics) {
-        add_nic(nic, variables);
+    for (const List& list : {verbs, sockets}) {
+        if (list.names.size() > list.most) {
+            job.nccl_notes.push_back({.message = fmt::format("{} is not set: NCCL reads {} names, and the job has {}",
+                                                             list.variable, list.most, list.names.size())});
+        } else if (!list.names.empty()) {
+            // A leading = asks for exact names: mlx5_1 would else match mlx5_10 too.
+            job.nccl_variables.push_back(
+                {.name = std::string(list.variable), .value = fmt::format("={}", fmt::join(list.names, ","))});
+        }
+    }
+}
+
+std::vector<Variable> environment_of(const Rank& rank, const Job& job, Diagnostics& notes) {
+    Variables variables;
+    add_openmp(rank, variables);
+    if (job.gpu_variables) {
+        add_gpus(rank, job, variables, notes);
+    }
+    if (job.nic_variables) {
+        add_own_nics(rank, variables);
+        for (const Variable& variable : job.nccl_variables) {
+            variables.set(variable.name, variable.value);
+        }
+        for (const Diagnostic& note : job.nccl_notes) {
+            note_once(notes, note.message);
+        }
     }
     return std::move(variables).take();
 }
@@ -114,7 +207,11 @@ std::vector<Variable> environment_of(const Rank& rank, const GpuNames& names, Di
 }  // namespace locality
 
 std::vector<Variable> abi2::rank_environment(const Topology& topology, const Rank& rank, Diagnostics& notes) {
-    return locality::environment_of(rank, locality::GpuNames(topology), notes);
+    const auto job = locality::job_of(topology, rank);
+    for (const Diagnostic& note : job->notes) {
+        locality::note_once(notes, note.message);
+    }
+    return locality::environment_of(rank, *job, notes);
 }
 
 }  // namespace topofile

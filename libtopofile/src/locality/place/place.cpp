@@ -7,6 +7,7 @@
 #include "base/lists.hpp"
 #include "base/text.hpp"
 #include "locality/distance/neighborhood.hpp"
+#include "locality/place/job.hpp"
 #include "locality/place/share.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
@@ -26,6 +27,9 @@ void check_counts(const PlaceOptions& options) {
     check("ranks", options.ranks);
     check("threads", options.threads);
     check("hardware threads for each core", options.smt);
+    if (options.own_rank >= options.ranks) {
+        refuse(fmt::format("there is no rank {}: the ranks are 0 to {}", *options.own_rank, options.ranks - 1));
+    }
 }
 
 std::size_t cores_for(std::size_t threads, std::size_t smt) { return (threads + smt - 1) / smt; }
@@ -167,6 +171,30 @@ std::vector<Object> choose_nics(const Resources& resources, const Rank& rank, co
     return chosen;
 }
 
+/// Slurm has chosen this rank's GPUs. If each rank has one to itself, all can take the seat that was planned for
+/// theirs. Otherwise the cores stay, since the other ranks count on that, and only the NICs follow.
+void follow_own_gpus(const Job& job, Neighborhood& nics, std::vector<Rank>& ranks, Rank& own) {
+    std::set<std::uint32_t> taken;
+    const bool one_each = std::ranges::all_of(ranks, [&](const Rank& rank) {
+        return rank.gpus.size() == 1 && taken.insert(rank.gpus.front().index()).second;
+    });
+    const auto seat = std::ranges::find(ranks, job.grants.own, &Rank::gpus);
+    if (job.grants.exclusive && one_each && seat != ranks.end()) {
+        std::swap(seat->rank, own.rank);
+        std::iter_swap(&*seat, &own);
+        return;
+    }
+    own.gpus = job.grants.own;
+    own.nics.clear();
+    Takers takers;
+    for (const Object gpu : job.names.for_jobs()) {
+        const auto nic = nics.take(function_of(gpu), takers);
+        if (nic && std::ranges::count(own.gpus, gpu) > 0 && std::ranges::count(own.nics, *nic) == 0) {
+            own.nics.push_back(*nic);
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& options) {
@@ -183,7 +211,19 @@ std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& opti
         std::erase_if(
             cores, [&](const Core& core) { return core.cpus.size() < std::min<std::size_t>(smt, *options.threads); });
     }
-    const Resources resources = gather_resources(topology, options, std::move(cores));
+    const auto job = std::make_shared<Job>(Job{.names = GpuNames(topology),
+                                               .ranks = options.ranks,
+                                               .gpu_variables = options.gpu_variables,
+                                               .nic_variables = options.nic_variables});
+    if (options.own_rank && options.gpus_per_rank != 0U) {
+        job->grants = inherited_grants(job->names, job->notes);
+    } else if (options.gpus_per_rank != 0U) {
+        // Inside a job, the cgroup hides the other jobs' GPUs from the driver's list too.
+        job->names.note_driverless(job->notes);
+    }
+    const Resources resources =
+        gather_resources(topology, options, std::move(cores),
+                         options.gpus_per_rank == 0U ? std::vector<Object>{} : job->gpus(), job->notes);
     std::vector<Indexes> shares;
     if (options.threads && !options.smt && !options.map_by &&
         demand.ranks * *demand.cores_each > resources.cores.size()) {
@@ -227,7 +267,12 @@ std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& opti
         }
         rank.gpus = mapped(gpus[number], [&](std::size_t gpu) { return resources.gpus[gpu].object; });
         rank.nics = choose_nics(resources, rank, domains, nics, takers);
+        rank.room = job;
     }
+    if (!job->grants.own.empty()) {
+        follow_own_gpus(*job, nics, ranks, ranks[*options.own_rank]);
+    }
+    offer_to_nccl(nics_as_fit_as(ranks.front().nics, resources.nics), *job);
     return ranks;
 }
 

@@ -9,8 +9,8 @@
 #include "base/json_writer.hpp"
 #include "base/lists.hpp"
 #include "base/text.hpp"
-#include "locality/place/gpu_runtime.hpp"
-#include "locality/place/resources.hpp"
+#include "locality/place/core_numbers.hpp"
+#include "locality/place/job.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
@@ -41,39 +41,6 @@ std::string listed(const Items& items, Text text, std::string_view separator = "
     return fmt::format("{}", fmt::join(mapped(items, text), separator));
 }
 
-/// The logical numbers of the cores that hold any of some CPUs.
-class CoreNumbers {
-public:
-    /// Cores without a CPU in `visible` are not counted.
-    CoreNumbers(const Topology& topology, const CpuSet& visible) {
-        for (const Core& core : cores_in_logical_order(topology)) {
-            if (core.cpus.intersects(visible)) {
-                for (const std::uint32_t cpu : core.cpus) {
-                    by_cpu_[cpu] = static_cast<std::uint32_t>(cores_.size());
-                }
-                cores_.push_back(core.cpus & visible);
-            }
-        }
-    }
-
-    [[nodiscard]] CpuSet of(const CpuSet& cpus) const {
-        CpuSet numbers;
-        for (const std::uint32_t cpu : cpus) {
-            if (const auto found = by_cpu_.find(cpu); found != by_cpu_.end()) {
-                numbers.add(found->second);
-            }
-        }
-        return numbers;
-    }
-    [[nodiscard]] bool fills_cores(const CpuSet& cpus) const {
-        return std::ranges::all_of(of(cpus), [&](std::uint32_t core) { return cpus.includes(cores_[core]); });
-    }
-
-private:
-    std::map<std::uint32_t, std::uint32_t> by_cpu_;
-    std::vector<CpuSet> cores_;
-};
-
 CpuSet core_positions(const Rank& rank) {
     CpuSet positions;
     for (const Object core : rank.cores) {
@@ -93,8 +60,7 @@ std::string as_table(std::span<const Rank> ranks) {
     return aligned(rows);
 }
 
-std::string as_json(const Topology& topology, std::span<const Rank> ranks, Diagnostics& notes) {
-    const GpuNames names(topology);
+std::string as_json(const Job& job, std::span<const Rank> ranks, Diagnostics& notes) {
     JsonWriter json;
     json.begin_object().key("ranks").begin_array();
     for (const Rank& rank : ranks) {
@@ -104,7 +70,7 @@ std::string as_json(const Topology& topology, std::span<const Rank> ranks, Diagn
         json.array_field("nics", mapped(rank.nics, &Object::selector));
         json.array_field("gpu_names", mapped(rank.gpus, name_of)).array_field("nic_names", mapped(rank.nics, name_of));
         json.field("cores", core_positions(rank).to_string()).field("threads", rank.threads).key("env").begin_object();
-        for (const Variable& variable : environment_of(rank, names, notes)) {
+        for (const Variable& variable : environment_of(rank, job, notes)) {
             json.field(variable.name, variable.value);
         }
         json.end_object().end_object();
@@ -143,13 +109,12 @@ std::string as_hydra(std::span<const Rank> ranks) {
     return fmt::format("-bind-to user:{}\n", listed(ranks, cpus_of));
 }
 
-std::string as_environment(const Topology& topology, std::span<const Rank> ranks, Diagnostics& notes) {
-    const GpuNames names(topology);
+std::string as_environment(const Job& job, std::span<const Rank> ranks, Diagnostics& notes) {
     const auto assignment = [](const Variable& variable) { return variable.name + '=' + shell_word(variable.value); };
     std::string out;
     for (const Rank& rank : ranks) {
-        out += fmt::format("TOPOFILE_RANK={} {}\n", rank.rank,
-                           listed(environment_of(rank, names, notes), assignment, " "));
+        out +=
+            fmt::format("TOPOFILE_RANK={} {}\n", rank.rank, listed(environment_of(rank, job, notes), assignment, " "));
     }
     return out;
 }
@@ -175,33 +140,20 @@ void note_compromises(std::span<const Rank> ranks, Diagnostics& notes) {
     }
 }
 
-std::string device_file(Object gpu, const GpuNames::Name& name, Diagnostics& notes) {
-    if (name.runtime == GpuRuntime::cuda) {
-        note_once(notes,
-                  "the numbers of /dev/nvidia* are assumed to follow PCI order; nvidia-smi -q shows the real ones");
-        return "/dev/nvidia" + name.number;
-    }
-    for (const Object node : children_of_kind(gpu, Kind::drm)) {
-        if (const std::string_view file = node.get(attr::name).value_or("");
-            file.starts_with("renderD") && is_plain_word(file)) {
-            return fmt::format("/dev/dri/{}", file);
-        }
-    }
-    note_once(notes, "the file does not name the GPUs' render nodes; they are assumed to count from renderD128");
-    constexpr std::uint64_t first_render_node = 128;
-    return fmt::format("/dev/dri/renderD{}", first_render_node + parse_unsigned(name.number).value_or(0));
-}
-
 }  // namespace
 
 std::string abi2::format_plan(const Topology& topology, std::span<const Rank> ranks, const PlanOptions& options,
                               Diagnostics& notes) {
+    const auto job = job_of(topology, ranks.empty() ? Rank{} : ranks.front());
+    for (const Diagnostic& note : job->notes) {
+        note_once(notes, note.message);
+    }
     note_compromises(ranks, notes);
     switch (options.format) {
         case PlanFormat::table:
             break;
         case PlanFormat::json:
-            return as_json(topology, ranks, notes);
+            return as_json(*job, ranks, notes);
         case PlanFormat::srun:
             return as_srun(topology, ranks);
         case PlanFormat::rankfile:
@@ -209,34 +161,9 @@ std::string abi2::format_plan(const Topology& topology, std::span<const Rank> ra
         case PlanFormat::hydra:
             return as_hydra(ranks);
         case PlanFormat::env:
-            return as_environment(topology, ranks, notes);
+            return as_environment(*job, ranks, notes);
     }
     return as_table(ranks);
-}
-
-std::string format_gres(const Topology& topology, Diagnostics& notes) {
-    const GpuNames names(topology);
-    const CoreNumbers numbers(topology, topology.machine().cpus());
-    // Slurm numbers the GPUs in the order of their lines, which has to be that of their device files.
-    std::multimap<std::pair<std::size_t, std::string>, std::string> lines;
-    for (const Object function : topology.gpus()) {
-        // The tiles of an Intel GPU share one device file.
-        const bool split = function.get(attr::pci_vendor) != 0x8086U;
-        for (const Object gpu : split ? compute_devices(function) : std::vector{function}) {
-            const GpuNames::Name* const name = names.find(gpu);
-            const GpuNames::Name unnamed{.runtime = GpuRuntime::level_zero, .number = std::to_string(lines.size())};
-            const std::string file = device_file(gpu, name ? *name : unnamed, notes);
-            const CpuSet cores = numbers.of(near_cpus(gpu));
-            lines.emplace(
-                std::pair(file.size(), file),
-                fmt::format("Name=gpu File={}{}\n", file, cores.empty() ? "" : " Cores=" + cores.to_string()));
-        }
-    }
-    if (lines.empty()) {
-        note_once(notes, "the machine has no GPUs, so gres.conf needs no lines");
-    }
-    return listed(
-        lines, [](const auto& line) { return line.second; }, "");
 }
 
 }  // namespace topofile

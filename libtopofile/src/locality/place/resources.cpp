@@ -152,22 +152,6 @@ std::vector<std::uint32_t> trace_holders(Core& core) {
     return path;
 }
 
-/// The graphics inside an Intel processor is no match for a card beside it.
-bool is_integrated(Object gpu) {
-    return gpu.get(attr::pci_vendor) == 0x8086U && gpu.get(attr::address) == PciAddress{.device = 2};
-}
-
-std::vector<Object> gpus_for_jobs(const Topology& topology) {
-    std::vector<Object> devices;
-    for (const Object gpu : topology.gpus()) {
-        if (!is_integrated(gpu) || topology.gpus().size() == 1) {
-            const std::vector<Object> parts = compute_devices(gpu);
-            devices.insert(devices.end(), parts.begin(), parts.end());
-        }
-    }
-    return devices;
-}
-
 /// Returns true if the restriction named some of these devices, and so left only those.
 bool apply_limits(std::vector<Object>& devices, const Named& only, const Named& reserved) {
     const bool chosen = std::ranges::any_of(devices, [&](Object device) { return only.has(device); });
@@ -306,7 +290,8 @@ std::vector<Core> usable_cores(const Topology& topology, const PlaceOptions& opt
     return cores;
 }
 
-Resources gather_resources(const Topology& topology, const PlaceOptions& options, std::vector<Core> cores) {
+Resources gather_resources(const Topology& topology, const PlaceOptions& options, std::vector<Core> cores,
+                           std::vector<Object> gpus, Diagnostics& notes) {
     Resources resources{.cores = std::move(cores), .nics = {topology.nics().begin(), topology.nics().end()}};
     group_by_node(resources);
     resources.numa = resources.domains.size() > 1 || std::ranges::count_if(topology.all(Kind::numa), [](Object node) {
@@ -316,13 +301,14 @@ Resources gather_resources(const Topology& topology, const PlaceOptions& options
     const Named only(topology, options.restrict_to);
     const Named reserved(topology, options.reserve);
     apply_limits(resources.nics, only, reserved);
-    std::vector<Object> gpus = options.gpus_per_rank == 0U ? std::vector<Object>{} : gpus_for_jobs(topology);
-    if (!apply_limits(gpus, only, reserved)) {
-        // A job that is restricted to a part of the machine leaves the GPUs of the rest alone, if it has its own.
+    if (!apply_limits(gpus, only, reserved) && !trim(options.restrict_to).empty() && !gpus.empty()) {
+        // A job that is restricted to a part of the machine leaves the GPUs of the rest alone.
         const CpuSet& part = only.held.empty() ? only.near : only.held;
-        const auto is_outside = [&](Object gpu) { return !near_cpus(gpu).intersects(part); };
-        if (!std::ranges::all_of(gpus, is_outside)) {
-            std::erase_if(gpus, is_outside);
+        std::erase_if(gpus, [&](Object gpu) { return !near_cpus(gpu).intersects(part); });
+        if (gpus.empty()) {
+            notes.push_back({.message = fmt::format("no GPU is near {}, so the ranks get none; to use a farther one, "
+                                                    "add it to --restrict",
+                                                    in_quotes(options.restrict_to))});
         }
     }
     attach_gpus(resources, gpus);

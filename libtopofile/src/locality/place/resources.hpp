@@ -62,9 +62,9 @@ struct Resources {
 /// The cores that the options leave. Throws Error if there are none.
 [[nodiscard]] std::vector<Core> usable_cores(const Topology& topology, const PlaceOptions& options);
 
-/// Groups the cores, and adds the GPUs and NICs that the options leave.
-[[nodiscard]] Resources gather_resources(const Topology& topology, const PlaceOptions& options,
-                                         std::vector<Core> cores);
+/// Groups the cores, and adds those of `gpus` and of the NICs that the options leave.
+[[nodiscard]] Resources gather_resources(const Topology& topology, const PlaceOptions& options, std::vector<Core> cores,
+                                         std::vector<Object> gpus, Diagnostics& notes);
 
 /// 0, 1, ... `count` - 1.
 [[nodiscard]] Indexes first_indexes(std::size_t count);
