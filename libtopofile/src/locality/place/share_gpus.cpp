@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <utility>
 
 #include "base/lists.hpp"
 #include "locality/place/share.hpp"
@@ -179,6 +180,9 @@ private:
         }
     }
 
+    /// GPUs that are near the same CPUs, each as often as it is to be given out.
+    using Stock = std::multiset<std::size_t>;
+
     /// A rank's claim to one of several GPUs that are equally near.
     struct Slot {
         std::size_t rank = 0;
@@ -203,32 +207,42 @@ private:
     /// Firmware may tie a GPU to one L3, whose ranks then come first. The rest go in blocks, since GPUs with
     /// neighbouring addresses tend to share a switch or to be parts of one chip.
     void deal_again(const std::vector<Slot>& slots) {
-        std::map<std::string, std::multiset<std::size_t>> stock_by_cpus;
+        std::map<std::string, Stock> stock_by_cpus;
         for (const Slot& slot : slots) {
             stock_by_cpus[cpus_near(*slot.gpu).to_string()].insert(*slot.gpu);
         }
-        const auto hand_first = [&](const Slot& slot, const auto& fits) {
-            std::multiset<std::size_t>* first = nullptr;
-            for (auto& [cpus, stock] : stock_by_cpus) {
-                if (!stock.empty() && fits(*stock.begin()) && (!first || *stock.begin() < *first->begin())) {
-                    first = &stock;
-                }
-            }
-            if (first) {
-                *slot.gpu = first->extract(first->begin()).value();
-            }
-            return first != nullptr;
-        };
         std::vector<Slot> waiting;
+        std::optional<std::size_t> rank;
+        std::vector<Stock*> beside;
         for (const Slot& slot : slots) {
-            const CpuSet& cpus = resources_.cores[cores_[slot.rank].front()].cpus;
-            if (!hand_first(slot, [&](std::size_t gpu) { return cpus_near(gpu).intersects(cpus); })) {
-                waiting.push_back(slot);
+            if (std::exchange(rank, slot.rank) != slot.rank) {
+                beside = stocks_beside(slot.rank, stock_by_cpus);
             }
+            std::erase_if(beside, [](const Stock* stock) { return stock->empty(); });
+            if (beside.empty()) {
+                waiting.push_back(slot);
+            } else {
+                Stock& first = *std::ranges::min(beside, {}, [](const Stock* stock) { return *stock->begin(); });
+                *slot.gpu = first.extract(first.begin()).value();
+            }
+        }
+        Stock rest;
+        for (auto& [cpus, stock] : stock_by_cpus) {
+            rest.merge(stock);
         }
         for (const Slot& slot : waiting) {
-            hand_first(slot, [](std::size_t) { return true; });
+            *slot.gpu = rest.extract(rest.begin()).value();
         }
+    }
+
+    [[nodiscard]] std::vector<Stock*> stocks_beside(std::size_t rank, std::map<std::string, Stock>& stocks) const {
+        std::vector<Stock*> beside;
+        for (auto& [cpus, stock] : stocks) {
+            if (!stock.empty() && cpus_near(*stock.begin()).intersects(resources_.cores[cores_[rank].front()].cpus)) {
+                beside.push_back(&stock);
+            }
+        }
+        return beside;
     }
 
     [[nodiscard]] const CpuSet& cpus_near(std::size_t gpu) const { return near_cpus(resources_.gpus[gpu].object); }
