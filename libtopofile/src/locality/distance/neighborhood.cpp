@@ -239,13 +239,15 @@ Neighborhood::Candidate Neighborhood::candidate(std::size_t member, Object from,
     // Memory of all kinds can be local, and then only its latency tells it apart.
     const bool by_latency = sort_ == Neighbor::numa || path.path == PathClass::sys;
     const bool local_memory = sort_ == Neighbor::numa && path.path != PathClass::sys && path.path != PathClass::self;
-    return {
-        .grade = grades_[member],
-        .reach = local_memory ? PathClass::node : path.path,
-        .figures = {by_latency ? path.latency_ns : 0, -narrower(path.bytes_per_s, wire).value_or(0), path.latency_ns},
-        .takers = takers.of(member),
-        .member = member,
-        .path = std::move(path)};
+    const PathClass reach = local_memory ? PathClass::node : path.path;
+    const std::tuple figures(by_latency ? path.latency_ns : 0, -narrower(path.bytes_per_s, wire).value_or(0),
+                             path.latency_ns);
+    return {.grade = grades_[member],
+            .reach = reach,
+            .figures = figures,
+            .takers = takers.of(member),
+            .member = member,
+            .path = std::move(path)};
 }
 
 std::vector<Distance> Neighborhood::ranking(Object from, const Takers& takers) const {
