@@ -98,5 +98,20 @@ TEST(Gres, LinksAreCountedDirectlyOrThroughNvswitches) {
                 ElementsAre("-1,12,5", "12,-1,5", "5,5,-1"));
 }
 
+TEST(Gres, AnOfflineCoreDrawsAWarningAndSmtBeingOffDoesNot) {
+    const auto notes_with = [](std::string_view offline) {
+        Diagnostics notes;
+        std::ignore = format_gres(
+            machine_with(
+                R"(<numa id="0" cpus="0-1"/><core cpus="0"><cpu id="0"/></core><core cpus="1"><cpu id="1"/></core>)" +
+                    host_bridge(0, 0, gpu("00:01.0")),
+                fmt::format(R"(source="sysfs" offline_cpus="{}")", offline)),
+            notes);
+        return messages(notes);
+    };
+    EXPECT_THAT(notes_with("2"), testing::Contains(HasSubstr("CPUs 2 are offline")));
+    EXPECT_THAT(notes_with("2-3"), testing::Not(testing::Contains(HasSubstr("offline"))));
+}
+
 }  // namespace
 }  // namespace topofile::test

@@ -43,9 +43,10 @@ Topology four_of_intel() {
 class InheritedGpus : public testing::Test {
 protected:
     void SetUp() override {
-        for (const char* const name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                       "ZE_AFFINITY_MASK", "ZE_FLAT_DEVICE_HIERARCHY", "SLURM_STEP_GPUS",
-                                       "SLURM_JOB_GPUS", "SLURM_GPUS_PER_TASK", "SLURM_GPUS_ON_NODE"}) {
+        for (const char* const name :
+             {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+              "ZE_AFFINITY_MASK", "ZE_FLAT_DEVICE_HIERARCHY", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS",
+              "SLURM_GPUS_PER_TASK", "SLURM_GPUS_ON_NODE"}) {
             unsetenv(name);
         }
     }
@@ -59,7 +60,8 @@ protected:
         for (const Rank& rank : place(machine, {.ranks = 2, .own_rank = 0})) {
             lines.push_back(rank.cpus.to_string());
             for (const Variable& variable : rank_environment(machine, rank, notes)) {
-                if (variable.name.ends_with("VISIBLE_DEVICES") || variable.name.ends_with("MASK")) {
+                if (variable.name.ends_with("VISIBLE_DEVICES") || variable.name.ends_with("MASK") ||
+                    variable.name.ends_with("ORDINAL")) {
                     lines.back() += ' ' + variable.value;
                 }
             }
@@ -126,6 +128,8 @@ TEST_F(InheritedGpus, EntriesThatTheInputDoesNotKnowAreDealtOutWithAWarning) {
 
 TEST_F(InheritedGpus, RocmsNumbersAreAmdkfdsAndHipsCountWithinThem) {
     EXPECT_THAT(with(four_of_amd(), {{"ROCR_VISIBLE_DEVICES", "0,3"}}), ElementsAre("0-7 3", "8-15 0"));
+    EXPECT_THAT(with(four_of_amd(), {{"ROCR_VISIBLE_DEVICES", "0,3"}, {"GPU_DEVICE_ORDINAL", "0,3"}}),
+                ElementsAre("0-7 3 0", "8-15 0 0"));
     EXPECT_THAT(with(four_of_amd(), {{"ROCR_VISIBLE_DEVICES", "0,1,3"}, {"HIP_VISIBLE_DEVICES", "1,2"}}),
                 ElementsAre("0-7 3 0", "8-15 1 0"));
     EXPECT_THAT(with(four_of_amd(),
@@ -137,6 +141,15 @@ TEST_F(InheritedGpus, LevelZerosNumbersAreStacksUnlessTheyAreSaidToBeCards) {
     EXPECT_THAT(with(four_of_intel(), {{"ZE_AFFINITY_MASK", "2,3,4"}}), ElementsAre("0-7 2,3", "8-15 4"));
     EXPECT_THAT(with(four_of_intel(), {{"ZE_AFFINITY_MASK", "2,3"}, {"ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE"}}),
                 ElementsAre("8-11 2", "12-15 3"));
+}
+
+TEST_F(InheritedGpus, ARestrictionToAGpuThatTheJobLacksDrawsAWarning) {
+    const Topology machine = four_of_nvidia();
+    setenv("CUDA_VISIBLE_DEVICES", "0,1", 1);
+    const std::vector<Rank> ranks = place(machine, {.ranks = 1, .restrict_to = "numa:0,gpu:3", .own_rank = 0});
+    SetUp();
+    std::ignore = rank_environment(machine, ranks.at(0), notes);
+    EXPECT_THAT(messages(notes), testing::Contains(testing::HasSubstr("names gpu:3, which the job does not have")));
 }
 
 }  // namespace

@@ -34,6 +34,9 @@ int run_place(const Arguments& arguments) {
     const bool gres = arguments.at("--format") == "gres" && !arguments.flag("--json");
     const GresOptions sockets{.socket = chosen(slurm_sockets, arguments.value("--slurm-socket"), CpuLevel::package)};
     print(gres ? format_gres(topology, sockets, notes) : plan_report(topology, arguments, notes));
+    if (gres && (arguments.value("--restrict") || arguments.value("--reserve"))) {
+        notes.push_back({.message = "gres.conf lists every GPU; --restrict and --reserve are only for plans"});
+    }
     print_warnings(notes);
     return exit_fine;
 }

@@ -52,26 +52,6 @@ std::uint64_t cores_in(Object holder) {
     return cores.size();
 }
 
-/// True if every core is left with the same number of threads, and the offline CPUs are as many as their siblings.
-bool is_smt_off(const Topology& topology, const CpuSet& offline) {
-    const auto cores = topology.all(Kind::core);
-    const std::size_t threads = cores.front().cpus().size();
-    if (std::ranges::any_of(cores, [&](Object core) { return core.cpus().size() != threads; })) {
-        return false;
-    }
-    // POWER can keep two or four threads of eight, and then has a gap in the numbers after each core.
-    if (threads > 1) {
-        return offline.size() % cores.size() == 0 && offline.ranges().size() == cores.size();
-    }
-    // Several packages of one core each are a virtual machine's, whose offline CPUs are whole packages too.
-    if (cores.size() > 1 && cores.size() == topology.all(Kind::package).size()) {
-        return false;
-    }
-    // Of a hybrid part, only one kind of core has SMT.
-    const auto accounts_for_them = [&](Object kind) { return kind.cpus().size() == offline.size(); };
-    return offline.size() % cores.size() == 0 || std::ranges::any_of(topology.all(Kind::cpu_kind), accounts_for_them);
-}
-
 /// What is senseless in one node's row of the matrix, if anything.
 std::optional<std::string> nonsense_from(const Measured& node, const std::vector<Measured>& nodes) {
     const auto local = numa_distance(node.object, node.object);
@@ -146,7 +126,7 @@ void unequal_cores(Inspection& inspection) {
     std::set<std::uint64_t> package_sizes;
     std::ranges::transform(topology.all(Kind::package), std::inserter(package_sizes, package_sizes.end()), cores_in);
     const CpuSet& offline = offline_cpus_of(topology.machine());
-    if (package_sizes.size() == 1 && (offline.empty() || is_smt_off(topology, offline))) {
+    if (package_sizes.size() == 1 && (offline.empty() || is_smt_off(topology))) {
         return;
     }
     const auto nodes = mapped(separate, [](Object node) { return Measured{node, cores_in(node)}; });
@@ -166,7 +146,7 @@ void offline_cpus(Inspection& inspection) {
     const CpuSet& offline = offline_cpus_of(topology.machine());
     if (topology.all(Kind::cpu).empty() || (!offline.empty() && topology.all(Kind::core).empty())) {
         inspection.lacks("full list of cores", "cpu");
-    } else if (!offline.empty() && !is_smt_off(topology, offline)) {
+    } else if (!offline.empty() && !is_smt_off(topology)) {
         inspection.report(topology.machine(), {.brief = count_of(offline.size(), "CPU") + " offline",
                                                .detail = ": cpu:" + offline.to_string()});
     }

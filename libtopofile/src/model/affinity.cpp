@@ -158,4 +158,27 @@ const CpuSet& offline_cpus_of(Object any) {
 
 bool has_processors(Object node) { return !node.cpus().empty() || !sees(node, Sight::processors); }
 
+bool is_smt_off(const Topology& topology) {
+    const CpuSet& offline = offline_cpus_of(topology.machine());
+    const auto cores = topology.all(Kind::core);
+    if (offline.empty() || cores.empty()) {
+        return false;
+    }
+    const std::size_t threads = cores.front().cpus().size();
+    if (std::ranges::any_of(cores, [&](Object core) { return core.cpus().size() != threads; })) {
+        return false;
+    }
+    // POWER can keep two or four threads of eight, and then has a gap in the numbers after each core.
+    if (threads > 1) {
+        return offline.size() % cores.size() == 0 && offline.ranges().size() == cores.size();
+    }
+    // Several packages of one core each are a virtual machine's, whose offline CPUs are whole packages too.
+    if (cores.size() > 1 && cores.size() == topology.all(Kind::package).size()) {
+        return false;
+    }
+    // Of a hybrid part, only one kind of core has SMT.
+    const auto accounts_for_them = [&](Object kind) { return kind.cpus().size() == offline.size(); };
+    return offline.size() % cores.size() == 0 || std::ranges::any_of(topology.all(Kind::cpu_kind), accounts_for_them);
+}
+
 }  // namespace topofile

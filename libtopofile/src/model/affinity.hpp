@@ -52,4 +52,7 @@ namespace topofile {
 /// True for a NUMA node with CPUs, also where the input does not list them.
 [[nodiscard]] bool has_processors(Object node);
 
+/// True if every core is left with the same number of threads, and the offline CPUs are as many as their siblings.
+[[nodiscard]] bool is_smt_off(const Topology& topology);
+
 }  // namespace topofile

@@ -190,9 +190,9 @@ private:
         return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
     }
 
-    /// HIP chooses once more, among the GPUs that ROCm shows. Slurm sets CUDA's variable to a mere copy of ROCm's.
+    /// HIP chooses once more, among the GPUs that ROCm shows. Slurm sets the other variables to mere copies of ROCm's.
     void narrow_for_hip(std::vector<Entry>& entries, std::optional<std::string_view> rocm_list) {
-        for (const char* const name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
+        for (const char* const name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
             const bool is_cudas = std::string_view(name) == visibility_variable(GpuRuntime::cuda) &&
                                   names_.counted().contains(GpuRuntime::cuda);
             const auto list = is_cudas ? std::nullopt : inherited(name);

@@ -156,6 +156,10 @@ void note_doubts(const Topology& topology, std::span<const Object> gpus, const G
         note_once(notes, "the machine has no GPUs, so gres.conf needs no lines");
     } else if (is_unread(topology.machine(), "disallowed")) {
         note_once(notes, "the file lacks the cores outside its cgroup, so Slurm may count the cores otherwise");
+    } else if (const CpuSet& offline = offline_cpus_of(topology.machine()); !offline.empty() && !is_smt_off(topology)) {
+        note_once(notes, fmt::format("CPUs {} are offline, so Cores= is not the whole sockets of a healthy node; Slurm "
+                                     "may take the node down for that",
+                                     offline.to_string()));
     }
     names.note_driverless(notes);
     for (const std::string& unseen : links.unseen_among(gpus)) {

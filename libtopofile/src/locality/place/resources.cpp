@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
+#include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/select/selection.hpp"
 
@@ -301,6 +302,12 @@ Resources gather_resources(const Topology& topology, const PlaceOptions& options
     const Named only(topology, options.restrict_to);
     const Named reserved(topology, options.reserve);
     apply_limits(resources.nics, only, reserved);
+    for (const Object gpu : options.own_rank ? topology.gpus() : std::span<const Object>()) {
+        if (only.has(gpu) && std::ranges::none_of(gpus, [&](Object own) { return function_of(own) == gpu; })) {
+            notes.push_back(
+                {.message = fmt::format("--restrict names {}, which the job does not have", short_name(gpu))});
+        }
+    }
     if (!apply_limits(gpus, only, reserved) && !trim(options.restrict_to).empty() && !gpus.empty()) {
         // A job that is restricted to a part of the machine leaves the GPUs of the rest alone.
         const CpuSet& part = only.held.empty() ? only.near : only.held;
