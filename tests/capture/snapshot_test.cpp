@@ -2,7 +2,7 @@
 #include <topofile/io.hpp>
 
 #include "base/text.hpp"
-#include "capture/from_archive.hpp"
+#include "capture/inputs.hpp"
 #include "capture/invented_machine.hpp"
 #include "model/values.hpp"
 

@@ -4,7 +4,7 @@
 #include <topofile/io.hpp>
 
 #include "base/archive.hpp"
-#include "capture/from_archive.hpp"
+#include "capture/inputs.hpp"
 #include "capture/invented_machine.hpp"
 #include "capture/source/snapshot.hpp"
 

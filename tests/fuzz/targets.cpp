@@ -9,7 +9,7 @@
 #include <topofile/query.hpp>
 
 #include "base/cpu_mask.hpp"
-#include "capture/from_archive.hpp"
+#include "capture/inputs.hpp"
 #include "support/paths.hpp"
 
 namespace topofile::fuzz {

@@ -14,16 +14,23 @@ namespace topofile {
 
 enum class Format : std::uint8_t { xml, json, hwloc2, hwloc3, nccl };
 
-/// Opens any input: a topology file of any format, plain or compressed; a sysfs folder or archive; `-` for standard
-/// input; `live`; or `synthetic:DESCRIPTION`. Content, not the name, decides the format.
-/// What contradicts itself is noted in `warnings`. Throws Error if the input is unreadable or malformed.
+/// Opens any input: a topology file of any format, plain or compressed; a sysfs folder or archive; reports
+/// such as lspci's, in a text, a folder or an archive; `-` for standard input; `live`; or `synthetic:DESCRIPTION`.
+/// Content, not the name, decides the format. What contradicts itself is noted in `warnings`. Throws Error if the input
+/// is unreadable or malformed.
 [[nodiscard]] TOPOFILE_API Topology load(const std::string& input, Diagnostics& warnings);
 
 /// Like `load`, for the bytes of a file. `name` stands for the file in messages.
 [[nodiscard]] TOPOFILE_API Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings);
 
+/// A copy with what a report adds to it. `report` is opened as by `load`. Values that are known already stay.
+/// Throws Error if it is no report, or plainly one of another machine.
+[[nodiscard]] TOPOFILE_API Topology with_report(const Topology& topology, const std::string& report,
+                                                Diagnostics& warnings);
+
 /// The format of a topology file, told by its content; hwloc 1 counts as `hwloc2`. nullopt for the inputs that are no
-/// such file: a folder, an archive, `-`, `live` and `synthetic:`. Throws Error if it is unreadable or no topology.
+/// such file: a report, a folder, an archive, `-`, `live` and `synthetic:`. Throws Error if it is unreadable or no
+/// topology.
 [[nodiscard]] TOPOFILE_API std::optional<Format> format_of(const std::string& input);
 
 /// Every problem in an input, in file order. It is sound if none is an error. Throws Error only if it cannot be

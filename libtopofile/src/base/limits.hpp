@@ -13,6 +13,10 @@ inline constexpr std::size_t nesting = 256;
 inline constexpr std::size_t objects = 500'000;
 /// The sizes of all CPU sets but devices', added up: 256 levels of the most CPUs that there can be.
 inline constexpr std::size_t cpu_set_members = std::size_t{1} << 24;
+/// In reports: PCI functions or SMBIOS structures; the GPUs, and the NICs, of nvidia-smi; the entries of a folder.
+inline constexpr std::size_t reported_functions = 32'768;
+inline constexpr std::size_t reported_gpus = 256;
+inline constexpr std::size_t report_files = 10'000;
 /// Problems reported for one input; the rest are only counted.
 inline constexpr std::size_t findings = 10'000;
 

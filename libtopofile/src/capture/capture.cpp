@@ -9,8 +9,11 @@
 #include "base/limits.hpp"
 #include "base/lists.hpp"
 #include "capture/anonymize.hpp"
-#include "capture/from_archive.hpp"
+#include "capture/inputs.hpp"
 #include "capture/probes/probes.hpp"
+#include "capture/reports/reported_machine.hpp"
+#include "capture/reports/scanner.hpp"
+#include "capture/root.hpp"
 #include "capture/source/memory_tree.hpp"
 #include "model/sources.hpp"
 
@@ -20,54 +23,6 @@ namespace {
 
 constexpr TarLimits archive_limits{
     .member_bytes = limits::archive_bytes, .total_bytes = limits::archive_bytes, .members = limits::archive_members};
-/// How many folders an archive may have above its `sys`.
-constexpr unsigned most_top_folders = 3;
-
-bool holds_sysfs(const Folder& folder) {
-    return folder.folder("sys").handle != nullptr || folder.link_target("sys").has_value();
-}
-
-struct Root {
-    std::unique_ptr<Folder> folder;
-    /// Its path, for messages.
-    std::string label;
-};
-
-/// Collects the first two folders at or below `top` that hold `sys`.
-void find_roots(Root top, unsigned levels, std::vector<Root>& found) {
-    if (holds_sysfs(*top.folder)) {
-        found.push_back(std::move(top));
-        return;
-    }
-    std::vector<std::string> names =
-        levels > 0 ? top.folder->names().value_or(std::vector<std::string>()) : std::vector<std::string>();
-    std::sort(names.begin(), names.end());
-    for (const std::string& name : names) {
-        // procfs has a `sys` of its own.
-        if (auto below = name != "proc" && found.size() < 2 ? top.folder->folder(name).handle : nullptr) {
-            find_roots({std::move(below), (std::filesystem::path(top.label) / name).string()}, levels - 1, found);
-        }
-    }
-}
-
-/// `name` is empty for this machine.
-Root only_root(std::unique_ptr<Folder> top, const std::string& name, const Location& where) {
-    if (top->folder("devices").handle && top->folder("class").handle) {
-        throw Error(ErrorCode::bad_request, where, "this is sysfs itself: give the folder that holds it as sys");
-    }
-    std::vector<Root> roots;
-    find_roots({std::move(top), name}, name.empty() ? 0 : most_top_folders, roots);
-    if (roots.empty()) {
-        throw Error(ErrorCode::bad_syntax, where,
-                    name.empty() ? "there is no /sys" : "not a copy of sysfs: found no folder called sys in it");
-    }
-    if (roots.size() > 1) {
-        throw Error(ErrorCode::bad_request, where,
-                    fmt::format("holds more than one machine, such as {} and {}; give one, or use `topofile fleet`",
-                                roots[0].label, roots[1].label));
-    }
-    return std::move(roots.front());
-}
 
 double milliseconds_now() {
     timespec now{};
@@ -95,13 +50,15 @@ std::string capture_time() {
 /// Runs the registry over one root.
 class ProbeRunner {
 public:
-    ProbeRunner(Survey& survey, const Builder& builder, Problems& problems)
-        : survey_(survey), reader_(survey.reader), builder_(builder), problems_(problems) {}
+    ProbeRunner(Survey& survey, const reports::ReportedMachine* reported, Problems& problems)
+        : survey_(survey), reader_(survey.reader), builder_(survey.builder), reported_(reported), problems_(problems) {}
 
     /// Returns its line for the log.
     std::string run(const Probe& probe) {
         if (const std::optional<std::string> reason = reason_to_skip(probe)) {
-            mark_unread(survey_.machine, probe.name, *reason);
+            if (!probe.on_request || survey_.settings.on(std::string(probe.name))) {
+                mark_unread(survey_.machine, probe.name, *reason);
+            }
             return fmt::format("{:<12} skipped: {}", probe.name, *reason);
         }
         const double start = milliseconds_now();
@@ -117,6 +74,9 @@ private:
     [[nodiscard]] std::optional<std::string> reason_to_skip(const Probe& probe) const {
         if (!survey_.settings.on(std::string(probe.name))) {
             return "probe off";
+        }
+        if (reported_ != nullptr && reported_->has_nothing_for(probe.name)) {
+            return "not in the report";
         }
         if (!probe.needs.empty() && !finished_.contains(probe.needs)) {
             return fmt::format("needs the {} probe", probe.needs);
@@ -144,51 +104,99 @@ private:
     Survey& survey_;
     const Reader& reader_;
     const Builder& builder_;
+    const reports::ReportedMachine* reported_;
     Problems& problems_;
     std::set<std::string_view> finished_;
 };
 
-/// `name` is the root as the user gave it, and empty for this machine.
-CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& name, const CaptureOptions& options,
-                             Diagnostics& warnings) {
-    const bool live = name.empty();
-    const Location where{.file = live ? "live" : name};
-    const Root root = only_root(std::move(top), name, where);
-    Reader reader(*root.folder, root.label, warnings);
+/// One capture, as it was asked for.
+struct Job {
+    /// The input as the user gave it, and empty for this machine.
+    std::string name;
+    const CaptureOptions& options;
+    Diagnostics& warnings;
+    /// The topology that the reports are added to.
+    const Topology* onto = nullptr;
+    bool live = name.empty();
+
+    [[nodiscard]] Location where() const { return {.file = name.empty() ? "live" : name}; }
+};
+
+CaptureResult run_probes(Reader& reader, const Settings& settings, const SnapshotNotes& replayed,
+                         const reports::ReportedMachine* reported, const Job& job) {
+    Builder builder;
+    Survey survey{.reader = reader,
+                  .root = Dir(reader),
+                  .settings = settings,
+                  .live = job.live,
+                  .builder = builder,
+                  .machine = builder.machine()};
+    const std::uint64_t version =
+        declare_source(survey.machine, reported != nullptr ? "report" : "sysfs", replayed.reader_version);
+    if (Snapshot* const snapshot = reader.snapshot()) {
+        snapshot->notes().reader_version = version;
+    }
+    if (job.live) {
+        survey.machine.set(attr::captured, capture_time());
+    }
+    if (reported == nullptr || !reported->has_nothing_for("cpu")) {
+        find_online_cpus(survey);
+        if (survey.online.empty()) {
+            throw Error(
+                ErrorCode::bad_syntax, job.where(),
+                fmt::format("found no online CPU in sys/devices/system/cpu{}", job.live ? "; is /sys mounted?" : ""));
+        }
+    }
+
+    Problems problems(job.where().file);
+    ProbeRunner runner(survey, reported, problems);
+    std::vector<std::string> log = mapped(probes(), [&](const Probe& probe) { return runner.run(probe); });
+    if (reported != nullptr) {
+        reported->complete(survey);
+    }
+    if (reported != nullptr && job.onto == nullptr) {
+        add_nvidia(reported->nvidia(), builder, reported->ground(), job.warnings);
+    }
+    CaptureResult result{.topology = std::move(builder).build(problems), .log = std::move(log)};
+    for (Diagnostic& problem : problems.all()) {
+        problem.severity = Severity::warning;
+        job.warnings.push_back(std::move(problem));
+    }
+    if (job.onto != nullptr) {
+        result.topology = merged(*job.onto, result.topology, reported->nvidia(), job.where(), job.warnings);
+    }
+    return result;
+}
+
+/// `found` holds the reports of an input that has no `root.folder`.
+CaptureResult capture_root(Root root, reports::Reports found, const Job& job) {
+    const CaptureOptions& options = job.options;
+    Snapshot snapshot(options.anonymize);
+    std::optional<reports::ReportedMachine> reported;
+    if (!root.folder) {
+        root.folder = reported.emplace(std::move(found), Dir(), job.name).files();
+    } else if (!job.live && is_sosreport(*root.folder)) {
+        Reader copy(*root.folder, root.label, job.warnings);
+        copy.record_into(options.snapshot ? &snapshot : nullptr);
+        reported.emplace(reports::read_sosreport(Dir(copy), root.label, job.warnings), Dir(copy), job.name);
+        root.folder = layered(std::move(root.folder), reported->files());
+    } else if (job.onto != nullptr) {
+        refuse_as_no_report(job.name);
+    }
+
+    Reader reader(*root.folder, root.label, job.warnings);
     SnapshotNotes replayed = SnapshotNotes::parse(
-        live ? std::string() : Dir(reader).read_bytes(SnapshotNotes::file_name).value_or(std::string()));
+        job.live ? std::string() : Dir(reader).read_bytes(SnapshotNotes::file_name).value_or(std::string()));
     reader.replay_denials(std::move(replayed.denied));
     Settings::Values given = options.settings;
     given.merge(Settings::from_replay(replayed.settings));
     const Settings settings(given);
-
-    Snapshot snapshot(options.anonymize);
     if (options.snapshot) {
         snapshot.notes().settings = settings.for_replay();
         reader.record_into(&snapshot);
     }
-    Builder builder;
-    Survey survey{
-        .reader = reader, .root = Dir(reader), .settings = settings, .live = live, .machine = builder.machine()};
-    snapshot.notes().reader_version = declare_source(survey.machine, "sysfs", replayed.reader_version);
-    if (live) {
-        survey.machine.set(attr::captured, capture_time());
-    }
-    find_online_cpus(survey);
-    if (survey.online.empty()) {
-        throw Error(ErrorCode::bad_syntax, where,
-                    fmt::format("found no online CPU in sys/devices/system/cpu{}", live ? "; is /sys mounted?" : ""));
-    }
 
-    Problems problems(where.file);
-    ProbeRunner runner(survey, builder, problems);
-    std::vector<std::string> log = mapped(probes(), [&](const Probe& probe) { return runner.run(probe); });
-    CaptureResult result{.topology = std::move(builder).build(problems), .log = std::move(log)};
-    for (Diagnostic& problem : problems.all()) {
-        problem.severity = Severity::warning;
-        warnings.push_back(std::move(problem));
-    }
-
+    CaptureResult result = run_probes(reader, settings, replayed, reported ? &*reported : nullptr, job);
     result.host_name = result.topology.machine().get(attr::host_name).value_or("");
     NameMask mask;
     if (options.anonymize) {
@@ -201,24 +209,44 @@ CaptureResult capture_folder(std::unique_ptr<Folder> top, const std::string& nam
     return result;
 }
 
-}  // namespace
-}  // namespace sysfs
+/// `open` gives the input's top folder, each time that it is called.
+template <class Open>
+CaptureResult capture_folder(Open open, const Job& job) {
+    if (Root root = only_root(open(), job.name, job.where()); root.folder) {
+        return capture_root(std::move(root), {}, job);
+    }
+    const std::unique_ptr<Folder> top = open();
+    Reader reader(*top, job.name, job.warnings);
+    reports::Reports found = reports::read_folder(Dir(reader), job.name, job.warnings);
+    if (found.empty()) {
+        throw Error(ErrorCode::bad_syntax, job.where(),
+                    "not a copy of sysfs: found no folder called sys in it, and no report");
+    }
+    if (job.options.snapshot) {
+        throw Error(ErrorCode::bad_request, job.where(),
+                    "reports have no sysfs to make a snapshot of; keep them as they are");
+    }
+    return capture_root({.label = job.name}, std::move(found), job);
+}
 
-CaptureResult abi2::capture_in_detail(const CaptureOptions& options, Diagnostics& warnings) {
+CaptureResult capture_with(const CaptureOptions& options, Diagnostics& warnings, const Topology* onto) {
     const bool piped = options.root == "-";
-    const std::string name = piped ? "standard input" : options.root.string();
+    const Job job{.name = piped ? "standard input" : options.root.string(),
+                  .options = options,
+                  .warnings = warnings,
+                  .onto = onto};
     // Opening a missing root as a folder says best what is wrong.
     std::error_code missing;
-    if (!piped && (name.empty() || std::filesystem::is_directory(options.root, missing) || missing)) {
-        return sysfs::capture_folder(sysfs::open_disk_folder(name.empty() ? "/" : name), name, options, warnings);
+    if (!piped && (job.live || std::filesystem::is_directory(options.root, missing) || missing)) {
+        return capture_folder([&] { return open_disk_folder(job.live ? "/" : job.name); }, job);
     }
-    sysfs::MemoryTree tree(name);
+    MemoryTree tree(job.name);
     const auto add = [&tree](TarMember&& member) { tree.add(std::move(member)); };
     try {
         if (piped) {
-            read_tar(read_file(options.root, limits::archive_bytes), name, sysfs::archive_limits, add);
+            read_tar(read_file(options.root, limits::archive_bytes), job.name, archive_limits, add);
         } else {
-            read_tar_file(options.root, sysfs::archive_limits, add);
+            read_tar_file(options.root, archive_limits, add);
         }
     } catch (const Error& error) {
         if (error.code() != ErrorCode::bad_syntax || tree.has_members()) {
@@ -227,17 +255,62 @@ CaptureResult abi2::capture_in_detail(const CaptureOptions& options, Diagnostics
         throw Error(error.code(), error.where(),
                     "not a tar archive, or one that is damaged; a topology file goes to `topofile convert`");
     }
-    return sysfs::capture_folder(tree.root(), name, options, warnings);
+    return capture_folder([&] { return tree.root(); }, job);
+}
+
+}  // namespace
+}  // namespace sysfs
+
+CaptureResult abi2::capture_in_detail(const CaptureOptions& options, Diagnostics& warnings) {
+    return sysfs::capture_with(options, warnings, nullptr);
 }
 
 Topology abi2::capture(const CaptureOptions& options, Diagnostics& warnings) {
     return capture_in_detail(options, warnings).topology;
 }
 
-Topology capture_archive(std::string_view bytes, const std::string& name, Diagnostics& warnings) {
+CaptureResult capture_as_live(const CaptureOptions& options, Diagnostics& warnings) {
+    return sysfs::capture_folder(
+        [&] { return sysfs::open_disk_folder(options.root); },
+        {.name = options.root.string(), .options = options, .warnings = warnings, .live = true});
+}
+
+Topology capture_path(const std::filesystem::path& root, Diagnostics& warnings, const Topology* onto) {
+    return sysfs::capture_with({.root = root}, warnings, onto).topology;
+}
+
+Topology capture_archive(std::string_view bytes, const std::string& name, Diagnostics& warnings, const Topology* onto) {
     sysfs::MemoryTree tree(name);
     read_tar(bytes, name, sysfs::archive_limits, [&tree](TarMember&& member) { tree.add(std::move(member)); });
-    return sysfs::capture_folder(tree.root(), name.empty() ? "archive" : name, {}, warnings).topology;
+    const CaptureOptions options;
+    const sysfs::Job job{
+        .name = name.empty() ? "archive" : name, .options = options, .warnings = warnings, .onto = onto};
+    return sysfs::capture_folder([&] { return tree.root(); }, job).topology;
+}
+
+std::optional<Topology> capture_text(std::string_view text, const std::string& name, Diagnostics& warnings,
+                                     const Topology* onto) {
+    reports::Scanner scanner(warnings);
+    scanner.scan(text, name);
+    reports::Reports found = std::move(scanner).finish();
+    if (found.empty()) {
+        return std::nullopt;
+    }
+    const CaptureOptions options;
+    const sysfs::Job job{.name = name, .options = options, .warnings = warnings, .onto = onto, .live = false};
+    return sysfs::capture_root({.label = name}, std::move(found), job).topology;
+}
+
+bool holds_reports(std::string_view text, const std::string& name) {
+    Diagnostics ignored;
+    reports::Scanner scanner(ignored);
+    scanner.scan(text, name);
+    return !std::move(scanner).finish().empty();
+}
+
+void refuse_as_no_report(const std::string& name) {
+    throw Error(ErrorCode::bad_syntax, {.file = name},
+                "found no output of lspci, nvidia-smi, dmidecode, lscpu or numactl in it");
 }
 
 }  // namespace topofile

@@ -24,8 +24,12 @@ constexpr std::array<Parameter, 1> net_parameters{{
 constexpr std::array<Parameter, 1> gpu_parameters{{
     {.name = "nvidia", .fallback = "on", .help = "Read model, UUID and video BIOS from /proc/driver/nvidia"},
 }};
+constexpr std::array<Parameter, 2> nvidia_smi_parameters{{
+    {.name = "program", .type = ProbeSetting::Type::file, .help = "The nvidia-smi to run in place of the one on PATH"},
+    {.name = "timeout", .type = ProbeSetting::Type::number, .fallback = "30", .help = "The seconds that all its queries may take together"},
+}};
 
-constexpr std::array<Probe, 19> registry{{
+constexpr std::array<Probe, 20> registry{{
     {.name = "system", .priority = 10, .run = probe_system, .help = "Host name, kernel release and architecture"},
     {.name = "dmi", .priority = 20, .denied_topic = "serials", .run = probe_dmi, .help = "Product, board and BIOS; serial numbers need root"},
     {.name = "cpu", .priority = 30, .run = probe_cpu, .help = "Packages, dies, clusters, cores, threads and the CPU model"},
@@ -41,6 +45,7 @@ constexpr std::array<Probe, 19> registry{{
     {.name = "rdma", .priority = 130, .needs = "pci", .run = probe_rdma, .help = "InfiniBand and RoCE devices, and their ports"},
     {.name = "block", .priority = 140, .needs = "pci", .run = probe_block, .help = "Disks and NVMe controllers"},
     {.name = "gpu", .priority = 150, .needs = "pci", .parameters = gpu_parameters, .run = probe_gpu, .help = "DRM nodes, GPU models and memory, AMD partitions and xGMI links"},
+    {.name = "nvidia_smi", .priority = 155, .needs = "pci", .on_request = true, .parameters = nvidia_smi_parameters, .run = probe_nvidia_smi, .help = "NVLinks, MIG instances, memory and serial numbers, by running nvidia-smi"},
     {.name = "accel", .priority = 160, .needs = "pci", .run = probe_accel, .help = "Accelerators, NEC's Vector Engines and DMA channels"},
     {.name = "cxl", .priority = 170, .needs = "pci", .run = probe_cxl, .help = "CXL ports, memory devices, windows, decoders and regions"},
     {.name = "dax", .priority = 180, .run = probe_dax, .help = "DAX devices, and the NUMA nodes that they become"},

@@ -11,7 +11,9 @@ namespace topofile {
 std::vector<ProbeSetting> probe_settings() {
     std::vector<ProbeSetting> all;
     for (const sysfs::Probe& probe : sysfs::probes()) {
-        all.push_back({.name = std::string(probe.name), .fallback = "on", .help = std::string(probe.help)});
+        all.push_back({.name = std::string(probe.name),
+                       .fallback = probe.on_request ? "off" : "on",
+                       .help = std::string(probe.help)});
         for (const sysfs::Parameter& parameter : probe.parameters) {
             all.push_back({.name = fmt::format("{}.{}", probe.name, parameter.name),
                            .type = parameter.type,

@@ -27,6 +27,8 @@ struct Probe {
     std::string_view needs;
     /// What is unread if it is denied a file, where that is not all of its topic.
     std::string_view denied_topic;
+    /// It is off unless asked for, and then leaves no `unread`.
+    bool on_request = false;
     std::span<const Parameter> parameters;
     void (*run)(Survey&) = nullptr;
     std::string_view help;

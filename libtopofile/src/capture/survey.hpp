@@ -49,6 +49,7 @@ struct Survey {
     Dir root;
     const Settings& settings;
     bool live = false;
+    Builder& builder;
     ObjectBuilder machine;
 
     CpuSet online;

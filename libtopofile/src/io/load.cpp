@@ -1,16 +1,15 @@
 #include <cstdint>
 #include <fcntl.h>
-#include <rapidjson/encodedstream.h>
-#include <rapidjson/memorystream.h>
 #include <string>
 #include <topofile/capture.hpp>
 #include <topofile/io.hpp>
 #include <unistd.h>
 
 #include "base/archive.hpp"
+#include "base/encoding.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
-#include "capture/from_archive.hpp"
+#include "capture/inputs.hpp"
 #include "format/hwloc/hwloc_xml.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "format/own_format.hpp"
@@ -31,29 +30,6 @@ struct Source {
     /// The root to capture, an archive's bytes, a synthetic description, or a file's text as UTF-8.
     std::string content;
 };
-
-/// An output stream for RapidJSON.
-struct StringSink {
-    using Ch = char;
-    void Put(char byte) { bytes += byte; }
-    std::string bytes;
-};
-
-/// RapidJSON tells UTF-8, UTF-16 and UTF-32 apart, with or without a byte-order mark.
-std::string to_utf8(std::string bytes, const std::string& name) {
-    rapidjson::MemoryStream memory(bytes.data(), bytes.size());
-    rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
-    if (input.GetType() == rapidjson::kUTF8) {
-        return std::move(bytes.erase(0, input.HasBOM() ? 3 : 0));
-    }
-    StringSink text;
-    while (input.Peek() != 0) {
-        if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, text)) {
-            throw Error(ErrorCode::bad_syntax, {name}, "this is binary data, or text that is damaged");
-        }
-    }
-    return std::move(text.bytes);
-}
 
 std::string display_name(const std::string& input) { return input == "-" ? "standard input" : input; }
 
@@ -120,7 +96,10 @@ Topology read_source(const Source& source, Problems& problems, Diagnostics& warn
             case Source::Type::synthetic:
                 return read_synthetic(source.content, problems);
             default:
-                return read_text(source.content, problems);
+                const auto reported = is_topology_text(source.content)
+                                          ? std::nullopt
+                                          : capture_text(source.content, source.name, warnings);
+                return reported ? *reported : read_text(source.content, problems);
         }
     } catch (const Error& error) {
         // The builder's refusals name no file.
@@ -148,6 +127,22 @@ Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings
 
 Topology load(const std::string& input, Diagnostics& warnings) { return load_source(open_source(input), warnings); }
 
+Topology with_report(const Topology& topology, const std::string& report, Diagnostics& warnings) {
+    const Source source = open_source(report);
+    std::optional<Topology> merged;
+    if (source.type == Source::Type::text && !is_topology_text(source.content)) {
+        merged = capture_text(source.content, source.name, warnings, &topology);
+    } else if (source.type == Source::Type::archive) {
+        merged = capture_archive(source.content, source.name, warnings, &topology);
+    } else if (source.type == Source::Type::sysfs && !source.content.empty()) {
+        merged = capture_path(source.content, warnings, &topology);
+    }
+    if (!merged) {
+        refuse_as_no_report(source.name);
+    }
+    return *merged;
+}
+
 std::string read_file_text(const std::filesystem::path& file) {
     return to_utf8(read_file(file, limits::file_bytes), display_name(file));
 }
@@ -157,7 +152,8 @@ std::optional<Format> format_of(const std::string& input) {
         return std::nullopt;
     }
     const Source source = open_source(input);
-    if (source.type != Source::Type::text) {
+    if (source.type != Source::Type::text ||
+        (!is_topology_text(source.content) && holds_reports(source.content, source.name))) {
         return std::nullopt;
     }
     Problems problems(source.name, source.content);

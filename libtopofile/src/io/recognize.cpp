@@ -53,6 +53,16 @@ std::size_t find_document(std::string_view text) {
 
 }  // namespace
 
+bool is_topology_text(std::string_view text) {
+    constexpr auto roots =
+        std::to_array<std::string_view>({"<topofile", "<topology", "<system version", "\"topofile\""});
+    // The usual case needs no long search.
+    return std::ranges::any_of(std::array<std::size_t, 2>{256, searched_bytes}, [&](std::size_t reach) {
+        return std::ranges::any_of(
+            roots, [&](std::string_view root) { return text.substr(0, reach).find(root) != text.npos; });
+    });
+}
+
 Syntax recognize_syntax(std::string_view text, Problems& problems) {
     const std::string_view content = trim(text);
     if (content.empty()) {

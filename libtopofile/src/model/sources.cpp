@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/lists.hpp"
+#include "base/text.hpp"
 #include "model/builder.hpp"
 #include "model/pci_tree.hpp"
 #include "model/versions.hpp"
@@ -21,6 +22,9 @@ constexpr unsigned whole_tree = hwloc_sights | seeing(Sight::beyond_cgroup, Sigh
 constexpr auto sources = std::to_array<SourceSpec>({
     {.name = "sysfs",
      .sights = whole_tree | seeing(Sight::own_gaps, Sight::dead_cards, Sight::acs, Sight::cxl),
+     .reader_version = 1},
+    {.name = "report",
+     .sights = whole_tree | seeing(Sight::own_gaps, Sight::dead_cards, Sight::acs),
      .reader_version = 1},
     {.name = "hwloc", .sights = hwloc_sights},
     {.name = "nccl", .sights = seeing(Sight::absent_links), .reader_version = 1, .limits_as_links = true},
@@ -43,8 +47,8 @@ constexpr std::array topics{
     Topic{.name = "system", .words = "the kernel version"},
     Topic{.name = "cgroup", .words = "the cgroup"},
     Topic{.name = "pci", .words = "PCI devices", .hides = kinds::os_devices | KindSet{Kind::host_bridge, Kind::pci}},
-    Topic{.name = "pci_config", .words = "ACS and other PCI configuration"},
-    Topic{.name = "pci_link", .words = "PCIe links"},
+    Topic{.name = "pci_config", .words = "ACS and other PCI configuration", .part_of = "pci pci_rest pci_others"},
+    Topic{.name = "pci_link", .words = "PCIe links", .part_of = "pci pci_rest pci_others"},
     Topic{.name = "net", .words = "network interfaces", .hides = {Kind::net, Kind::cxi}},
     Topic{.name = "rdma", .words = "RDMA devices", .hides = {Kind::rdma, Kind::port}},
     Topic{.name = "block", .words = "disks", .hides = {Kind::block, Kind::nvme}},
@@ -53,6 +57,25 @@ constexpr std::array topics{
     Topic{.name = "cxl", .words = "CXL", .hides = cxl_kinds},
     Topic{.name = "dax", .words = "DAX devices", .hides = {Kind::dax}},
     Topic{.name = "serials", .words = "serial numbers"},
+    Topic{.name = "threads", .words = "CPUs", .hides = {Kind::cpu}, .since = 1, .part_of = "cpu"},
+    Topic{.name = "cores",
+          .words = "cores",
+          .hides = {Kind::group, Kind::die, Kind::cluster, Kind::core},
+          .since = 1,
+          .part_of = "cpu"},
+    Topic{.name = "packages", .words = "packages", .hides = {Kind::package}, .since = 1, .part_of = "cpu"},
+    Topic{.name = "drm", .words = "DRM nodes and AMD's GPU details", .hides = {Kind::drm}, .since = 1},
+    Topic{.name = "pci_rest", .words = "the other PCI functions", .since = 1, .part_of = "pci"},
+    Topic{
+        .name = "pci_others", .words = "PCI functions other than NVIDIA's GPUs", .since = 1, .part_of = "pci pci_rest"},
+    Topic{.name = "pci_end",
+          .words = "PCI functions after the last one listed",
+          .since = 1,
+          .part_of = "pci pci_rest pci_others"},
+    Topic{.name = "pci_tree", .words = "which bridge leads where", .since = 1, .part_of = "pci"},
+    Topic{.name = "nvidia_smi", .words = "what nvidia-smi tells", .since = 1},
+    Topic{.name = "nvlink", .words = "where NVLinks lead", .since = 1, .part_of = "nvidia_smi"},
+    Topic{.name = "mig", .words = "MIG instances", .since = 1, .part_of = "nvidia_smi"},
     Topic{.name = "disallowed", .words = "CPUs and NUMA nodes outside the cgroup", .hides = {Kind::cpu}},
 };
 
@@ -96,6 +119,12 @@ bool is_invented(Object object) {
     return object.get(attr::origin).value_or(origin_in_format_1_0(object)) == "invented";
 }
 
+bool has_invented_address(Object function) {
+    const std::uint32_t domain = function.get(attr::address).value_or(PciAddress()).domain;
+    return (domain == domain_of_unplaced_gpus || domain == domain_of_unplaced_nics) &&
+           source_of(function).name == "report";
+}
+
 bool is_link_end(Object object) {
     return object.get(attr::origin).value_or(origin_in_format_1_0(object)) == "link_end";
 }
@@ -117,6 +146,13 @@ bool is_unread(Object object, std::string_view topic) {
         }
     }
     return false;
+}
+
+bool lacks_topic(Object object, std::string_view topic) {
+    const Topic* const known = row_with(topics, &Topic::name, topic);
+    return is_unread(object, topic) ||
+           std::ranges::any_of(words(known != nullptr ? known->part_of : ""),
+                               [object](std::string_view whole) { return is_unread(object, whole); });
 }
 
 }  // namespace topofile

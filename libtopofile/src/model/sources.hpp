@@ -57,8 +57,14 @@ std::uint64_t declare_source(ObjectBuilder machine, std::string_view name, std::
 
 /// NCCL's files have no host bridges. Its reader invents one in this domain for the link ends.
 inline constexpr std::uint32_t domain_of_link_ends = 0xfffd;
-/// What stands there for the NVSwitches that NCCL could not identify.
+/// The link end that stands for the NVSwitches which an input does not tell apart.
 inline constexpr PciAddress hidden_nvswitch{.domain = domain_of_link_ends, .bus = 0xff, .device = 0x1f, .function = 7};
+/// nvidia-smi's matrix has no addresses. Its reader numbers the devices in these domains, and puts its bridges above.
+inline constexpr std::uint32_t domain_of_unplaced_gpus = 0xfff0;
+inline constexpr std::uint32_t domain_of_unplaced_nics = 0xfff1;
+inline constexpr std::uint32_t domain_of_invented_bridges = 0xfff2;
+/// True for a real device whose address the input does not give.
+[[nodiscard]] bool has_invented_address(Object function);
 /// True for a host bridge or a switch that only gives the tree its shape, and that no machine need have.
 [[nodiscard]] bool is_invented(Object object);
 /// True for a function that the input does not list, but names as the far end of a link.
@@ -72,6 +78,10 @@ struct Topic {
     KindSet hides;
     /// The minor version whose capture first looked for it.
     unsigned since = 0;
+    /// The topics without any of which it is unread too, with blanks between them.
+    std::string_view part_of;
+    /// A bit for each Sight that a report lacks without it.
+    unsigned blinds = 0;
 };
 
 [[nodiscard]] std::span<const Topic> unread_topics();
@@ -79,5 +89,7 @@ struct Topic {
 [[nodiscard]] const Topic* topic_of(Object unread);
 /// True if the machine or the object itself records that `topic` was not read.
 [[nodiscard]] bool is_unread(Object object, std::string_view topic);
+/// The same, or that a topic of which it is part was not.
+[[nodiscard]] bool lacks_topic(Object object, std::string_view topic);
 
 }  // namespace topofile

@@ -1,49 +1,12 @@
-#include <array>
 #include <cstring>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-#include "base/file.hpp"
 #include "capture/probes/probes.hpp"
 #include "capture/source/fields.hpp"
+#include "capture/source/mapped_file.hpp"
 
 namespace topofile::sysfs {
 namespace {
-
-/// Where Debian, Red Hat and SUSE keep it.
-constexpr std::array<const char*, 3> system_files{"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids",
-                                                  "/usr/share/pci.ids"};
-
-/// Mapped, because copying its megabyte would take longer than the lookups.
-class MappedFile {
-public:
-    explicit MappedFile(const char* path) {
-        const FileDescriptor file(::open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-        struct stat status {};
-        if (file && ::fstat(file.get(), &status) == 0) {
-            size_ = static_cast<std::size_t>(status.st_size);
-            start_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
-        }
-    }
-    MappedFile(const MappedFile&) = delete;
-    MappedFile& operator=(const MappedFile&) = delete;
-    ~MappedFile() {
-        if (start_ != MAP_FAILED) {
-            ::munmap(start_, size_);
-        }
-    }
-
-    /// Empty if it could not be read.
-    [[nodiscard]] std::string_view text() const {
-        return start_ != MAP_FAILED ? std::string_view(static_cast<const char*>(start_), size_) : std::string_view();
-    }
-
-private:
-    void* start_ = MAP_FAILED;
-    std::size_t size_ = 0;
-};
 
 /// The text after the id of a vendor's line, to the end of the file; empty if there is no such vendor.
 std::string_view find_vendor(std::string_view ids, std::uint64_t vendor) {
@@ -106,12 +69,9 @@ void probe_pci_names(Survey& survey) {
         }
         return;
     }
-    for (const char* const path : system_files) {
-        if (survey.functions.empty() || name_functions(survey, path)) {
-            return;
-        }
+    if (!survey.functions.empty() && !name_functions(survey, system_pci_ids())) {
+        mark_unread(survey.machine, "pci_names", "no pci.ids");
     }
-    mark_unread(survey.machine, "pci_names", "no pci.ids");
 }
 
 }  // namespace topofile::sysfs

@@ -22,6 +22,7 @@ void probe_net(Survey& survey);
 void probe_rdma(Survey& survey);
 void probe_block(Survey& survey);
 void probe_gpu(Survey& survey);
+void probe_nvidia_smi(Survey& survey);
 void probe_accel(Survey& survey);
 void probe_cxl(Survey& survey);
 void probe_dax(Survey& survey);

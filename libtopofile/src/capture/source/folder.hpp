@@ -47,6 +47,9 @@ public:
     [[nodiscard]] virtual std::optional<std::vector<std::string>> names() const = 0;
 };
 
+/// Both folders as one. Where both have a file or a link, that of `upper` counts.
+[[nodiscard]] std::unique_ptr<Folder> layered(std::unique_ptr<Folder> upper, std::unique_ptr<Folder> lower);
+
 /// Throws Error if it cannot be opened.
 [[nodiscard]] std::unique_ptr<Folder> open_disk_folder(const std::filesystem::path& path);
 

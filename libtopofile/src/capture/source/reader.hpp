@@ -63,6 +63,7 @@ public:
     /// The names that start with `prefix`, in any order.
     [[nodiscard]] std::vector<std::string> names(Place& place, std::string_view prefix);
 
+    [[nodiscard]] Diagnostics& warnings() const { return *warnings_; }
     void warn(const std::string& path, std::string message);
     [[nodiscard]] std::size_t files_opened() const { return files_opened_; }
     [[nodiscard]] std::size_t denials() const { return denials_; }
