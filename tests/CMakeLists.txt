@@ -13,7 +13,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # One program for each folder of *_test.cpp files.
-foreach(module base model format capture diff check render locality api cli fuzz)
+foreach(module base model format capture reports diff check render locality api cli fuzz)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   if(sources)
     add_executable(${module}_tests ${sources})
