@@ -7,6 +7,16 @@
 namespace topofile::test {
 namespace {
 
+TEST(Fuzz, TheSeedsOfTheReportsPass) {
+    const auto target = std::ranges::find(fuzz::targets(), "ticket", &fuzz::Target::name);
+    std::string ticket;
+    for (const auto& entry : std::filesystem::directory_iterator(fixture("reports"))) {
+        EXPECT_NO_THROW(target->feed(read_text(entry.path()))) << entry.path();
+        ticket += read_text(entry.path());
+    }
+    EXPECT_NO_THROW(target->feed(ticket));
+}
+
 /// A finding is `findings/TARGET-what-it-showed`.
 TEST(Fuzz, NoFindingComesBack) {
     std::size_t replayed = 0;

@@ -65,6 +65,17 @@ void feed_file(std::string_view bytes) {
     check_topology([&](Diagnostics& warnings) { return parse(std::string(bytes), "input", warnings); });
 }
 
+/// Content decides these readers too. A report is also added to a machine that it may or may not be of.
+void feed_report(std::string_view bytes) {
+    static const Topology known = read(read_file_text(std::string(test::source_dir) + "/fixtures/reports/lspci.txt"));
+    feed_file(bytes);
+    Diagnostics warnings;
+    if (const auto merged = unless_refused([&] { return capture_text(bytes, "input", warnings, &known); });
+        merged && *merged) {
+        read(write(**merged, Format::xml));
+    }
+}
+
 void feed_synthetic(std::string_view bytes) {
     // Large machines are slow, and take no path that small ones do not.
     constexpr std::size_t most_objects = 2000;
@@ -123,13 +134,21 @@ void feed_selector(std::string_view bytes) {
     unless_refused([&] { return topology.at(bytes); });
 }
 
-constexpr std::array<Target, 9> table{{
+constexpr std::array<Target, 17> table{{
     {.name = "xml", .feed = feed_file},
     {.name = "json", .feed = feed_file},
     {.name = "hwloc", .feed = feed_file},
     {.name = "nccl", .feed = feed_file},
     {.name = "synthetic", .feed = feed_synthetic},
     {.name = "archive", .feed = feed_archive},
+    {.name = "lspci", .feed = feed_report},
+    {.name = "nvidia_query", .feed = feed_report},
+    {.name = "nvidia_xml", .feed = feed_report},
+    {.name = "nvidia_links", .feed = feed_report},
+    {.name = "dmidecode", .feed = feed_report},
+    {.name = "lscpu", .feed = feed_report},
+    {.name = "numactl", .feed = feed_report},
+    {.name = "ticket", .feed = feed_report},
     {.name = "patch", .feed = feed_patch},
     {.name = "cpu_set", .feed = feed_cpu_set},
     {.name = "selector", .feed = feed_selector},

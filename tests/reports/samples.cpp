@@ -19,7 +19,8 @@ std::string sample(std::string_view names) {
 }
 
 std::string whole_ticket() {
-    return sample("lspci.txt dmidecode.txt lscpu.txt numactl.txt nvidia-smi-q.txt topo-m.txt nvlink-s.txt nvlink-R.txt");
+    return sample(
+        "lspci.txt dmidecode.txt lscpu.txt numactl.txt nvidia-smi-q.txt topo-m.txt nvlink-s.txt nvlink-R.txt");
 }
 
 Topology report(const std::string& text) {
@@ -56,7 +57,9 @@ std::vector<std::string> rows(const Topology& topology, std::string_view selecto
     return mapped(select(topology, selector), [&](Object object) {
         const auto spelled = [&](std::string_view name) {
             const Value* const value = object.attribute(name);
-            return name == "parent" ? object.parent()->selector() : value != nullptr ? format_value(*attribute_named(name), *value) : "-";
+            return name == "parent"   ? object.parent()->selector()
+                   : value != nullptr ? format_value(*attribute_named(name), *value)
+                                      : "-";
         };
         return fmt::to_string(fmt::join(mapped(words(names), spelled), " "));
     });
@@ -64,7 +67,9 @@ std::vector<std::string> rows(const Topology& topology, std::string_view selecto
 
 std::vector<std::string> changes(const Topology& golden, const Topology& input, Severity least) {
     std::vector<std::string> lines;
-    for (const Change& change : diff(golden, input, {}).changes) {
+    Diff result = diff(golden, input, {});
+    std::ranges::move(result.not_compared, std::back_inserter(result.changes));
+    for (const Change& change : result.changes) {
         if (change.severity >= least) {
             lines.push_back(fmt::format("{}: {}", change.object, change.message));
         }

@@ -10,7 +10,9 @@
 namespace topofile::test {
 namespace {
 
-constexpr std::string_view every_sample = "lspci.txt dmidecode.txt lscpu.txt numactl.txt nvidia-smi-q.txt nvidia-smi-q-x.xml topo-m.txt nvlink-s.txt nvlink-R.txt";
+constexpr std::string_view every_sample =
+    "lspci.txt dmidecode.txt lscpu.txt numactl.txt nvidia-smi-q.txt nvidia-smi-q-x.xml topo-m.txt nvlink-s.txt "
+    "nvlink-R.txt";
 
 std::string in_utf16(std::string_view ascii) {
     std::string bytes = "\xff\xfe";
@@ -25,7 +27,8 @@ TEST(Paste, EveryWayOfPastingGivesTheSameMachine) {
         const std::string clean = sample(name);
         const std::size_t middle = clean.find('\n', clean.size() / 2) + 1;
         for (const std::string& pasted : {
-                 "Hello,\n\nGPU0 seems slow: see 13:00.0 below.\n```console\nme@node7:~$ sudo report\n" + clean + "me@node7:~$ \n```\nThanks!",
+                 "Hello,\n\nGPU0 seems slow: see 13:00.0 below.\n```console\nme@node7:~$ sudo report\n" + clean +
+                     "me@node7:~$ \n```\nThanks!",
                  "<details>\n{code}\n" + clean + "{code}\n</details>\n",
                  replaced(clean, "\n", "\r\n"),
                  replaced(clean, "\n", "\r"),
@@ -36,7 +39,10 @@ TEST(Paste, EveryWayOfPastingGivesTheSameMachine) {
                  std::regex_replace(clean, std::regex("\n[ \t]+"), "\n"),
                  replaced(clean, " ", "\xc2\xa0"),
                  "\x1b]0;title\a\x1b[4m" + replaced(clean, "\n", "\x1b[0m\n\x1b[01;31m\x1b[K"),
-                 clean.substr(0, middle) + "pcilib: sysfs_read_vpd: read failed: Input/output error\nInvalid entry length (16). Fixed up to 11.\n" + clean.substr(middle),
+                 clean.substr(0, middle) +
+                     "pcilib: sysfs_read_vpd: read failed: Input/output error\nInvalid entry length (16). Fixed up to "
+                     "11.\n" +
+                     clean.substr(middle),
                  std::string(trim(clean)),
                  in_utf16(clean),
                  clean + clean,
@@ -53,11 +59,12 @@ TEST(Paste, WhereverItIsCutOffNothingIsLost) {
         for (std::size_t size = 1; size < whole.size(); size += 1 + whole.size() / 400 * 2) {
             Diagnostics warnings;
             std::optional<Topology> cut;
-            error_of([&] { cut = parse(whole.substr(0, size), "ticket", warnings); });
+            std::ignore = error_of([&] { cut = parse(whole.substr(0, size), "ticket", warnings); });
             ASSERT_TRUE(cut || size < whole.size() / 2) << name << size;
             // The first GPU's links have no others to be measured by.
             if (cut && (!name.starts_with("nvlink") || cut->gpus().size() > 1)) {
-                ASSERT_THAT(changes(golden, *cut), IsEmpty()) << whole.substr(size - std::min<std::size_t>(size, 200), 200);
+                ASSERT_THAT(changes(golden, *cut), IsEmpty())
+                    << whole.substr(size - std::min<std::size_t>(size, 200), 200);
             }
         }
     }
@@ -65,8 +72,10 @@ TEST(Paste, WhereverItIsCutOffNothingIsLost) {
 
 TEST(Paste, AFormThatHoldsTooLittleNamesTheCommandToRun) {
     EXPECT_EQ(refusal_of("$ lspci -tv\n-[0000:00]-+-00.0  Host bridge\n"),
-              "ticket:2:1: this is the tree of `lspci -t`, which has no classes, links or slots; run `sudo lspci -nnDvvv` instead");
-    EXPECT_THAT(refusal_of("+------+\n| NVIDIA-SMI 550.54.15   Driver Version: 550.54.15 |\n"), HasSubstr("run `nvidia-smi -q`"));
+              "ticket:2:1: this is the tree of `lspci -t`, which has no classes, links or slots; run `sudo lspci "
+              "-nnDvvv` instead");
+    EXPECT_THAT(refusal_of("+------+\n| NVIDIA-SMI 550.54.15   Driver Version: 550.54.15 |\n"),
+                HasSubstr("run `nvidia-smi -q`"));
     EXPECT_THAT(refusal_of("\tGPU0\tGPU1\nGPU0\tX\tOK\nGPU1\tOK\tX\n"), HasSubstr("run `nvidia-smi topo -m`"));
     EXPECT_THAT(refusal_of("# dmidecode 3.5\n/dev/mem: Permission denied\n"), HasSubstr("run `sudo dmidecode`"));
     EXPECT_THAT(refusal_of("Dear support,\n"), HasSubstr("this is not a topology file"));
@@ -75,10 +84,14 @@ TEST(Paste, AFormThatHoldsTooLittleNamesTheCommandToRun) {
 
 TEST(Ticket, ReportsJoinByAddressInAnyOrder) {
     const Topology machine = report(whole_ticket());
-    EXPECT_THAT(rows(machine, "gpu:3", "slot serial nvlinks parent pci_class"), ElementsAre("5 1320000007703 4 pci:0000:92:01.0 0x0300"));
+    EXPECT_THAT(rows(machine, "gpu:3", "slot serial nvlinks parent pci_class"),
+                ElementsAre("5 1320000007703 4 pci:0000:92:01.0 0x0300"));
     EXPECT_THAT(rows(machine, "numa:1", "cpus distances"), ElementsAre("4-7,12-15 21 10"));
     EXPECT_EQ(machine.nics().size(), 2U);
-    EXPECT_EQ(as_xml(report(sample("nvlink-R.txt nvlink-s.txt topo-m.txt nvidia-smi-q-x.xml numactl.txt lscpu.txt dmidecode.txt lspci.txt"))), as_xml(machine));
+    EXPECT_EQ(
+        as_xml(report(sample(
+            "nvlink-R.txt nvlink-s.txt topo-m.txt nvidia-smi-q-x.xml numactl.txt lscpu.txt dmidecode.txt lspci.txt"))),
+        as_xml(machine));
 }
 
 TEST(Ticket, EachReportMatchesTheWholeBothWays) {
@@ -91,14 +104,21 @@ TEST(Ticket, EachReportMatchesTheWholeBothWays) {
 
 TEST(Ticket, AFolderAndItsArchiveAreOneMachine) {
     const TempDir folder;
-    ASSERT_EQ(shell("mkdir -p t/gpu && cp $FIXTURES/reports/* t && mv t/nv* t/gpu && gzip t/lspci.txt && printf '\\x89PNG\\0' >t/shot.png && tar czf t.tgz t", folder.path()).status, 0);
+    ASSERT_EQ(shell("mkdir -p t/gpu && cp $FIXTURES/reports/* t && mv t/nv* t/gpu && gzip t/lspci.txt && printf "
+                    "'\\x89PNG\\0' >t/shot.png && tar czf t.tgz t",
+                    folder.path())
+                  .status,
+              0);
     EXPECT_EQ(as_xml(open(folder / "t")), as_xml(report(whole_ticket())));
     EXPECT_EQ(as_xml(open(folder / "t.tgz")), as_xml(report(whole_ticket())));
 }
 
 TEST(Ticket, ReportsOfDifferentMachinesAreRefused) {
-    const auto refused = [](std::string_view first, std::string_view second, std::string_view from, std::string_view to) {
-        EXPECT_THAT(refusal_of(sample(first) + replaced(sample(second), from, to)), testing::ContainsRegex("^ticket:[0-9]+:1: these are different machines")) << from;
+    const auto refused = [](std::string_view first, std::string_view second, std::string_view from,
+                            std::string_view to) {
+        EXPECT_THAT(refusal_of(sample(first) + replaced(sample(second), from, to)),
+                    testing::ContainsRegex("^ticket:[0-9]+:1: these are different machines"))
+            << from;
     };
     refused("lspci.txt", "lspci.txt", "15b3:101b", "15b3:1021");
     refused("lspci.txt", "lspci.txt", "0000:15:00.0", "0000:16:00.0");
@@ -115,15 +135,22 @@ TEST(Ticket, ReportsOfDifferentMachinesAreRefused) {
 
 TEST(Ticket, ABugReportGivesItsFilesAndItsCommands) {
     const std::string rule = "____________________________________________\n\n";
-    const auto quoted = [&](std::string_view path, std::string_view content) { return fmt::format("{0}*** {1}\n*** ls: -r--r--r-- 1 root root 0 {1}\n{2}\n\n", rule, path, content); };
+    const auto quoted = [&](std::string_view path, std::string_view content) {
+        return fmt::format("{0}*** {1}\n*** ls: -r--r--r-- 1 root root 0 {1}\n{2}\n\n", rule, path, content);
+    };
     const Topology machine = report(
-        rule + "Start of NVIDIA bug report log file.\nuname: Linux node7 6.8.0 #1 SMP x86_64 x86_64 x86_64 GNU/Linux\n" +
-        quoted("/var/log/notes", "05:00.0 0200: 8086:10d3") + rule + "/usr/bin/lspci -nnDvvvxxxx\n\n" + sample("lspci.txt") +
-        quoted("/sys/devices/system/node/online", "0-1") + quoted("/sys/bus/pci/devices/0000:93:00.0/numa_node", "1") +
+        rule +
+        "Start of NVIDIA bug report log file.\nuname: Linux node7 6.8.0 #1 SMP x86_64 x86_64 x86_64 GNU/Linux\n" +
+        quoted("/var/log/notes", "05:00.0 0200: 8086:10d3") + rule + "/usr/bin/lspci -nnDvvvxxxx\n\n" +
+        sample("lspci.txt") + quoted("/sys/devices/system/node/online", "0-1") +
+        quoted("/sys/bus/pci/devices/0000:93:00.0/numa_node", "1") +
         quoted("/sys/bus/pci/devices/0000:93:00.0/local_cpulist", "1") +
-        quoted("/proc/cpuinfo", "processor : 0\nvendor_id : V\nmodel name : M\nphysical id : 0\ncore id : 0\n\nprocessor : 1\nphysical id : 1\ncore id : 0") +
+        quoted("/proc/cpuinfo",
+               "processor : 0\nvendor_id : V\nmodel name : M\nphysical id : 0\ncore id : 0\n\nprocessor : 1\nphysical "
+               "id : 1\ncore id : 0") +
         quoted("/proc/driver/nvidia/./version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.15  Tue") +
-        quoted("/proc/driver/nvidia/./gpus/0000:13:00.0/information", "Model: \t NVIDIA RTX A6000") + rule + "End of NVIDIA bug report log file.\n");
+        quoted("/proc/driver/nvidia/./gpus/0000:13:00.0/information", "Model: \t NVIDIA RTX A6000") + rule +
+        "End of NVIDIA bug report log file.\n");
     EXPECT_THAT(rows(machine, "machine", "host_name kernel_release architecture"), ElementsAre("node7 6.8.0 x86_64"));
     EXPECT_THAT(rows(machine, "package:all", "cpus model"), ElementsAre("0 M", "1 M"));
     EXPECT_THAT(rows(machine, "numa:all", "cpus"), ElementsAre("-", "1"));
@@ -138,8 +165,12 @@ protected:
     void SetUp() override {
         ASSERT_EQ(shell("tar xf $FIXTURES/guests/pcie-node.tar.xz && cd pcie-node && rm -r sys/bus/pci && "
                         "find sys/devices/pci* -regextype egrep -regex '.*[0-9]\\.[0-7]/[a-z_]+' ! -type d -delete && "
-                        "mkdir -p sos_commands/{pci,numa} && cp $FIXTURES/guests/pcie-node.truth/numactl-H.txt sos_commands/numa/numactl_--hardware && "
-                        "xz -dc $FIXTURES/guests/pcie-node.truth/lspci-whole.txt.xz >sos_commands/pci/lspci_-nnvv", folder.path()).status, 0);
+                        "mkdir -p sos_commands/{pci,numa} && cp $FIXTURES/guests/pcie-node.truth/numactl-H.txt "
+                        "sos_commands/numa/numactl_--hardware && "
+                        "xz -dc $FIXTURES/guests/pcie-node.truth/lspci-whole.txt.xz >sos_commands/pci/lspci_-nnvv",
+                        folder.path())
+                      .status,
+                  0);
     }
 
     TempDir folder;
@@ -155,7 +186,8 @@ TEST_F(Sosreport, TakesPciFromItsCommandsAndTheRestFromItsSysfs) {
 
     Diagnostics warnings;
     const CaptureResult result = capture_in_detail({.root = folder.path(), .snapshot = true}, warnings);
-    EXPECT_EQ(rows(report(result.snapshot), "pci:all", "address parent link_width"), rows(machine, "pci:all", "address parent link_width"));
+    EXPECT_EQ(rows(report(result.snapshot), "pci:all", "address parent link_width"),
+              rows(machine, "pci:all", "address parent link_width"));
 }
 
 TEST_F(Sosreport, WithoutLspciPciIsUnknown) {
@@ -176,18 +208,25 @@ Topology added(const Topology& base, const std::string& text) {
 
 TEST(AddReport, OneByOneGivesWhatAllAtOnceGives) {
     const Topology whole = report(whole_ticket());
-    for (const char* const order : {"lspci.txt dmidecode.txt lscpu.txt numactl.txt nvidia-smi-q.txt nvlink-s.txt topo-m.txt",
-                                    "topo-m.txt nvlink-s.txt nvidia-smi-q.txt numactl.txt lscpu.txt dmidecode.txt lspci.txt"}) {
+    for (const char* const order :
+         {"lspci.txt dmidecode.txt lscpu.txt numactl.txt nvidia-smi-q.txt nvlink-s.txt topo-m.txt",
+          "topo-m.txt nvlink-s.txt nvidia-smi-q.txt numactl.txt lscpu.txt dmidecode.txt lspci.txt"}) {
         const std::vector<std::string_view> names = words(order);
         Topology machine = report(sample(names.front()));
         for (const std::string_view name : std::span(names).subspan(1)) {
             machine = added(machine, sample(name));
         }
-        for (const auto& [selector, attributes] : {std::pair("pci:all", "address parent pci_class link_width slot uuid nvlinks origin"), {"host_bridge:all", "bus numa_node origin"},
-                                                   {"numa:all", "cpus memory distances"}, {"package:all", "cpus model"}, {"dimm:all", "slot size"}, {"link:all", "from to link_count"}}) {
+        for (const auto& [selector, attributes] :
+             {std::pair("pci:all", "address parent pci_class link_width slot uuid nvlinks origin"),
+              {"host_bridge:all", "bus numa_node origin"},
+              {"numa:all", "cpus memory distances"},
+              {"package:all", "cpus model"},
+              {"dimm:all", "slot size"},
+              {"link:all", "from to link_count"}}) {
             EXPECT_EQ(rows(machine, selector, attributes), rows(whole, selector, attributes)) << order;
         }
-        for (const char* const topic : {"pci", "pci_others", "pci_tree", "pci_config", "cpu", "threads", "packages", "numa", "dimm"}) {
+        for (const char* const topic :
+             {"pci", "pci_others", "pci_tree", "pci_config", "cpu", "threads", "packages", "numa", "dimm"}) {
             EXPECT_FALSE(is_unread(machine.machine(), topic)) << topic << order;
         }
         EXPECT_TRUE(is_unread(machine.machine(), "cores"));
@@ -196,16 +235,19 @@ TEST(AddReport, OneByOneGivesWhatAllAtOnceGives) {
 
 TEST(AddReport, FillsInWhatACaptureCouldNotRead) {
     Diagnostics warnings;
-    const Topology plain = capture({.root = fixture("guests/pcie-node.tar.xz"), .settings = {{"pci.config", "off"}}}, warnings);
+    const Topology plain =
+        capture({.root = fixture("guests/pcie-node.tar.xz"), .settings = {{"pci.config", "off"}}}, warnings);
     const Topology filled = with_report(plain, fixture("guests/pcie-node.truth/lspci-whole.txt.xz"), warnings);
-    EXPECT_EQ(rows(filled, "pci:all", "address port_type acs_control"), rows(open(fixture("guests/pcie-node.tar.xz")), "pci:all", "address port_type acs_control"));
+    EXPECT_EQ(rows(filled, "pci:all", "address port_type acs_control"),
+              rows(open(fixture("guests/pcie-node.tar.xz")), "pci:all", "address port_type acs_control"));
     EXPECT_FALSE(is_unread(filled.machine(), "pci_config"));
     EXPECT_FALSE(is_unread(filled.machine(), "pci_end"));
 }
 
 TEST(AddReport, RefusesAnotherMachineAndWhatIsNoReport) {
     const Topology guest = open(fixture("guests/pcie-node.tar.xz"));
-    for (const char* const name : {"lspci.txt", "nvidia-smi-q.txt", "topo-m.txt", "dmidecode.txt", "lscpu.txt", "numactl.txt"}) {
+    for (const char* const name :
+         {"lspci.txt", "nvidia-smi-q.txt", "topo-m.txt", "dmidecode.txt", "lscpu.txt", "numactl.txt"}) {
         EXPECT_THAT(error_of([&] { added(guest, sample(name)); }), HasSubstr("these are different machines")) << name;
     }
     EXPECT_THAT(error_of([&] { added(guest, as_xml(guest)); }), HasSubstr("found no output of lspci"));
@@ -213,8 +255,11 @@ TEST(AddReport, RefusesAnotherMachineAndWhatIsNoReport) {
 
 TEST(AddReport, TheCommandWritesTheMergedFile) {
     const TempDir folder;
-    const Outcome outcome = shell("topofile annotate $FIXTURES/reports/lspci.txt --add $FIXTURES/reports/topo-m.txt --add - --name gpu:0=left -o n.xml "
-                                  "<$FIXTURES/reports/dmidecode.txt && topofile distance n.xml left gpu:1 && topofile query n.xml dimm --count", folder.path());
+    const Outcome outcome = shell(
+        "topofile annotate $FIXTURES/reports/lspci.txt --add $FIXTURES/reports/topo-m.txt --add - --name gpu:0=left -o "
+        "n.xml "
+        "<$FIXTURES/reports/dmidecode.txt && topofile distance n.xml left gpu:1 && topofile query n.xml dimm --count",
+        folder.path());
     EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("NV"), testing::EndsWith("\n4\n"))) << outcome.err;
 }
 

@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"}
 
 Option input_option(std::string name, const std::string& what) {
     return {.name = std::move(name),
-            .help = what + ": a topology file, a sysfs folder or archive, -, live, or synthetic:DESCRIPTION",
+            .help = what + ": a topology file, a sysfs folder or archive, a report, -, live, or synthetic:DESCRIPTION",
             .required = true,
             .is_input = true};
 }

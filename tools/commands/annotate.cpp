@@ -25,10 +25,15 @@ Assignment split_assignment(const std::string& option, std::string_view given) {
 }
 
 int run_annotate(const Arguments& arguments) {
-    if (!arguments.flag("--name") && !arguments.flag("--label")) {
-        throw Error(ErrorCode::bad_request, "there is nothing to do: give --name or --label");
+    if (!arguments.flag("--add") && !arguments.flag("--name") && !arguments.flag("--label")) {
+        throw Error(ErrorCode::bad_request, "there is nothing to do: give --name, --label or --add");
     }
     Topology topology = open_input(arguments.at("INPUT"));
+    for (const std::string& report : arguments.values("--add")) {
+        Diagnostics warnings;
+        topology = with_report(topology, report, warnings);
+        print_warnings(warnings);
+    }
     for (const std::string& given : arguments.values("--name")) {
         const Assignment name = split_assignment("--name", given);
         topology = with_name(topology, name.selector, name.text);
@@ -48,23 +53,29 @@ Command define_annotate() {
             "A name stands for one object: it replaces the one before, works as a selector and shows in all output. "
             "Until it has one, a device goes by its PCI address. A label is a note on any number of objects. Empty "
             "text removes either.\n\n"
-            "The exit code is 2 if a selector names nothing or a name is taken, and then nothing is written.",
+            "--add merges in the output of lspci, nvidia-smi, dmidecode, lscpu or numactl -H from the same machine. It "
+            "fills in what the topology does not know.\n\n"
+            "The exit code is 2 if a selector names nothing, a name is taken or a report is of another machine, and "
+            "then nothing is written.",
         .options = {input_option(),
                     {.name = "--output",
                      .letter = "-o",
                      .value = "FILE",
                      .help = "Where to write; it may be INPUT",
                      .fallback = "-"},
+                    {.name = "--add", .value = "REPORT", .help = "Merge in a report, before naming", .repeats = true},
                     {.name = "--name", .value = "SELECTOR=NAME", .help = "Name one object", .repeats = true},
                     {.name = "--label", .value = "SELECTOR=TEXT", .help = "Label objects", .repeats = true}},
         .examples = {{"topofile annotate node.xml -o node.xml --name 3b:00.0=rail0", "Name a device by its address"},
                      {"topofile annotate node.xml -o node.xml --label 'core:0-1=for the OS'", "Label two cores"},
-                     {"topofile annotate node.xml -o node.xml --name rail0=", "Remove a name"}},
+                     {"topofile annotate node.xml -o node.xml --name rail0=", "Remove a name"},
+                     {"topofile annotate node.xml -o node.xml --add topo.txt",
+                      "Add the NVLinks of nvidia-smi topo -m"}},
         .run = run_annotate,
     };
 }
 
-const Registration annotate_command(75, "annotate", "Name devices and label objects", define_annotate);
+const Registration annotate_command(75, "annotate", "Name devices, label objects and add reports", define_annotate);
 
 }  // namespace
 }  // namespace topofile::cli

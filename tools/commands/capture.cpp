@@ -61,9 +61,13 @@ int run_capture(const Arguments& arguments) {
     if (snapshot) {
         require_tar_name(*snapshot);
     }
+    std::map<std::string, std::string> settings = given_probe_settings(arguments);
+    if (!root) {
+        settings.emplace(nvidia_smi_probe, "on");
+    }
     Diagnostics warnings;
     const CaptureResult result = capture_in_detail({.root = root.value_or(""),
-                                                    .settings = given_probe_settings(arguments),
+                                                    .settings = std::move(settings),
                                                     .anonymize = arguments.flag("--anonymize"),
                                                     .snapshot = snapshot.has_value()},
                                                    warnings);
@@ -94,7 +98,8 @@ Command define_capture() {
     return {
         .description =
             "Records a machine's CPUs, memory, PCI and CXL devices from /sys and /proc. It only reads. As root it also "
-            "gets ACS, port types, memory modules and serial numbers; the file notes what could not be read.\n\n"
+            "gets ACS, port types, memory modules and serial numbers; the file notes what could not be read. Where the "
+            "nvidia driver is bound, it also asks nvidia-smi for NVLinks and MIG instances.\n\n"
             "A garbled file gives a warning, and the rest is kept. Exit code 0, or 2 if there is no machine to read "
             "or the output cannot be written.",
         .options = with_probe_options({

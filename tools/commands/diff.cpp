@@ -8,6 +8,7 @@
 #include "cli/common.hpp"
 #include "cli/console.hpp"
 #include "commands/diff_rules.hpp"
+#include "commands/probes_options.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -42,6 +43,13 @@ int report_diff(const Arguments& arguments, const Topology& golden, const Topolo
     return result.matches(report.fail_on) ? exit_fine : exit_differs;
 }
 
+/// Asking nvidia-smi takes seconds, and is of use only if the golden file has something to compare with.
+Topology open_against(const Topology& golden, const Arguments& arguments) {
+    const bool wanted =
+        arguments.at("INPUT") == "live" && !select(golden, "compute[runtime=nvml] link[link_type=nvlink]").empty();
+    return open_with_nvidia_smi(arguments.at("INPUT"), arguments, wanted);
+}
+
 int update_golden(const Arguments& arguments) {
     const std::string& file = arguments.at("GOLDEN");
     const bool special = file == "-" || file == "live" || file.starts_with("synthetic:");
@@ -51,9 +59,11 @@ int update_golden(const Arguments& arguments) {
     if (special || (exists && !options.format)) {
         throw Error(ErrorCode::bad_request, {file}, "--update rewrites only a topology file, and this is none");
     }
-    Topology input = open_input(arguments.at("INPUT"));
-    if (exists) {
-        const Topology golden = open_input(file);
+    const std::optional<Topology> before = exists ? std::optional(open_input(file)) : std::nullopt;
+    Topology input =
+        before ? open_against(*before, arguments) : open_with_nvidia_smi(arguments.at("INPUT"), arguments, true);
+    if (before) {
+        const Topology& golden = *before;
         report_diff(arguments, golden, with_labels_of(golden, input));
         input = accept_changes(golden, input, diff_options(arguments));
         // Another tool's file would lose what we do not read of it.
@@ -78,7 +88,7 @@ int run_diff(const Arguments& arguments) {
         return update_golden(arguments);
     }
     const Topology golden = open_input(arguments.at("GOLDEN"));
-    return report_diff(arguments, golden, open_input(arguments.at("INPUT")));
+    return report_diff(arguments, golden, open_against(golden, arguments));
 }
 
 Command define_diff() {
@@ -88,7 +98,7 @@ Command define_diff() {
             "Objects are matched by what they are and where they hang, so new bus numbers, names and serial numbers "
             "do not fail it, and neither does anything that one side does not know.\n\n"
             "Exits 0 if the machine matches, 1 if it differs, and 2 if the two could not be compared.",
-        .options = with_diff_rules({
+        .options = with_nvidia_smi_options(with_diff_rules({
             input_option("GOLDEN", "What the machine should be"),
             input_option(),
             report_format_option({"patch"}),
@@ -101,7 +111,7 @@ Command define_diff() {
              .help = "Show the changes, then write them into GOLDEN; what was ignored or unread stays as it was",
              // From a file, it would make every later diff pass.
              .command_line_only = true},
-        }),
+        })),
         .examples = {{"topofile diff golden.xml live", "Has this machine changed?"},
                      {"topofile diff golden.xml node7.xml --fail-on warning --format junit",
                       "For CI, where older firmware fails too"},

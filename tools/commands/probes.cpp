@@ -5,6 +5,7 @@
 #include <topofile/capture.hpp>
 #include <unistd.h>
 
+#include "cli/common.hpp"
 #include "cli/console.hpp"
 #include "commands/probes_options.hpp"
 
@@ -53,8 +54,9 @@ Command define_probes() {
                      {"topofile probes --config site.toml", "See what a config file changes."}},
         .run =
             [](const Arguments& arguments) {
-                print(format_probes(given_probe_settings(arguments),
-                                    arguments.flag("--json") ? ReportFormat::json : ReportFormat::text));
+                std::map<std::string, std::string> settings = given_probe_settings(arguments);
+                settings.emplace(nvidia_smi_probe, "on");
+                print(format_probes(settings, arguments.flag("--json") ? ReportFormat::json : ReportFormat::text));
                 return exit_fine;
             },
     };
@@ -70,6 +72,34 @@ std::vector<Option> with_probe_options(std::vector<Option> options) {
                        .help = "Read options from a file of lines such as `probe-pci-wake = on`"});
     std::ranges::transform(probe_settings(), std::back_inserter(options), option_for);
     return options;
+}
+
+std::vector<Option> with_nvidia_smi_options(std::vector<Option> options) {
+    for (const ProbeSetting& setting : probe_settings()) {
+        if (setting.name.starts_with(nvidia_smi_probe)) {
+            // A config file beside somebody's golden file must not choose a program to run.
+            options.emplace_back(option_for(setting)).command_line_only = true;
+        }
+    }
+    return options;
+}
+
+Topology open_with_nvidia_smi(const std::string& input, const Arguments& arguments, bool wanted) {
+    if (input != "live") {
+        return open_input(input);
+    }
+    CaptureOptions options{.settings = {{nvidia_smi_probe, wanted ? "on" : "off"}}};
+    for (const ProbeSetting& setting : probe_settings()) {
+        const auto value =
+            setting.name.starts_with(nvidia_smi_probe) ? arguments.value(option_for(setting).name) : std::nullopt;
+        if (value) {
+            options.settings[setting.name] = *value;
+        }
+    }
+    Diagnostics warnings;
+    Topology topology = capture(options, warnings);
+    print_warnings(warnings);
+    return topology;
 }
 
 std::map<std::string, std::string> given_probe_settings(const Arguments& arguments) {

@@ -56,7 +56,8 @@ public:
     /// Returns its line for the log.
     std::string run(const Probe& probe) {
         if (const std::optional<std::string> reason = reason_to_skip(probe)) {
-            if (!probe.on_request || survey_.settings.on(std::string(probe.name))) {
+            // The reports say for themselves what they lack.
+            if (*reason != not_in_report && (!probe.on_request || survey_.settings.on(std::string(probe.name)))) {
                 mark_unread(survey_.machine, probe.name, *reason);
             }
             return fmt::format("{:<12} skipped: {}", probe.name, *reason);
@@ -76,7 +77,7 @@ private:
             return "probe off";
         }
         if (reported_ != nullptr && reported_->has_nothing_for(probe.name)) {
-            return "not in the report";
+            return std::string(not_in_report);
         }
         if (!probe.needs.empty() && !finished_.contains(probe.needs)) {
             return fmt::format("needs the {} probe", probe.needs);

@@ -6,6 +6,7 @@
 
 #include "base/lists.hpp"
 #include "model/affinity.hpp"
+#include "model/pci_tree.hpp"
 #include "model/selector.hpp"
 #include "model/store.hpp"
 #include "model/versions.hpp"
@@ -73,6 +74,10 @@ bool hidden_by(Object cgroup, Object object) {
     return cgroup.get(attr::hidden_cpus) == nullptr || hidden_near(object, cgroup).intersects(object.cpus());
 }
 
+std::pair<std::string_view, std::string_view> slot_and_bank(Object module) {
+    return {module.get(attr::slot).value_or(""), module.get(attr::bank).value_or("")};
+}
+
 }  // namespace
 
 Coverage::Coverage(const Topology& topology) : topology_(topology) {
@@ -81,6 +86,14 @@ Coverage::Coverage(const Topology& topology) : topology_(topology) {
     }
     for (const Object link : topology.all(Kind::link)) {
         link_types_.insert(*link.get(attr::link_type));
+    }
+    for (const Object unread : topology.all(Kind::unread)) {
+        if (unread.get(attr::topic) == "pci_end" && unread.parent()->kind() == Kind::pci) {
+            last_listed_ = std::max(last_listed_.value_or(0), address_number(*unread.parent()));
+        }
+    }
+    for (const Object slot : detail::Internals::store(topology).empty_slots) {
+        empty_slots_.insert(slot_and_bank(slot));
     }
     if (sees(Sight::all_devices)) {
         return;
@@ -100,6 +113,9 @@ bool Coverage::would_hold(Object object) const {
         return false;
     }
     const auto hides_it = [&](Object cgroup) { return hidden_by(cgroup, object); };
+    if (is_stand_in(object) && !sees(Sight::own_gaps)) {
+        return false;
+    }
     if (is_restricted() && std::ranges::any_of(topology_.all(Kind::cgroup), hides_it)) {
         return false;
     }
@@ -115,7 +131,7 @@ bool Coverage::lists_any_like(Object object) const {
 }
 
 bool Coverage::looked_for_links(Object end, std::string_view type) const {
-    if (is_unread(end, "gpu")) {
+    if (is_unread(end, "gpu") || (type == "nvlink" && lacks_topic(end, "nvlink"))) {
         return false;
     }
     const LinkFinder* const finder = row_with(link_finders, &LinkFinder::link_type, type);
@@ -141,6 +157,15 @@ bool Coverage::capture_would_hold(Object object) const {
          !topofile::sees(object, Sight::all_devices))) {
         return false;
     }
+    if (kinds::pci_tree.contains(kind) && !listing_would_hold(object)) {
+        return false;
+    }
+    if (object.get(attr::runtime) == "rsmi" && is_unread(topology_.machine(), "kfd")) {
+        return false;
+    }
+    if (kind == Kind::dimm && object.get(attr::slot) && empty_slots_.contains(slot_and_bank(object))) {
+        return true;
+    }
     // A container has a network of its own.
     if (kind == Kind::net && !lists_any_like(object)) {
         return false;
@@ -155,6 +180,19 @@ bool Coverage::capture_would_hold(Object object) const {
     return std::ranges::none_of(unread_topics(), [&](const Topic& topic) {
         return topic.hides.contains(kind) && is_unread(topology_.machine(), topic.name);
     });
+}
+
+/// An excerpt vouches for nothing, and nvidia-smi only for the GPUs of its driver and the NICs of its matrix.
+bool Coverage::listing_would_hold(Object function) const {
+    if (is_unread(topology_.machine(), "pci_rest")) {
+        return false;
+    }
+    if (is_stand_in(function)) {
+        return std::ranges::any_of(topology_.nics(), is_stand_in);
+    }
+    return !is_unread(topology_.machine(), "pci_others") ||
+           (role_of(function) == Role::gpu && function.get(attr::pci_vendor).value_or(nvidia_vendor) == nvidia_vendor &&
+            function.get(attr::driver) != "vfio-pci");
 }
 
 bool Coverage::import_would_hold(Object object) const {

@@ -21,9 +21,13 @@ public:
     /// True if it would hold the links of that type which its own `end` has.
     [[nodiscard]] bool looked_for_links(Object end, std::string_view type) const;
 
+    /// The `address_number` of the last function of a listing that may be cut off.
+    [[nodiscard]] std::optional<std::int64_t> last_listed() const { return last_listed_; }
+
 private:
     [[nodiscard]] bool sees(Sight sight) const { return topofile::sees(topology_.machine(), sight); }
     [[nodiscard]] bool capture_would_hold(Object object) const;
+    [[nodiscard]] bool listing_would_hold(Object function) const;
     [[nodiscard]] bool import_would_hold(Object object) const;
     [[nodiscard]] bool import_would_hold_function(Object function) const;
     [[nodiscard]] bool import_would_hold_device(Object device) const;
@@ -36,6 +40,9 @@ private:
     bool wide_domains_ = false;
     std::set<std::string_view> runtimes_;
     std::set<std::string_view> link_types_;
+    std::optional<std::int64_t> last_listed_;
+    /// The slots that it calls empty, each with its bank.
+    std::set<std::pair<std::string_view, std::string_view>> empty_slots_;
 };
 
 }  // namespace topofile

@@ -159,6 +159,10 @@ Object function_of(Object object) {
     return os_device ? enclosing(object, Kind::pci).value_or(object) : object;
 }
 
+bool has_nvml_view(Object gpu) {
+    return std::ranges::any_of(gpu.children(), [](Object view) { return view.get(attr::runtime) == "nvml"; });
+}
+
 std::vector<Object> partitions_of(Object gpu) {
     const std::vector<Object> views = children_of_kind(gpu, Kind::compute);
     // The management libraries come first: unlike CUDA's and OpenCL's, their numbers ignore the environment.

@@ -29,6 +29,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 /// The PCI function that an OS device belongs to, or else the object itself.
 [[nodiscard]] Object function_of(Object object);
 
+/// True for a GPU that NVML, and so nvidia-smi, has described.
+[[nodiscard]] bool has_nvml_view(Object gpu);
 /// The partitions that a runtime shows for a GPU; empty for a whole GPU.
 [[nodiscard]] std::vector<Object> partitions_of(Object gpu);
 [[nodiscard]] bool is_kept_for_guest(Object function);

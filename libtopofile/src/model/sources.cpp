@@ -64,7 +64,8 @@ constexpr std::array topics{
           .since = 1,
           .part_of = "cpu"},
     Topic{.name = "packages", .words = "packages", .hides = {Kind::package}, .since = 1, .part_of = "cpu"},
-    Topic{.name = "drm", .words = "DRM nodes and AMD's GPU details", .hides = {Kind::drm}, .since = 1},
+    Topic{.name = "drm", .words = "DRM nodes", .hides = {Kind::drm}, .since = 1},
+    Topic{.name = "kfd", .words = "AMD GPUs' partitions", .since = 1},
     Topic{.name = "pci_rest", .words = "the other PCI functions", .since = 1, .part_of = "pci"},
     Topic{
         .name = "pci_others", .words = "PCI functions other than NVIDIA's GPUs", .since = 1, .part_of = "pci pci_rest"},
@@ -72,7 +73,9 @@ constexpr std::array topics{
           .words = "PCI functions after the last one listed",
           .since = 1,
           .part_of = "pci pci_rest pci_others"},
-    Topic{.name = "pci_tree", .words = "which bridge leads where", .since = 1, .part_of = "pci"},
+    Topic{
+        .name = "pci_below", .words = "what a port leads to", .since = 1, .part_of = "pci pci_rest pci_others pci_end"},
+    Topic{.name = "pci_tree", .words = "the PCI tree", .since = 1, .part_of = "pci"},
     Topic{.name = "nvidia_smi", .words = "what nvidia-smi tells", .since = 1},
     Topic{.name = "nvlink", .words = "where NVLinks lead", .since = 1, .part_of = "nvidia_smi"},
     Topic{.name = "mig", .words = "MIG instances", .since = 1, .part_of = "nvidia_smi"},
@@ -107,7 +110,22 @@ std::uint64_t declare_source(ObjectBuilder machine, std::string_view name, std::
     return version;
 }
 
-bool sees(Object any, Sight sight) { return (source_of(any).sights & seeing(sight)) != 0; }
+bool sees(Object any, Sight sight) {
+    if (is_reported(any) && (sight == Sight::bridges || sight == Sight::all_cards)) {
+        const Object machine = detail::Internals::store(any).objects.front();
+        return is_unread(machine, "pci") || !lacks_topic(machine, sight == Sight::bridges ? "pci_tree" : "pci_others");
+    }
+    return (source_of(any).sights & seeing(sight)) != 0;
+}
+
+bool is_reported(Object any) { return source_of(any).name == "report"; }
+
+bool is_stand_in(Object function) {
+    const auto address = function.get(attr::address);
+    return address && sees(function, Sight::own_gaps) &&
+           (address == hidden_nvswitch ||
+            (has_invented_address(function) && address->domain == domain_of_unplaced_nics));
+}
 
 bool gives_limits_as_links(Object any) { return source_of(any).limits_as_links; }
 
@@ -121,8 +139,7 @@ bool is_invented(Object object) {
 
 bool has_invented_address(Object function) {
     const std::uint32_t domain = function.get(attr::address).value_or(PciAddress()).domain;
-    return (domain == domain_of_unplaced_gpus || domain == domain_of_unplaced_nics) &&
-           source_of(function).name == "report";
+    return (domain == domain_of_unplaced_gpus || domain == domain_of_unplaced_nics) && is_reported(function);
 }
 
 bool is_link_end(Object object) {

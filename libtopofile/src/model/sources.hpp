@@ -63,6 +63,12 @@ inline constexpr PciAddress hidden_nvswitch{.domain = domain_of_link_ends, .bus 
 inline constexpr std::uint32_t domain_of_unplaced_gpus = 0xfff0;
 inline constexpr std::uint32_t domain_of_unplaced_nics = 0xfff1;
 inline constexpr std::uint32_t domain_of_invented_bridges = 0xfff2;
+/// The reason of an `unread` for what the programs of a report do not tell at all.
+inline constexpr std::string_view not_in_report = "not in the report";
+/// True for a topology that was read from reports, whose `unread` objects also limit its sights.
+[[nodiscard]] bool is_reported(Object any);
+/// True for a function that stands for what nvidia-smi lists without an address, and that is no GPU.
+[[nodiscard]] bool is_stand_in(Object function);
 /// True for a real device whose address the input does not give.
 [[nodiscard]] bool has_invented_address(Object function);
 /// True for a host bridge or a switch that only gives the tree its shape, and that no machine need have.
@@ -80,8 +86,6 @@ struct Topic {
     unsigned since = 0;
     /// The topics without any of which it is unread too, with blanks between them.
     std::string_view part_of;
-    /// A bit for each Sight that a report lacks without it.
-    unsigned blinds = 0;
 };
 
 [[nodiscard]] std::span<const Topic> unread_topics();

@@ -8,6 +8,7 @@
 #include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/nesting.hpp"
+#include "model/sources.hpp"
 #include "show/views.hpp"
 
 namespace topofile::outline {
@@ -87,6 +88,9 @@ public:
         }
         std::vector<Branch> uncovered;
         for (const Object child : level.children()) {
+            if (child.kind() == Kind::package && child.cpus().empty() && is_reported(child)) {
+                uncovered.push_back(cpu_branch(child));
+            }
             if (!kinds::cpu_tree.contains(child.kind()) || child.cpus().empty()) {
                 continue;
             }

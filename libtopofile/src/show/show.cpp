@@ -5,6 +5,7 @@
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/sources.hpp"
 #include "show/views.hpp"
 
 namespace topofile {
@@ -52,9 +53,16 @@ std::string footnotes(const Topology& topology, std::size_t hidden_functions) {
         }
     }
     std::vector<std::string> unread;
+    std::vector<std::string_view> unreported;
     for (const Object note : children_of_kind(machine, Kind::unread)) {
-        const auto reason = note.get(attr::reason);
-        unread.push_back(std::string(*note.get(attr::topic)) + (reason ? fmt::format(" ({})", *reason) : ""));
+        if (const auto reason = note.get(attr::reason); reason == not_in_report) {
+            unreported.push_back(*note.get(attr::topic));
+        } else {
+            unread.push_back(std::string(*note.get(attr::topic)) + (reason ? fmt::format(" ({})", *reason) : ""));
+        }
+    }
+    if (!unreported.empty()) {
+        out += fmt::format("unreported {}\n", fmt::join(unreported, ", "));
     }
     if (!unread.empty()) {
         out += fmt::format("not read   {}\n", fmt::join(unread, ", "));

@@ -60,6 +60,14 @@ void edit(std::string& text, std::minstd_rand& random) {
     }
 }
 
+/// A report is lines of words, so this copies and drops lines, and swaps words.
+void edit_report(std::string& text, std::minstd_rand& random) {
+    const bool whole_line = random() % 2 == 0;
+    const Span from = whole_line ? pick_span(text, "\n", "\n", random) : pick_span(text, " ", " \t\n,", random);
+    const Span to = whole_line ? pick_span(text, "\n", "\n", random) : pick_span(text, " ", " \t\n,", random);
+    text.replace(to.at, random() % 2 == 0 ? to.size : 0, text.substr(from.at, from.size) + (whole_line ? "\n" : ""));
+}
+
 /// Most of a tar archive is padding, or under a checksum. This changes the first bytes after a member's header.
 void edit_member(std::span<std::uint8_t> archive, std::string_view text, std::minstd_rand& random) {
     constexpr std::size_t magic_to_content = 512 - 257;
@@ -82,6 +90,10 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
             edit_member({data, size}, text, random);
         }
         return size;
+    }
+    if (!text.starts_with('<') && !text.starts_with('{') && text.find('\n') != std::string::npos && random() % 2 == 0) {
+        edit_report(text, random);
+        return text.copy(reinterpret_cast<char*>(data), room);
     }
     if (!(text.starts_with('<') || text.starts_with('{')) || random() % 4 == 0) {
         return LLVMFuzzerMutate(data, size, room);

@@ -157,6 +157,12 @@ void probe_nvidia_smi(Survey& survey) {
                         answer.trouble.empty() ? "hidden from this process" : answer.trouble);
         }
     }
+    // A cgroup that hides GPUs may also hide some MIG instances of the others.
+    for (const auto& [address, gpu] : found.queried) {
+        if (found.queried.size() < gpus.size() && !gpu.instances.empty() && survey.function(address) != nullptr) {
+            mark_unread(survey.function(address)->object, "mig", "some may be hidden from this process");
+        }
+    }
     reports::add_nvidia(found, survey.builder, {.complete_to = reports::last_address, .has_tree = true},
                         survey.reader.warnings());
 }

@@ -128,7 +128,7 @@ void complete_dmi(const DmiTable& table, const sysfs::Survey& survey, Gaps& gaps
     if (survey.machine.find(attr::serial) == nullptr) {
         gaps.add("serials");
     }
-    gaps.add("dimm", table.records.empty() ? Gaps::not_reported : "it may be cut off");
+    gaps.add("dimm", table.records.empty() ? not_in_report : "it may be cut off");
     // Of a table that is not whole, only the slots that it calls empty are known to be.
     for (const auto& [handle, record] : table.records) {
         if (record.type == memory_device && is_vacant(record) && record.values.contains("Type")) {

@@ -239,7 +239,7 @@ std::optional<ObjectBuilder> find_nic(const GpuMatrix& matrix, std::size_t devic
     if (!nic && may_invent) {
         nic = site.add_function(
             {.domain = domain_of_unplaced_nics, .bus = static_cast<std::uint8_t>(device - matrix.gpus)});
-        nic->set(attr::pci_class, 0x0200);
+        nic->set(attr::pci_class, 0x0280);  // The class of any other network controller
     }
     if (nic && !name.empty()) {
         site.name_nic(*nic, name);

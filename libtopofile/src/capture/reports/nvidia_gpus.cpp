@@ -209,7 +209,7 @@ private:
                 gpu, "nvidia_smi",
                 nvidia_.lost.contains(*gpu.find(attr::address)) ? std::optional("the GPU is lost") : std::nullopt);
             if (!site_.has_view(gpu)) {
-                site_.set_unread(gpu, "nvlink", "not in the report");
+                site_.set_unread(gpu, "nvlink", not_in_report);
                 add_views_of(gpu, name, *seen);
             }
         }
@@ -229,7 +229,7 @@ private:
             instances[index].insert(seen.queried->instances[index].begin(), seen.queried->instances[index].end());
         }
         if (!shows_instances) {
-            site_.set_unread(gpu, "mig", "not in the report");
+            site_.set_unread(gpu, "mig", not_in_report);
         }
         const auto add_view = [gpu](const std::string& called) {
             const ObjectBuilder view = gpu.add(Kind::compute);

@@ -217,7 +217,7 @@ void complete_function(const ListedFunction& listed, ObjectBuilder function) {
 /// On the machine if no function shows it, and otherwise on those that do not.
 void mark_unshown(const PciListing& listing, bool ListedFunction::*shown, std::string_view topic,
                   const sysfs::Survey& survey, Gaps& gaps) {
-    const std::string_view reason = listing.denied ? "not root" : Gaps::not_reported;
+    const std::string_view reason = listing.denied ? "not root" : not_in_report;
     if (std::ranges::none_of(listing.functions, [shown](const auto& entry) { return entry.second.*shown; })) {
         gaps.add(topic, reason);
         return;
@@ -241,8 +241,13 @@ void mark_open_end(const PciListing& listing, const sysfs::Survey& survey, Gaps&
         const auto listed = listing.functions.find(address);
         const bool vacant = (lanes != nullptr && *lanes == 0) ||
                             (listed != listing.functions.end() && listed->second.facts.contains(PciFact::vacant_port));
-        const bool may_lead_on = bus != nullptr ? address.domain == last.domain && *bus >= last.bus : address == last;
+        const bool may_lead_on =
+            bus != nullptr ? address.domain == last.domain && *bus >= last.bus
+                           : address == last && value_at(listed->second.facts, PciFact::class_code) == 0x0604U;
         if (may_lead_on && !(vacant && bus != nullptr && *bus > last.bus)) {
+            sysfs::mark_unread(function.object, "pci_below", reason);
+        }
+        if (address == last) {
             sysfs::mark_unread(function.object, "pci_end", reason);
         }
     }

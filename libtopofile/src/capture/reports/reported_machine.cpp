@@ -26,6 +26,7 @@ constexpr auto copied_topics = std::to_array<CopiedTopic>({
     {"rdma", "sys/class/infiniband"},
     {"block", "sys/class/nvme"},
     {"drm", "sys/class/drm"},
+    {"kfd", "sys/devices/virtual/kfd"},
     {"accel", "sys/class/accel"},
     {"cxl", "sys/bus/cxl"},
     {"dax", "sys/bus/dax"},

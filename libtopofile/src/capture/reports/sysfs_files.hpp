@@ -5,6 +5,7 @@
 #include "capture/reports/reports.hpp"
 #include "capture/source/memory_tree.hpp"
 #include "capture/survey.hpp"
+#include "model/sources.hpp"
 
 /// Each subject has two steps. The first writes the files that the machine's sysfs had, as far as the reports tell, so
 /// that the probes read reports as they read machines. The second adds what no such file can hold.
@@ -14,9 +15,7 @@ namespace topofile::reports {
 class Gaps {
 public:
     explicit Gaps(Builder& builder);
-    void add(std::string_view topic, std::string_view reason = not_reported);
-
-    static constexpr std::string_view not_reported = "not in the report";
+    void add(std::string_view topic, std::string_view reason = not_in_report);
 
 private:
     ObjectBuilder machine_;

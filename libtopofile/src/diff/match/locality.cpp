@@ -40,7 +40,7 @@ Trait locality_of(const Match& match, Object object) {
 bool lies_elsewhere(const Match& match, Object before, Object after) {
     const auto from = node_near(before);
     const auto to = node_near(after);
-    if (!from || !to || match.partner(*from) == to) {
+    if (!from || !to || match.partner(*from) == to || is_invented(*from) || is_invented(*to)) {
         return false;
     }
     if (match.paired(*from) && match.paired(*to)) {

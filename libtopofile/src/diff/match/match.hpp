@@ -22,7 +22,8 @@ struct Match : Matching {
     [[nodiscard]] bool is_missed(Object object) const {
         return !paired(object) &&
                (object.kind() == Kind::link ? is_missed_link(object)
-                                            : coverage[opposite(side_of(object))].would_hold(object));
+                                            : coverage[opposite(side_of(object))].would_hold(object) &&
+                                                  !lies_past_end(object) && !is_unseen_view(object));
     }
     /// True for a node that MIG, or a GPU that nothing uses, may empty, fill or take away.
     [[nodiscard]] bool follows_gpu(Object node) const { return gpu_nodes_come_and_go && may_be_gpu_memory(node); }
@@ -51,6 +52,9 @@ struct Match : Matching {
 
 private:
     [[nodiscard]] bool is_missed_link(Object link) const;
+    /// True if it would come after the last function of a listing that may be cut off.
+    [[nodiscard]] bool lies_past_end(Object object) const;
+    [[nodiscard]] bool is_unseen_view(Object object) const;
 };
 
 /// All three, in their order.

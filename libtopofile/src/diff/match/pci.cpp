@@ -4,6 +4,7 @@
 #include "diff/match/align.hpp"
 #include "diff/match/locality.hpp"
 #include "diff/match/match.hpp"
+#include "model/describe.hpp"
 #include "model/selector.hpp"
 
 // Host bridges are paired first. Below them, device and function numbers say where a thing hangs, and no renumbering
@@ -24,7 +25,9 @@ Trait place_of(Object function) {
 class PciMatcher {
 public:
     explicit PciMatcher(Match& match) : match_(match), shapes_(match.size()) {
-        const auto has_ids = [](Object function) { return is_bridge(function) || function.get(attr::pci_device); };
+        const auto has_ids = [](Object function) {
+            return is_bridge(function) || function.get(attr::pci_device) || is_stand_in(function);
+        };
         for (const Side side : sides) {
             ids_known_ = ids_known_ && std::ranges::all_of(match.all(Kind::pci)[side], has_ids);
         }
@@ -98,8 +101,14 @@ public:
     void match_endpoints_anywhere() {
         // Links that still name a GPU do not make up for its loss, unless the golden file lists only some GPUs too.
         const bool partial = std::ranges::any_of(match_.all(Kind::pci).golden, is_unlisted_gpu);
+        // A stand-in is no particular card, so only another can be its partner.
+        Candidates stand_ins(match_, match_.all(Kind::pci), is_stand_in);
+        stand_ins.pair_by([](Object each) {
+            return trait_of(role_of(each), std::string_view(os_names(each).empty() ? "" : os_names(each).front()));
+        });
+        stand_ins.pair_by([](Object each) { return trait_of(role_of(each)); });
         const auto endpoints = gather(Kind::pci, [&](Object each) {
-            return is_endpoint(each) && (match_.flat_pci || !is_virtual_function(each)) &&
+            return is_endpoint(each) && !is_stand_in(each) && (match_.flat_pci || !is_virtual_function(each)) &&
                    (partial || !is_unlisted_gpu(each));
         });
         const auto sort = [&](Object each) { return trait_of(product(each), each.get(attr::address)->function); };
@@ -226,10 +235,13 @@ Object paired_ancestor(const Match& match, Object object) {
 
 void match_pci(Match& match) {
     match.flat_pci = lacks_real_bridges(match, Side::golden) || lacks_real_bridges(match, Side::other);
+    const bool has_invented_switches = match.neither_sees(Sight::bridges) &&
+                                       !match.sees(Side::golden, Sight::own_gaps) &&
+                                       !match.sees(Side::other, Sight::own_gaps);
     PciMatcher matcher(match);
     if (!match.flat_pci) {
         matcher.match_trees();
-    } else if (match.neither_sees(Sight::bridges)) {
+    } else if (has_invented_switches) {
         if (keeps_its_addresses(match, Side::golden) || keeps_its_addresses(match, Side::other)) {
             match_emptied_switches(match);
         } else if (!matcher.match_if_only_renumbered()) {
@@ -238,7 +250,7 @@ void match_pci(Match& match) {
     }
 
     matcher.match_endpoints_anywhere();
-    if (match.neither_sees(Sight::bridges)) {
+    if (has_invented_switches) {
         match_invented_switches(match);
     }
 }
@@ -252,6 +264,9 @@ bool hangs_elsewhere(const Match& match, Object function) {
         return false;
     }
     if (match.flat_pci) {
+        if (is_reported(function) || is_reported(partner)) {
+            return false;
+        }
         return match.neither_sees(Sight::bridges) && !is_link_end(function) && !is_link_end(partner) &&
 
                (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);

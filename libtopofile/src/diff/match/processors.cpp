@@ -255,14 +255,21 @@ void match_levels(Match& match, const BothSides<std::vector<Level>>& levels) {
 
 void match_processors(Match& match) {
     const auto cpus = match.all(Kind::cpu);
-    if (!match.both_see(Sight::processors) || cpus.golden.empty() || cpus.other.empty()) {
+    const auto either_lacks = [&](std::string_view topic) {
+        return std::ranges::any_of(sides, [&](Side side) {
+            return is_reported(match.topology(side).machine()) && lacks_topic(match.topology(side).machine(), topic);
+        });
+    };
+    if (!match.both_see(Sight::processors) || cpus.golden.empty() || cpus.other.empty() || either_lacks("threads")) {
+        // Firmware lists packages without their CPUs.
+        match_packages(match);
         Candidates(match, match.all(Kind::numa)).pair_by(by_id);
 
         return;
     }
     match_packages(match);
     const Homes homes(match);
-    if (match.coverage.golden.is_restricted() || match.coverage.other.is_restricted()) {
+    if (match.coverage.golden.is_restricted() || match.coverage.other.is_restricted() || either_lacks("numa")) {
         // With part of the machine left out, its shape says nothing.
         Candidates(match, match.all(Kind::numa)).pair_by(by_id);
         match_cores(match, homes);

@@ -39,6 +39,10 @@ bool is_explained(const Match& match, Object before, Id attribute) {
     if (before.kind() == Kind::dax && before.parent()->kind() == Kind::cxl_region && cause == Cause::product) {
         return pair_differs(before.parent(), [&](Object from, Object to) { return differ_in(attribute, from, to); });
     }
+    // A package without CPUs has firmware's name for it, which need not be the processor's own.
+    if (before.kind() == Kind::package && attribute == Id::model) {
+        return before.cpus().empty() != match.partner(before)->cpus().empty();
+    }
     if (before.kind() == Kind::cache) {
         return pair_differs(enclosing(before, Kind::package), is_replaced);
     }

@@ -71,7 +71,7 @@ public:
         std::vector<LinkEnd*> suspects;
         for (auto& [index, end] : ends_) {
             // Tools do not agree on what a link's ends are, so between two only a GPU without any is certain.
-            if (!end.missed.empty() && (comparison_.match.same_source() || is_cut_off(end))) {
+            if (!end.missed.empty() && (agree_on_ends() || is_cut_off(end))) {
                 suspects.push_back(&end);
             }
         }
@@ -90,6 +90,15 @@ public:
     }
 
 private:
+    /// nvidia-smi's matrix has one stand-in for the switches that its list of peers names one by one.
+    [[nodiscard]] bool agree_on_ends() const {
+        const auto has_stand_in = [&](Side side) {
+            const auto found = find_pci(comparison_.match.topology(side).machine(), hidden_nvswitch);
+            return found && is_stand_in(*found);
+        };
+        return comparison_.match.same_source() && has_stand_in(Side::golden) == has_stand_in(Side::other);
+    }
+
     [[nodiscard]] bool is_cut_off(const LinkEnd& end) const {
         return role_of(end.object) == Role::gpu && !is_link_end(end.object) &&
                !still_linked_.contains(comparison_.match.identity(end.object));

@@ -82,12 +82,16 @@ void report_missed_node(Comparison& comparison, Object node) {
     comparison.log.add(std::move(absence));
 }
 
+/// True if its CPUs are only those that nvidia-smi gave as a GPU's affinity, which a cgroup narrows.
+bool is_affinity(Object node) { return is_reported(node) && machine_of(node).cpus().empty(); }
+
 /// Without cores to go by, only the number of each node's CPUs can be compared. All the nodes are one change.
 void report_cpu_counts(Comparison& comparison) {
     std::optional<Difference> first;
     for (const Object node : comparison.match.all(Kind::numa).golden) {
         const auto partner = comparison.match.partner(node);
-        if (!partner || node.cpus().empty() || partner->cpus().empty() || node.cpus() == partner->cpus()) {
+        if (!partner || node.cpus().empty() || partner->cpus().empty() || node.cpus() == partner->cpus() ||
+            is_affinity(node) || is_affinity(*partner)) {
             continue;
         }
         Difference difference = difference_in(AttributeId::cpus, node, *partner);

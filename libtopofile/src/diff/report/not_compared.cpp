@@ -34,10 +34,26 @@ bool known_opposite(const Matching& matching, Object unread, const Topic& topic)
     const auto partner = matching.partner(*unread.parent());
     // An empty port sleeps whenever it likes, and has no link to compare.
     if (!partner || read_only_by_the_newer(unread, *partner) || since_of(unread) > reader_version_of(*partner) ||
-        is_unread(*partner, topic.name) || (is_bridge(*partner) && endpoints_in(*partner).empty())) {
+        lacks_topic(*partner, topic.name) || (is_bridge(*partner) && endpoints_in(*partner).empty())) {
         return false;
     }
-    return sees(*partner, Sight::all_devices) || holds_any(matching.topology(matching.side_of(*partner)), topic.hides);
+    const Topology& others = matching.topology(matching.side_of(*partner));
+    if (topic.name == "nvidia_smi" || topic.part_of == "nvidia_smi") {
+        const auto knows = [&](Object gpu) {
+            return has_nvml_view(gpu) && !is_unread(gpu, topic.name) &&
+                   (topic.name != "mig" || gpu.get(attr::mig) == true);
+        };
+        return partner->kind() == Kind::pci ? knows(*partner) : std::ranges::any_of(others.gpus(), knows);
+    }
+    if (topic.name == "kfd") {
+        return std::ranges::any_of(others.all(Kind::compute),
+                                   [](Object view) { return view.get(attr::runtime) == "rsmi"; });
+    }
+    // A report lacks so much that only what the other side has is worth a word.
+    const bool of_objects = is_reported(unread) && std::ranges::any_of(kind_table(), [&](const KindSpec& spec) {
+                                return topic.hides.contains(spec.kind);
+                            });
+    return (sees(*partner, Sight::all_devices) && !of_objects) || holds_any(others, topic.hides);
 }
 
 /// What a capture lacks without saying why, as after a garbled file, although the other capture has it.
@@ -55,7 +71,7 @@ std::string gaps_on(const Matching& matching, Side side) {
     }
     for (const Object function : matching.all(Kind::pci)[side]) {
         if (lacks(function, attr::link_width) && is_endpoint(function) && !is_virtual_function(function) &&
-            !link_of(function).width.trained && !is_unread(function, "pci_link") &&
+            !link_of(function).width.trained && !lacks_topic(function, "pci_link") &&
             !is_unread(matching.topology(side).machine(), "pci_link")) {
             gaps.push_back("link of " + function.selector());
         }
@@ -68,10 +84,15 @@ std::string gaps_on(const Matching& matching, Side side) {
 }
 
 /// `memory modules, serial numbers (not root); PCIe links of pci:0000:33:00.0 (suspended)`
-std::string unread_on(const Matching& matching, Side side) {
+std::string unread_on(const Matching& matching, Side side, bool by_nature) {
     std::map<std::string_view, std::map<const Topic*, std::vector<std::string>>> by_reason;
     for (const Object unread : matching.topology(side).all(Kind::unread)) {
-        if (const Topic* const topic = topic_of(unread); topic != nullptr && known_opposite(matching, unread, *topic)) {
+        const Topic* const topic = topic_of(unread);
+        // `functions_left_out` names what these hide.
+        const bool named_apart =
+            topic == nullptr || topic->name == "pci_end" || topic->name == "pci_below" || topic->name == "pci_rest";
+        if (!named_apart && (unread.get(attr::reason) == not_in_report) == by_nature &&
+            known_opposite(matching, unread, *topic)) {
             auto& objects = by_reason[unread.get(attr::reason).value_or("no reason given")][topic];
             if (const Object holder = *unread.parent(); holder.kind() != Kind::machine) {
                 objects.push_back(holder.selector());
@@ -86,10 +107,31 @@ std::string unread_on(const Matching& matching, Side side) {
         }
         clauses.push_back(fmt::format("{} ({})", fmt::join(parts, ", "), reason));
     }
-    if (const std::string gaps = gaps_on(matching, side); !gaps.empty()) {
+    if (const std::string gaps = by_nature ? "" : gaps_on(matching, side); !gaps.empty()) {
         clauses.push_back(gaps + " (no value)");
     }
     return fmt::to_string(fmt::join(clauses, "; "));
+}
+
+/// The functions that an excerpt lacks, or that would come after the end of a listing.
+std::string functions_left_out(const Match& match, Side side) {
+    const Object machine = match.topology(side).machine();
+    const bool is_excerpt = is_unread(machine, "pci_rest");
+    if (!is_excerpt && !is_unread(machine, "pci_end")) {
+        return "";
+    }
+    std::vector<std::string> cards;
+    std::vector<std::string> others;
+    for (const Object function : match.all(Kind::pci)[opposite(side)]) {
+        if (!match.paired(function) && !match.is_missed(function) && is_endpoint(function) && !is_link_end(function) &&
+            !is_stand_in(function)) {
+            (role_of(function) != Role::other ? cards : others).push_back(function.selector());
+        }
+    }
+    std::ranges::move(others, std::back_inserter(cards));
+    return cards.empty() ? ""
+                         : fmt::format("{} ({}; the report {})", count_of(cards.size(), "PCI function"),
+                                       list_of(cards, 4), is_excerpt ? "is an excerpt" : "may be cut off");
 }
 
 /// The kinds of which a side has none, where that says more about the file than about the machine.
@@ -106,7 +148,7 @@ std::vector<std::string> kinds_left_out(const Match& match, Side side) {
         if (!own.all(kind).empty() || others.all(kind).empty() || match.is_missed(others.all(kind).front())) {
             continue;
         }
-        const bool told = is_unread(own.machine(), to_string(kind)) || is_unread(own.machine(), "pci");
+        const bool told = is_unread(own.machine(), to_string(kind)) || lacks_topic(own.machine(), "pci_others");
         const bool implied =
             kind == Kind::net && (!captured || own.all(Kind::pci).empty() != others.all(Kind::pci).empty());
         if (captured ? (kind == Kind::pci || kind == Kind::net) && !told && !implied : !implied) {
@@ -158,7 +200,8 @@ std::vector<std::string> parts_left_out(const Match& match, Side side) {
         if (!match.paired(link) && is_there(attr::from) &&
             (is_there(attr::to) || !match.same_source() || match.all(Kind::link)[side].empty()) &&
             !(match.is_missed(link) && (match.same_source() || match.all(Kind::link)[side].empty())) &&
-            !is_unread(match.topology(side).machine(), "gpu")) {
+            !is_unread(match.topology(side).machine(), "gpu") &&
+            !lacks_topic(*match.partner(*follow(link, attr::from)), "nvlink")) {
             fabrics.insert((match.all(Kind::link)[side].empty() ? "" : "some ") + product_name(link) + " connections");
         }
     }
@@ -182,7 +225,9 @@ std::vector<Change> not_compared(const Match& match) {
                                  .brief = "not compared: " + what});
             }
         };
-        note(Severity::warning, "unread in", unread_on(match, side));
+        note(Severity::warning, "unread in", unread_on(match, side, false));
+        note(Severity::warning, "absent from", functions_left_out(match, side));
+        note(Severity::info, "unread in", unread_on(match, side, true));
         std::vector<std::string> absent = kinds_left_out(match, side);
         if (match.sees(side, Sight::all_devices)) {
             note(Severity::warning, "absent from", fmt::to_string(fmt::join(std::exchange(absent, {}), ", ")));

@@ -37,12 +37,12 @@ Difference absence_of(const Comparison& comparison, std::span<const Object> obje
     const bool removed = absence.kind == ChangeKind::removed;
     (removed ? absence.old_value : absence.new_value) = cpus.to_string();
     absence.attribute = AttributeId::cpus;
-    if (are_offline(comparison.match, objects)) {
+    if (!cpus.empty() && are_offline(comparison.match, objects)) {
         absence.attribute = AttributeId::offline_cpus;
         std::swap(absence.old_value, absence.new_value);
         absence.what = removed ? "offline" : "online now";
     }
-    absence.detail = fmt::format(" ({})", cpu_list(cpus));
+    absence.detail = cpus.empty() ? "" : fmt::format(" ({})", cpu_list(cpus));
     // `detail` already lists CPUs.
     (objects.front().kind() == Kind::cpu ? absence.covers : absence.with).assign(objects.begin() + 1, objects.end());
     return absence;
@@ -196,8 +196,9 @@ void report_packages(Comparison& comparison) {
     for (const Side side : sides) {
         for (const Object& package : comparison.match.all(Kind::package)[side]) {
             // Where its cores are still there, only the other side's knowledge of packages is lacking.
-            if (comparison.match.is_missed(package) && !comparison.match.cores.golden.empty() &&
-                !comparison.match.paired_below(package)) {
+            const bool comparable =
+                !comparison.match.cores.golden.empty() || !comparison.match.all(Kind::package)[opposite(side)].empty();
+            if (comparison.match.is_missed(package) && comparable && !comparison.match.paired_below(package)) {
                 comparison.log.add(absence_of(comparison, {&package, 1}));
             }
         }
