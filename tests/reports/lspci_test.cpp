@@ -2,6 +2,7 @@
 #include <regex>
 #include <topofile/check.hpp>
 
+#include "base/archive.hpp"
 #include "model/sources.hpp"
 #include "reports/samples.hpp"
 
@@ -9,27 +10,34 @@ namespace topofile::test {
 namespace {
 
 constexpr std::string_view ids = "address pci_class pci_vendor pci_device pci_revision";
-constexpr std::string_view from_config = "parent port_type link_speed link_width max_link_speed max_link_width acs_control serial cxl_type";
+constexpr std::string_view from_config =
+    "parent port_type link_speed link_width max_link_speed max_link_width acs_control serial cxl_type";
 
 Topology guest(const std::string& name) { return open(fixture("guests/" + name + ".tar.xz")); }
 Topology listing(const std::string& name) { return open(fixture("guests/" + name + ".truth/lspci-whole.txt.xz")); }
 
 class Guest : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Lspci, Guest,
-                         testing::Values("cxl-idle", "cxl-pmem-2way", "cxl-pmem-2way-online", "cxl-ram-1way", "cxl-ram-switch-2way", "cxl-ram-switch-4way",
-                                         "pcie-node", "pcie-node-cpu-offline", "pcie-node-nic-missing", "pcie-node-nvme-moved", "pcie-node-reboot", "pcie-node-renumbered"));
+                         testing::Values("cxl-idle", "cxl-pmem-2way", "cxl-pmem-2way-online", "cxl-ram-1way",
+                                         "cxl-ram-switch-2way", "cxl-ram-switch-4way", "pcie-node",
+                                         "pcie-node-cpu-offline", "pcie-node-nic-missing", "pcie-node-nvme-moved",
+                                         "pcie-node-reboot", "pcie-node-renumbered"));
 
 TEST_P(Guest, ItsTextHoldsWhatItsSysfsHoldsAndMatchesItBothWays) {
     const Topology captured = guest(GetParam());
     const Topology listed = listing(GetParam());
-    const std::string names = fmt::format("{} {} pci_interface slot driver iommu_group physical_function virtual_functions secondary_bus", ids, from_config);
+    const std::string names =
+        fmt::format("{} {} pci_interface slot driver iommu_group physical_function virtual_functions secondary_bus",
+                    ids, from_config);
     EXPECT_EQ(rows(listed, "pci:all", names), rows(captured, "pci:all", names));
     EXPECT_THAT(changes(captured, listed, Severity::warning), IsEmpty());
     EXPECT_THAT(changes(listed, captured, Severity::warning), IsEmpty());
 }
 
 TEST(Lspci, TheSiblingsFaultsAreNamedFromTheTextsAlone) {
-    const auto against = [](const std::string& name) { return changes(listing("pcie-node"), listing("pcie-node-" + name)); };
+    const auto against = [](const std::string& name) {
+        return changes(listing("pcie-node"), listing("pcie-node-" + name));
+    };
     EXPECT_THAT(against("nic-missing"), ElementsAre(testing::ContainsRegex("^pci:0000:83:00.0: .*missing")));
     EXPECT_THAT(against("nvme-moved"), ElementsAre(testing::ContainsRegex("^pci:0000:44:00.0: .*moved")));
     EXPECT_THAT(against("renumbered"), IsEmpty());
@@ -38,23 +46,29 @@ TEST(Lspci, TheSiblingsFaultsAreNamedFromTheTextsAlone) {
 
 /// What `lspci -x` prints of the guest's configuration spaces, under names that say nothing.
 std::string dump_of_guest(std::size_t bytes) {
-    const TempDir folder;
-    EXPECT_EQ(shell("tar xf $FIXTURES/guests/pcie-node.tar.xz", folder.path()).status, 0);
+    std::map<std::string, std::string> configs;
+    read_tar_file(fixture("guests/pcie-node.tar.xz"), {SIZE_MAX, SIZE_MAX, SIZE_MAX}, [&](TarMember&& member) {
+        if (const std::filesystem::path path = member.path; path.filename() == "config") {
+            configs.emplace(path.parent_path().filename(), member.content.substr(0, bytes));
+        }
+    });
     std::string text;
     for (const std::string& address : rows(guest("pcie-node"), "pci[pci_device!=0x10ca]", "address")) {
-        text += address + " Unassigned class [ff00]: Nobody\n";
-        const std::string config = read_text(folder / "pcie-node/sys/bus/pci/devices" / address / "config").substr(0, bytes);
+        text += address + " Other: Nobody\n";
+        const std::string& config = configs.at(address);
         for (std::size_t at = 0; at < config.size(); at += 16) {
-            text += fmt::format("{:02x}: {:02x}\n", at, fmt::join(std::vector<std::uint8_t>(&config[at], &config[at] + 16), " "));
+            text += fmt::format("{:02x}: {:02x}\n", at,
+                                fmt::join(std::vector<std::uint8_t>(&config[at], &config[at] + 16), " "));
         }
     }
-    return replaced(text, "Unassigned class [ff00]", "Other");
+    return text;
 }
 
 TEST(Lspci, ADumpGivesAsMuchAsItsLength) {
     const Topology captured = guest("pcie-node");
     const auto same = [&](const Topology& dumped, const std::string& names) {
-        EXPECT_EQ(rows(dumped, "nic:all drive:all pci[pci_vendor=0x1b36]", names), rows(captured, "nic:all drive:all pci[pci_vendor=0x1b36]", names));
+        EXPECT_EQ(rows(dumped, "nic:all drive:all pci[pci_vendor=0x1b36]", names),
+                  rows(captured, "nic:all drive:all pci[pci_vendor=0x1b36]", names));
     };
     same(report(dump_of_guest(4096)), fmt::format("{} {}", ids, from_config));
     const Topology standard = report(dump_of_guest(256));
@@ -67,23 +81,38 @@ TEST(Lspci, ADumpGivesAsMuchAsItsLength) {
 
 TEST(Lspci, EveryTerseFormGivesTheSameIds) {
     for (const char* const text : {
-             "00:03.0 Ethernet controller: Intel Corporation 82574L Gigabit Network Connection (rev 02)\n",
-             "0000:00:03.0 Ethernet controller [0200]: Intel Corporation Newer name [8086:10d3] (rev 02)\n",
-             "00:03.0 0200: 8086:10d3 (rev 02)\n",
-             "00:03.0 Class 0200: Device 8086:10d3 (rev 02)\n",
-             "00:03.0 Ethernet controller: Intel Corporation Device 10d3 (rev 02)\n",
-             "00:03.0 \"Ethernet controller\" \"Intel Corporation\" \"82574L Gigabit Network Connection\" -r02 \"\" \"\"\n",
-             "00:03.0 \"0200\" \"8086\" \"10d3\" -r02 \"8086\" \"0000\"\n",
-             "Slot:\t00:03.0\nClass:\tEthernet controller [0200]\nVendor:\tIntel [8086]\nDevice:\tX [10d3]\nRev:\t02\n",
+             "00:03.0 Ethernet controller: Intel Corporation 82540EM Gigabit Ethernet Controller (rev 02)\n",
+             "0000:00:03.0 Ethernet controller [0200]: Intel Corporation Newer name [8086:100e] (rev 02)\n",
+             "00:03.0 0200: 8086:100e (rev 02)\n",
+             "00:03.0 Class 0200: Device 8086:100e (rev 02)\n",
+             "00:03.0 Ethernet controller: Intel Corporation Device 100e (rev 02)\n",
+             "00:03.0 \"Ethernet controller\" \"Intel Corporation\" \"82540EM Gigabit Ethernet Controller\" -r02 \"\" "
+             "\"\"\n",
+             "00:03.0 \"0200\" \"8086\" \"100e\" -r02 \"8086\" \"0000\"\n",
+             "Slot:\t00:03.0\nClass:\tEthernet controller [0200]\nVendor:\tIntel [8086]\nDevice:\tX [100e]\nRev:\t02\n",
          }) {
-        EXPECT_THAT(rows(report(text), "pci:all", ids), ElementsAre("0000:00:03.0 0x0200 0x8086 0x10d3 0x02")) << text;
+        EXPECT_THAT(rows(report(text), "pci:all", ids), ElementsAre("0000:00:03.0 0x0200 0x8086 0x100e 0x02")) << text;
     }
 }
 
+TEST(Lspci, ANameThatTwoDevicesHaveGivesNoId) {
+    EXPECT_THAT(rows(report("00:03.0 Ethernet controller: Intel Corporation 82574L Gigabit Network Connection\n"),
+                     "nic:all", "pci_vendor pci_device"),
+                ElementsAre("0x8086 -"));
+}
+
+TEST(Lspci, ProseAfterAListingIsNoPartOfIt) {
+    const std::string listing = "00:00.0 0600: 8086:09a2\n00:03.0 0200: 8086:100e\n";
+    EXPECT_EQ(as_xml(report(listing + "Driver: 550.54\nRev: B\n00:03.0 Problem: it is slow\n")),
+              as_xml(report(listing)));
+}
+
 TEST(Lspci, ANameThatMatchesOnlyRoughlyGivesNoId) {
-    const Topology listed = report("00:03.0 Ethernet controller: Intel Corporation 82574L Gigabit\n"
-                                   "00:04.0 Ethernet controller: Nobody Ltd. Card\n");
-    EXPECT_THAT(rows(listed, "nic:all", "pci_vendor pci_device device_name"), ElementsAre("0x8086 - 82574L Gigabit", "- - Nobody Ltd. Card"));
+    const Topology listed = report(
+        "00:03.0 Ethernet controller: Intel Corporation 82574L Gigabit\n"
+        "00:04.0 Ethernet controller: Nobody Ltd. Card\n");
+    EXPECT_THAT(rows(listed, "nic:all", "pci_vendor pci_device device_name"),
+                ElementsAre("0x8086 - 82574L Gigabit", "- - Nobody Ltd. Card"));
 }
 
 TEST(Lspci, WithoutBusNumbersTheTreeIsUnknownAndNothingHasMoved) {
@@ -101,8 +130,9 @@ TEST(Lspci, ALossShowsBetweenTerseListings) {
 }
 
 TEST(Lspci, WithoutRootLinksAndAcsAreUnread) {
-    const Topology listed = report("00:00.0 Host bridge [0600]: Intel Corporation Device [8086:09a2]\n"
-                                   "\tFlags: fast devsel, NUMA node 1, IOMMU group 7\n\tCapabilities: <access denied>\n");
+    const Topology listed = report(
+        "00:00.0 Host bridge [0600]: Intel Corporation Device [8086:09a2]\n"
+        "\tFlags: fast devsel, NUMA node 1, IOMMU group 7\n\tCapabilities: <access denied>\n");
     EXPECT_THAT(rows(listed, "pci:all", "iommu_group"), ElementsAre("7"));
     EXPECT_THAT(rows(listed, "host_bridge:all", "numa_node"), ElementsAre("1"));
     EXPECT_THAT(as_xml(listed), HasSubstr(R"(<unread topic="pci_link" reason="not root"/>)"));
@@ -117,17 +147,19 @@ TEST(Lspci, CheckFindsTheNarrowLink) {
 }
 
 TEST(Lspci, ACardThatFellOffTheBusDoesNotAnswer) {
-    const std::string fallen = replaced(without(sample("lspci.txt"), "0000:14:00.0", "0000:15:00.0"), "0000:15:00.0",
-                                        "0000:14:00.0 VGA compatible controller [0300]: NVIDIA Corporation Device [10de:2230] (rev ff) (prog-if ff)\n"
-                                        "\t!!! Unknown header type 7f\n\tKernel driver in use: nvidia\n\n0000:15:00.0");
+    const std::string fallen = replaced(
+        without(sample("lspci.txt"), "0000:14:00.0", "0000:15:00.0"), "0000:15:00.0",
+        "0000:14:00.0 VGA compatible controller [0300]: NVIDIA Corporation Device [10de:2230] (rev ff) (prog-if ff)\n"
+        "\t!!! Unknown header type 7f\n\tKernel driver in use: nvidia\n\n0000:15:00.0");
     EXPECT_THAT(changes(report(sample("lspci.txt")), report(fallen)), ElementsAre(HasSubstr("does not answer")));
 }
 
 TEST(Lspci, AnExcerptHasLostNothing) {
     const std::string whole = sample("lspci.txt");
     const std::string one = without(without(whole, "0000:00:00.0", "0000:14:00.0"), "0000:15:00.0");
-    for (const std::string& text : {one, "$ lspci -s 00:00.0 -vvv\n" + without(whole, "0000:10:01.0") + "$ lspci -vvv -s 14:00.0\n" + one,
-                                    without(whole, "0000:00:00.0", "0000:12:01.0")}) {
+    for (const std::string& text :
+         {one, "$ lspci -s 00:00.0 -vvv\n" + without(whole, "0000:10:01.0") + "$ lspci -vvv -s 14:00.0\n" + one,
+          without(whole, "0000:00:00.0", "0000:12:01.0")}) {
         EXPECT_TRUE(is_unread(report(text).machine(), "pci_rest"));
         EXPECT_THAT(changes(report(whole), report(text)), IsEmpty());
     }

@@ -53,7 +53,9 @@ void join_processors(Processors&& added, Processors& known) {
         ListedNode& earlier = known.nodes[id];
         join_value(earlier.cpus, node.cpus, added.where, fmt::format("the CPUs of NUMA node {}", id));
         earlier.memory = earlier.memory ? earlier.memory : node.memory;
-        earlier.distances = std::move(earlier.distances.empty() ? node.distances : earlier.distances);
+        if (earlier.distances.empty()) {
+            earlier.distances = std::move(node.distances);
+        }
     }
     if (!added.offline.empty()) {
         known.offline = std::move(added.offline);

@@ -50,7 +50,9 @@ void join_function(PciAddress address, ListedFunction&& added, ListedFunction& k
     }
     known.facts.merge(added.facts);
     known.texts.merge(added.texts);
-    known.dump = std::move(added.dump.size() > known.dump.size() ? added.dump : known.dump);
+    if (added.dump.size() > known.dump.size()) {
+        known.dump = std::move(added.dump);
+    }
     known.shows_buses |= added.shows_buses;
     known.shows_link |= added.shows_link;
     known.shows_config |= added.shows_config;
@@ -62,21 +64,35 @@ public:
     explicit LspciSection(Scanner& scanner) : scanner_(scanner) {}
 
     void take(const Line& line) override {
+        std::optional<Start> doubtful = std::exchange(doubtful_, std::nullopt);
         if (const auto address = heading_address(line.text)) {
-            ListedFunction function{.where = scanner_.at(line)};
-            Heading heading = read_heading(trim(line.text.substr(line.text.find(' '))), function);
-            if (is_heading(heading)) {
-                start(*address, std::move(function), line);
-                // Further lines should have followed, so its name has lost its end.
-                heading.product = line.open && run_.verbose ? "" : heading.product;
-                heading_ = std::move(heading);
+            Start found{.address = *address, .function = {.where = scanner_.at(line)}};
+            found.heading = read_heading(trim(line.text.substr(line.text.find(' '))), found.function);
+            if (!is_heading(found.heading)) {
+                doubtful_ = std::move(found);
+                return;
             }
-        } else if (const auto slot = record_address(line.text)) {
-            start(*slot, {.where = scanner_.at(line)}, line);
-        } else if (current_ != nullptr && !read_dump_line(line.text, *current_)) {
+            // Further lines should have followed, so its name has lost its end.
+            found.heading.product = line.open && run_.verbose ? "" : found.heading.product;
+            start(std::move(found));
+            return;
+        }
+        if (const auto slot = record_address(line.text)) {
+            start({.address = *slot, .function = {.where = scanner_.at(line)}, .is_record = true});
+            return;
+        }
+        const std::string_view name = pair_of(line.text).name;
+        if (doubtful && (name == "00" || name == "Subsystem" || name == "Flags" || name == "Control")) {
+            start(std::move(*doubtful));
+        }
+        // Outside the records of `-vmm`, these are prose.
+        const bool is_prose = !is_record_ && (name == "Driver" || name == "Rev");
+        if (current_ != nullptr && !is_prose && !read_dump_line(line.text, *current_)) {
             note_form(line.text);
-            take_record_line(line);
             read_detail(line, scanner_, *current_);
+            if (is_record_) {
+                take_record_line(line);
+            }
         }
     }
 
@@ -98,6 +114,14 @@ public:
     }
 
 private:
+    /// The first line of a function.
+    struct Start {
+        PciAddress address;
+        ListedFunction function;
+        Heading heading;
+        bool is_record = false;
+    };
+
     /// One run of lspci.
     struct Run {
         std::map<PciAddress, ListedFunction> functions;
@@ -116,13 +140,16 @@ private:
         return !trial.facts.empty() || trial.texts.contains(PciText::vendor_name) || !scanner_.pci_ids().is_installed();
     }
 
-    void start(PciAddress address, ListedFunction function, const Line& line) {
+    void start(Start found) {
         finish_function();
-        if (!run_.functions.empty() && address <= run_.functions.rbegin()->first) {
+        if (!run_.functions.empty() && found.address <= run_.functions.rbegin()->first) {
             finish(false);
         }
-        scanner_.limit(line, run_.functions.size() + 1, limits::reported_functions, "PCI functions");
-        current_ = &run_.functions.emplace(address, std::move(function)).first->second;
+        scanner_.limit({.number = found.function.where.line}, run_.functions.size() + 1, limits::reported_functions,
+                       "PCI functions");
+        current_ = &run_.functions.emplace(found.address, std::move(found.function)).first->second;
+        heading_ = std::move(found.heading);
+        is_record_ = found.is_record;
         run_.last_has_end = false;
     }
 
@@ -239,7 +266,10 @@ private:
     Run run_;
     ListedFunction* current_ = nullptr;
     Heading heading_;
+    bool is_record_ = false;
     std::string vendor_;
+    /// A heading in which no name is known may be prose. The next line tells.
+    std::optional<Start> doubtful_;
 };
 
 }  // namespace

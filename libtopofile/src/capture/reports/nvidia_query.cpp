@@ -144,11 +144,8 @@ private:
             in_instance_ = true;
         }
         // Other lines may be prose, or a complaint in the middle of the output.
-        if (std::ranges::any_of(
-                gpu_fields,
-                [&](const GpuFieldSpec& spec) { return !spec.heading.empty() && line.text.ends_with(spec.heading); }) ||
-            words(line.text).size() <= 4) {
-            heading_ = line.text;
+        for (const GpuFieldSpec& spec : gpu_fields) {
+            heading_ = !spec.heading.empty() && line.text.ends_with(spec.heading) ? spec.heading : heading_;
         }
     }
 
@@ -158,16 +155,18 @@ private:
             gpu_->shows_instances = true;
         }
         for (const GpuFieldSpec& spec : gpu_fields) {
-            if (spec.name == name && heading_.ends_with(spec.heading)) {
+            if (spec.name == name && (spec.heading.empty() || spec.heading == heading_)) {
                 add_gpu_value(in_instance_ ? gpu_->instances.back() : gpu_->values, spec.field, value, gpu_->where);
             }
         }
+        // The last value that is read under any heading.
+        heading_ = name == "Current" || name == "Total" ? "" : heading_;
     }
 
     Scanner& scanner_;
     Query query_;
     QueriedGpu* gpu_ = nullptr;
-    std::string heading_;
+    std::string_view heading_;
     bool in_instance_ = false;
 };
 
