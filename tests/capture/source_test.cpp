@@ -81,7 +81,7 @@ TEST(Source, AListLongerThanAPageIsReadWhole) {
 TEST(Source, WhatIsNoMachineIsRefusedByName) {
     const TempDir dir;
     EXPECT_EQ(error_of([&] { std::ignore = open(dir.path()); }),
-              dir.path().string() + ": not a copy of sysfs: found no folder called sys in it");
+              dir.path().string() + ": not a copy of sysfs: found no folder called sys in it, and no report");
     dir.write("sys/class/net/version", "");
     dir.write("sys/devices/system/version", "");
     EXPECT_THAT(error_of([&] { std::ignore = open(dir / "sys"); }), HasSubstr("this is sysfs itself"));
@@ -128,7 +128,7 @@ TEST(Probes, EachCanBeOffWithoutUpsettingTheOthers) {
         "small.tar",
         capture_in_detail({.root = fixture("guests/cxl-ram-1way.tar.xz"), .snapshot = true}, warnings).snapshot);
     for (const ProbeSetting& setting : probe_settings()) {
-        if (setting.name.find('.') == std::string::npos) {
+        if (setting.name.find('.') == std::string::npos && setting.fallback == "on") {
             const Topology topology = capture({.root = small, .settings = {{setting.name, "off"}}}, warnings);
             EXPECT_THAT(table_of(topology, Kind::unread, "topic"), Contains(setting.name));
             EXPECT_THAT(messages(std::exchange(warnings, {})), IsEmpty()) << setting.name;

@@ -13,6 +13,14 @@ template <class Spec>
 std::vector<Spec> up_to(std::span<const Spec> table, unsigned minor) {
     std::vector<Spec> rows(table.begin(), table.end());
     std::erase_if(rows, [minor](const Spec& row) { return row.since > minor; });
+    if constexpr (std::is_same_v<Spec, AttributeSpec>) {
+        for (AttributeSpec& row : rows) {
+            // The one choice that a later version has added to an older attribute.
+            if (row.id == AttributeId::source && minor < 1) {
+                row.choices = row.choices.substr(0, row.choices.find(" report"));
+            }
+        }
+    }
     return rows;
 }
 

@@ -47,7 +47,7 @@ TEST(Lspci, TheSiblingsFaultsAreNamedFromTheTextsAlone) {
 /// What `lspci -x` prints of the guest's configuration spaces, under names that say nothing.
 std::string dump_of_guest(std::size_t bytes) {
     std::map<std::string, std::string> configs;
-    read_tar_file(fixture("guests/pcie-node.tar.xz"), {SIZE_MAX, SIZE_MAX, SIZE_MAX}, [&](TarMember&& member) {
+    read_tar_file(fixture("guests/pcie-node.tar.xz"), {1 << 30, 1 << 30, 1 << 30}, [&](TarMember&& member) {
         if (const std::filesystem::path path = member.path; path.filename() == "config") {
             configs.emplace(path.parent_path().filename(), member.content.substr(0, bytes));
         }
@@ -81,17 +81,17 @@ TEST(Lspci, ADumpGivesAsMuchAsItsLength) {
 
 TEST(Lspci, EveryTerseFormGivesTheSameIds) {
     for (const char* const text : {
-             "00:03.0 Ethernet controller: Intel Corporation 82540EM Gigabit Ethernet Controller (rev 02)\n",
-             "0000:00:03.0 Ethernet controller [0200]: Intel Corporation Newer name [8086:100e] (rev 02)\n",
-             "00:03.0 0200: 8086:100e (rev 02)\n",
-             "00:03.0 Class 0200: Device 8086:100e (rev 02)\n",
-             "00:03.0 Ethernet controller: Intel Corporation Device 100e (rev 02)\n",
-             "00:03.0 \"Ethernet controller\" \"Intel Corporation\" \"82540EM Gigabit Ethernet Controller\" -r02 \"\" "
+             "00:03.0 Ethernet controller: Intel Corporation I350 Gigabit Network Connection (rev 02)\n",
+             "0000:00:03.0 Ethernet controller [0200]: Intel Corporation Newer name [8086:1521] (rev 02)\n",
+             "00:03.0 0200: 8086:1521 (rev 02)\n",
+             "00:03.0 Class 0200: Device 8086:1521 (rev 02)\n",
+             "00:03.0 Ethernet controller: Intel Corporation Device 1521 (rev 02)\n",
+             "00:03.0 \"Ethernet controller\" \"Intel Corporation\" \"I350 Gigabit Network Connection\" -r02 \"\" "
              "\"\"\n",
-             "00:03.0 \"0200\" \"8086\" \"100e\" -r02 \"8086\" \"0000\"\n",
-             "Slot:\t00:03.0\nClass:\tEthernet controller [0200]\nVendor:\tIntel [8086]\nDevice:\tX [100e]\nRev:\t02\n",
+             "00:03.0 \"0200\" \"8086\" \"1521\" -r02 \"8086\" \"0000\"\n",
+             "Slot:\t00:03.0\nClass:\tEthernet controller [0200]\nVendor:\tIntel [8086]\nDevice:\tX [1521]\nRev:\t02\n",
          }) {
-        EXPECT_THAT(rows(report(text), "pci:all", ids), ElementsAre("0000:00:03.0 0x0200 0x8086 0x100e 0x02")) << text;
+        EXPECT_THAT(rows(report(text), "pci:all", ids), ElementsAre("0000:00:03.0 0x0200 0x8086 0x1521 0x02")) << text;
     }
 }
 

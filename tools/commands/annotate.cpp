@@ -2,6 +2,7 @@
 #include <topofile/io.hpp>
 
 #include "cli/common.hpp"
+#include "cli/console.hpp"
 #include "cli/output.hpp"
 
 namespace topofile::cli {
