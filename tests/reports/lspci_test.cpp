@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <regex>
 #include <topofile/check.hpp>
+#include <topofile/distance.hpp>
 
 #include "base/archive.hpp"
 #include "model/sources.hpp"
@@ -118,6 +119,8 @@ TEST(Lspci, ANameThatMatchesOnlyRoughlyGivesNoId) {
 TEST(Lspci, WithoutBusNumbersTheTreeIsUnknownAndNothingHasMoved) {
     const Topology terse = report(std::regex_replace(sample("lspci.txt"), std::regex("\t.*\n"), ""));
     EXPECT_TRUE(is_unread(terse.machine(), "pci_tree"));
+    EXPECT_THAT(distance(terse, terse.at("gpu:0"), terse.at("gpu:1")).notes,
+                Contains(HasSubstr("does not show the PCI tree")));
     EXPECT_THAT(rows(terse, "gpu:all", "link_width driver"), Each("- -"));
     EXPECT_THAT(changes(report(sample("lspci.txt")), terse), IsEmpty());
     EXPECT_THAT(changes(terse, report(sample("lspci.txt"))), IsEmpty());

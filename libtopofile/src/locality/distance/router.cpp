@@ -17,6 +17,7 @@
 #include "model/describe.hpp"
 #include "model/pcie_link.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 
 namespace topofile {
 namespace locality {
@@ -322,8 +323,18 @@ bool are_remote(Object node, Object other) {
 bool lies_on_cards(Object object) { return enclosing(object, Kind::cxl_region) || !end_of(object).cards.empty(); }
 
 std::vector<std::string> notes_on_unseen(const GpuLinks& links, std::span<const Object> objects) {
-    return mapped(links.unseen_among(objects),
-                  [](const std::string& clause) { return clause + ", so only the way over PCIe is given"; });
+    std::vector<std::string> notes = mapped(links.unseen_among(objects), [](const std::string& clause) {
+        return clause + ", so only the way over PCIe is given";
+    });
+    const auto is_function = [](Object object) { return function_of(object).kind() == Kind::pci; };
+    const auto is_adrift = [&](Object object) {
+        const auto holder = is_function(object) ? function_of(object).parent() : std::nullopt;
+        return holder && holder->kind() == Kind::host_bridge && is_invented(*holder) && is_unread(object, "pci_tree");
+    };
+    if (std::ranges::count_if(objects, is_function) > 1 && std::ranges::any_of(objects, is_adrift)) {
+        notes.emplace_back("the report does not show the PCI tree, so these may be nearer or farther than is given");
+    }
+    return notes;
 }
 
 std::optional<Object> shared_by(Object one, Object other) {
