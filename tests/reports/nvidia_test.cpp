@@ -12,7 +12,9 @@ namespace {
 using Cells = std::vector<std::vector<std::string>>;
 
 std::string matrix_text(const Cells& cells, std::size_t gpus) {
-    const auto name = [gpus](std::size_t index) { return index < gpus ? fmt::format("GPU{}", index) : fmt::format("NIC{}", index - gpus); };
+    const auto name = [gpus](std::size_t index) {
+        return index < gpus ? fmt::format("GPU{}", index) : fmt::format("NIC{}", index - gpus);
+    };
     std::string heading;
     std::string text;
     for (std::size_t row = 0; row < cells.size(); ++row) {
@@ -37,23 +39,31 @@ std::string path(const Topology& topology, std::string_view from, std::string_vi
 TEST(NvidiaSmi, TheTextAndTheXmlOfAQueryGiveTheSameGpus) {
     const Topology queried = report(sample("nvidia-smi-q.txt"));
     EXPECT_EQ(as_xml(report(sample("nvidia-smi-q-x.xml"))), as_xml(queried));
-    EXPECT_THAT(rows(queried, "gpu:3", "address model serial firmware gpu_memory pci_device pci_subdevice driver_version"),
-                ElementsAre(fmt::format("0000:94:00.0 NVIDIA RTX A6000 1320000007703 94.02.5C.00.02 {} 0x2230 0x1459 550.54.15", 49140ULL << 20)));
-    EXPECT_THAT(rows(queried, "gpu:all", "link_speed link_width max_link_width"), ElementsAre("16 16 16", "16 16 16", "16 16 16", "16 8 16"));
+    EXPECT_THAT(
+        rows(queried, "gpu:3", "address model serial firmware gpu_memory pci_device pci_subdevice driver_version"),
+        ElementsAre(fmt::format("0000:94:00.0 NVIDIA RTX A6000 1320000007703 94.02.5C.00.02 {} 0x2230 0x1459 550.54.15",
+                                49140ULL << 20)));
+    EXPECT_THAT(rows(queried, "gpu:all", "device_minor"), ElementsAre("0", "1", "2", "3"));
+    EXPECT_THAT(rows(queried, "gpu:all", "link_speed link_width max_link_width"),
+                ElementsAre("16 16 16", "16 16 16", "16 16 16", "16 8 16"));
 }
 
 TEST(NvidiaSmi, WhatItCouldNotReadIsUnknown) {
     for (const char* const word : {"N/A", "Unknown Error", "GPU is lost", "[Insufficient Permissions]"}) {
-        const std::string text = replaced(replaced(sample("nvidia-smi-q.txt"), "94.02.5C.00.02", word), "49140 MiB", word);
+        const std::string text =
+            replaced(replaced(sample("nvidia-smi-q.txt"), "94.02.5C.00.02", word), "49140 MiB", word);
         EXPECT_THAT(rows(report(text), "gpu:all", "firmware gpu_memory"), Each("- -"));
     }
 }
 
 TEST(NvidiaSmi, MigInstancesArePartitions) {
     const auto instance = [](int units, int mebibytes) {
-        return fmt::format("MIG Device\nIndex : 0\nShared\nMultiprocessor count : {}\nShared FB Memory Usage\nTotal : {} MiB\n", units, mebibytes);
+        return fmt::format(
+            "MIG Device\nIndex : 0\nShared\nMultiprocessor count : {}\nShared FB Memory Usage\nTotal : {} MiB\n", units,
+            mebibytes);
     };
-    const Topology split = report("Attached GPUs : 1\nGPU 00000000:01:00.0\nMIG Mode\nCurrent : Enabled\n" + instance(60, 2) + instance(16, 1) +
+    const Topology split = report("Attached GPUs : 1\nGPU 00000000:01:00.0\nMIG Mode\nCurrent : Enabled\n" +
+                                  instance(60, 2) + instance(16, 1) +
                                   "Accounting Mode : Disabled\nFB Memory Usage\nTotal : 4 MiB\n"
                                   "GPU 0: H (UUID: GPU-11111111-1111-2222-3333-444455556660)\n"
                                   "  MIG 1g.10gb     Device  1: (UUID: MIG-21111111-1111-2222-3333-444455556660)\n");
@@ -65,7 +75,8 @@ TEST(NvidiaSmi, MigInstancesArePartitions) {
 TEST(NvidiaSmi, AGpuThatIsGoneFromAWholeQueryIsLost) {
     const std::string whole = sample("nvidia-smi-q.txt");
     const std::string fewer = without(whole, "GPU 00000000:14", "GPU 00000000:93");
-    EXPECT_THAT(changes(report(whole), report(replaced(fewer, ": 4\nGPU", ": 3\nGPU"))), ElementsAre(testing::ContainsRegex("^pci:0000:14:00.0: .*missing")));
+    EXPECT_THAT(changes(report(whole), report(replaced(fewer, ": 4\nGPU", ": 3\nGPU"))),
+                ElementsAre(testing::ContainsRegex("^pci:0000:14:00.0: .*missing")));
     // As with `-i`.
     EXPECT_THAT(changes(report(whole), report(fewer)), IsEmpty());
 }
@@ -80,30 +91,40 @@ TEST(NvidiaSmi, AGpuThatItCannotReachIsNamed) {
 TEST(NvidiaSmi, InactiveLinksAreCountedAndTheirLossIsAnError) {
     const std::string healthy = sample("nvlink-s.txt");
     const std::string sick = replaced(healthy, "2)\n\t Link 0: 14.062 GB/s", "2)\n\t Link 0: <inactive>");
-    EXPECT_THAT(rows(report(sick), "gpu:1-2", "nvlinks inactive_nvlinks nvlink_rate"), ElementsAre("4 0 14062000000", "3 1 14062000000"));
+    EXPECT_THAT(rows(report(sick), "gpu:1-2", "nvlinks inactive_nvlinks nvlink_rate"),
+                ElementsAre("4 0 14062000000", "3 1 14062000000"));
     EXPECT_THAT(changes(report(healthy), report(sick)), ElementsAre(testing::ContainsRegex("gpu:2.*4 -> 3")));
     const std::string start = "GPU 0: A (UUID: GPU-11111111-1111-2222-3333-444455556660)\n";
-    EXPECT_THAT(rows(report(start + "NVML: Unable to retrieve NVLink information as all links are inActive\n"), "gpu:0", "nvlinks"), ElementsAre("0"));
-    EXPECT_THAT(rows(report(start + "Nvlink queries are not supported for Devices in MIG mode\n"), "gpu:0", "nvlinks"), ElementsAre("-"));
+    EXPECT_THAT(rows(report(start + "NVML: Unable to retrieve NVLink information as all links are inActive\n"), "gpu:0",
+                     "nvlinks"),
+                ElementsAre("0"));
+    EXPECT_THAT(rows(report(start + "Nvlink queries are not supported for Devices in MIG mode\n"), "gpu:0", "nvlinks"),
+                ElementsAre("-"));
 }
 
 TEST(NvidiaSmi, TheMatrixAndThePeersGiveTheSameLinks) {
-    for (const char* const names : {"lspci.txt nvlink-s.txt topo-m.txt", "nvidia-smi-q.txt nvlink-R.txt nvlink-s.txt"}) {
+    for (const char* const names :
+         {"lspci.txt nvlink-s.txt topo-m.txt", "nvidia-smi-q.txt nvlink-R.txt nvlink-s.txt"}) {
         EXPECT_THAT(rows(report(sample(names)), "link:all", "from to link_count bandwidth"),
-                    ElementsAre("pci:0000:13:00.0 pci:0000:14:00.0 4 56248000000", "pci:0000:14:00.0 pci:0000:13:00.0 4 56248000000",
-                                "pci:0000:93:00.0 pci:0000:94:00.0 4 56248000000", "pci:0000:94:00.0 pci:0000:93:00.0 4 56248000000"));
+                    ElementsAre("pci:0000:13:00.0 pci:0000:14:00.0 4 56248000000",
+                                "pci:0000:14:00.0 pci:0000:13:00.0 4 56248000000",
+                                "pci:0000:93:00.0 pci:0000:94:00.0 4 56248000000",
+                                "pci:0000:94:00.0 pci:0000:93:00.0 4 56248000000"));
     }
 }
 
 TEST(NvidiaSmi, LinksThatAreGoneFromTheMatrixAreLostButNotThoseThatNobodyAskedFor) {
     const Topology golden = report(sample("nvidia-smi-q.txt topo-m.txt"));
-    EXPECT_THAT(changes(golden, report(replaced(sample("nvidia-smi-q.txt topo-m.txt"), "NV4", "PIX"))), Contains(testing::ContainsRegex("[Nn][Vv][Ll]ink")));
+    EXPECT_THAT(changes(golden, report(replaced(sample("nvidia-smi-q.txt topo-m.txt"), "NV4", "PIX"))),
+                Contains(testing::ContainsRegex("[Nn][Vv][Ll]ink")));
     EXPECT_THAT(changes(golden, report(sample("nvidia-smi-q.txt"))), IsEmpty());
 }
 
 TEST(NvidiaSmi, MoreLinksThanAGpuHasMeanASwitch) {
-    EXPECT_THAT(rows(report(matrix_text(all_pairs(8, "NV18"), 8)), "link[to=pci:fffd:ff:1f.7]", "link_count"), testing::AllOf(testing::SizeIs(8), Each("18")));
-    EXPECT_THAT(rows(report(matrix_text(all_pairs(4, "NV6"), 4)), "link:all", "link_count"), testing::AllOf(testing::SizeIs(12), Each("6")));
+    EXPECT_THAT(rows(report(matrix_text(all_pairs(8, "NV18"), 8)), "link[to=pci:fffd:ff:1f.7]", "link_count"),
+                testing::AllOf(testing::SizeIs(8), Each("18")));
+    EXPECT_THAT(rows(report(matrix_text(all_pairs(4, "NV6"), 4)), "link:all", "link_count"),
+                testing::AllOf(testing::SizeIs(12), Each("6")));
 }
 
 TEST(NvidiaSmi, AMatrixAloneGivesNicsAndAffinity) {
@@ -128,14 +149,18 @@ TEST(NvidiaSmi, TheTreeOfARandomMatrixHasItsDistances) {
         for (std::size_t one = 0; one < places.size(); ++one) {
             for (std::size_t other = 0; other < one; ++other) {
                 const bool linked = one < gpus && random() % 3 == 0;
-                cells[one][other] = cells[other][one] = linked ? "NV2" : classes.at(4 - std::bit_width(places[one] ^ places[other]));
+                cells[one][other] = cells[other][one] =
+                    linked ? "NV2" : classes.at(4 - std::bit_width(places[one] ^ places[other]));
             }
         }
         const Topology matrix = report(matrix_text(cells, gpus));
-        const auto name = [gpus](std::size_t index) { return index < gpus ? fmt::format("gpu:{}", index) : fmt::format("nic:{}", index - gpus); };
+        const auto name = [gpus](std::size_t index) {
+            return index < gpus ? fmt::format("gpu:{}", index) : fmt::format("nic:{}", index - gpus);
+        };
         for (std::size_t one = 0; one < places.size(); ++one) {
             for (std::size_t other = 0; other < places.size(); ++other) {
-                ASSERT_EQ(path(matrix, name(one), name(other)), cells[one][other] == "NV2" ? "NV" : cells[one][other]) << matrix_text(cells, gpus);
+                ASSERT_EQ(path(matrix, name(one), name(other)), cells[one][other] == "NV2" ? "NV" : cells[one][other])
+                    << matrix_text(cells, gpus);
             }
         }
     }
@@ -144,15 +169,19 @@ TEST(NvidiaSmi, TheTreeOfARandomMatrixHasItsDistances) {
 TEST(NvidiaSmi, AMatrixThatFitsNoTreeSaysSo) {
     EXPECT_THAT(warnings_of("GPU0 GPU1 GPU2\nGPU0 X PIX SYS\nGPU1 PIX X PIX\nGPU2 SYS PIX X\n"),
                 ElementsAre("ticket:1:1: no tree has these distances; GPU0 and GPU2 are nearer than the matrix says"));
-    EXPECT_THAT(warnings_of("GPU0 GPU1\nGPU0 X PIX\nGPU1 PIZ X\n"), ElementsAre(R"(ticket:3:1: expected a class such as PIX or NV4, found "PIZ")"));
+    EXPECT_THAT(warnings_of("GPU0 GPU1\nGPU0 X PIX\nGPU1 PIZ X\n"),
+                ElementsAre(R"(ticket:3:1: expected a class such as PIX or NV4, found "PIZ")"));
 }
 
 TEST(NvidiaSmi, TheNumbersOfAJobsGpusAreNotTakenForTheMachines) {
     const std::string matrix = "GPU0 GPU1\nGPU0 X NV4\nGPU1 NV4 X\n";
-    EXPECT_THAT(warnings_of(sample("lspci.txt") + matrix), Each(HasSubstr("cannot tell which of the machine's 4 NVIDIA GPUs")));
-    const std::string query = replaced(without(sample("nvidia-smi-q.txt"), "GPU 00000000:13", "GPU 00000000:93"), ": 4\nGPU", ": 2\nGPU");
+    EXPECT_THAT(warnings_of(sample("lspci.txt") + matrix),
+                Each(HasSubstr("cannot tell which of the machine's 4 NVIDIA GPUs")));
+    const std::string query =
+        replaced(without(sample("nvidia-smi-q.txt"), "GPU 00000000:13", "GPU 00000000:93"), ": 4\nGPU", ": 2\nGPU");
     const Topology job = report(sample("lspci.txt") + query + matrix);
-    EXPECT_THAT(rows(job, "compute:all", "name parent"), ElementsAre("nvml2 pci:0000:93:00.0", "nvml3 pci:0000:94:00.0"));
+    EXPECT_THAT(rows(job, "compute:all", "name parent"),
+                ElementsAre("nvml2 pci:0000:93:00.0", "nvml3 pci:0000:94:00.0"));
     EXPECT_EQ(path(job, "gpu:2", "gpu:3"), "NV");
     EXPECT_THAT(changes(report(whole_ticket()), job), IsEmpty());
 }

@@ -134,10 +134,10 @@ private:
         bool last_has_end = false;
     };
 
-    [[nodiscard]] bool is_heading(const Heading& heading) const {
+    [[nodiscard]] static bool is_heading(const Heading& heading) {
         ListedFunction trial;
-        settle_ids(heading, scanner_.pci_ids(), trial);
-        return !trial.facts.empty() || trial.texts.contains(PciText::vendor_name) || !scanner_.pci_ids().is_installed();
+        settle_ids(heading, pci_ids(), trial);
+        return !trial.facts.empty() || trial.texts.contains(PciText::vendor_name) || !pci_ids().is_installed();
     }
 
     void start(Start found) {
@@ -173,7 +173,7 @@ private:
         } else if (name == "Device" && heading_.product.empty()) {
             heading_.product = joined_product(vendor_, value);
         } else if (name == "SDevice") {
-            read_subsystem(joined_product(vendor_, value), scanner_.pci_ids(), *current_);
+            read_subsystem(joined_product(vendor_, value), pci_ids(), *current_);
         }
     }
 
@@ -181,7 +181,7 @@ private:
         if (current_ == nullptr) {
             return;
         }
-        settle_ids(heading_, scanner_.pci_ids(), *current_);
+        settle_ids(heading_, pci_ids(), *current_);
         // The registers of a card that has fallen off the bus read as all ones.
         if (value_at(current_->facts, PciFact::revision) == 0xffU && current_->facts.count(PciFact::port_type) == 0) {
             current_->facts.emplace(PciFact::dead, 1);

@@ -114,7 +114,7 @@ void read_register(const Register& wanted, const Line& line, Scanner& scanner, L
 }
 
 /// `capability` is what follows `Capabilities: [100 v1]`.
-void read_capability(std::string_view capability, Scanner& scanner, ListedFunction& function) {
+void read_capability(std::string_view capability, ListedFunction& function) {
     if (capability.starts_with("Express ")) {
         const std::string_view type =
             capability.substr(capability.starts_with("Express (v") ? std::min<std::size_t>(13, capability.size()) : 8);
@@ -130,7 +130,7 @@ void read_capability(std::string_view capability, Scanner& scanner, ListedFuncti
             function.facts.emplace(PciFact::serial, *serial);
         }
     } else if (capability.starts_with("Subsystem:")) {
-        read_subsystem(pair_of(capability).value, scanner.pci_ids(), function);
+        read_subsystem(pair_of(capability).value, pci_ids(), function);
     } else if (holds(capability, "Vendor=1e98 ID=0003") || holds(capability, "Vendor=1e98 ID=0007")) {
         function.facts.emplace(PciFact::cxl_port, 1);
     }
@@ -154,9 +154,9 @@ void read_detail(const Line& line, Scanner& scanner, ListedFunction& function) {
         text != nullptr && !value.empty()) {
         function.texts.emplace(text->text, value);
     } else if (name == "Subsystem") {
-        read_subsystem(value, scanner.pci_ids(), function);
+        read_subsystem(value, pci_ids(), function);
     } else if (name == "Capabilities") {
-        read_capability(trim(value.substr(value.find(']') + 1)), scanner, function);
+        read_capability(trim(value.substr(value.find(']') + 1)), function);
     } else if (name == "SltSta" && holds(value, "PresDet-")) {
         function.facts.emplace(PciFact::vacant_port, 1);
     } else if (line.text.starts_with("!!! Unknown header type 7f")) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <string_view>
 
+#include "capture/reports/pci_ids.hpp"
 #include "capture/reports/scanner.hpp"
 
 /// What single lines of lspci's output say of a function. A fact that is known already stays as it is.

@@ -58,6 +58,7 @@ void describe_gpu(ObjectBuilder gpu, const GpuValues& values, const Location& wh
     // The one on the board's label, which says more to whoever pulls it than that of configuration space.
     gpu.set(attr::serial, value_at(values, GpuField::serial));
     set_if_unknown(gpu, attr::gpu_memory, parse_bytes(text(GpuField::memory)));
+    set_if_unknown(gpu, attr::device_minor, parse_unsigned(text(GpuField::minor)));
     set_ids(gpu, text(GpuField::ids), attr::pci_vendor, attr::pci_device);
     set_ids(gpu, text(GpuField::subsystem_ids), attr::pci_subvendor, attr::pci_subdevice);
     if (values.contains(GpuField::mig_mode)) {

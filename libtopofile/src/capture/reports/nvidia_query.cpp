@@ -29,6 +29,7 @@ constexpr auto gpu_fields = std::to_array<GpuFieldSpec>({
     {GpuField::multiprocessors, "device_attributes/shared/multiprocessor_count", "", "Multiprocessor count"},
     {GpuField::serial, "serial", "", "Serial Number", true},
     {GpuField::uuid, "uuid", "", "GPU UUID", true},
+    {GpuField::minor, "minor_number", "", "Minor Number"},
     {GpuField::firmware, "vbios_version", "", "VBIOS Version"},
     {GpuField::subclass, "pci/pci_sub_class", "", "Sub Classcode"},
     {GpuField::ids, "pci/pci_device_id", "", "Device Id"},

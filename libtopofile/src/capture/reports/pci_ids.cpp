@@ -25,6 +25,11 @@ std::optional<std::string_view> unnamed_digits(std::string_view name) {
 
 }  // namespace
 
+PciIds& pci_ids() {
+    thread_local PciIds ids;
+    return ids;
+}
+
 void PciIds::load() {
     if (file_) {
         return;

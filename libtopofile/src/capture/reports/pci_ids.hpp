@@ -40,4 +40,7 @@ private:
     std::map<std::uint64_t, Names> devices_;
 };
 
+/// That of this thread, since indexing the file takes longer than reading most reports.
+[[nodiscard]] PciIds& pci_ids();
+
 }  // namespace topofile::reports

@@ -124,6 +124,7 @@ enum class GpuField : std::uint8_t {
     model,
     serial,
     uuid,
+    minor,
     firmware,
     ids,
     subsystem_ids,

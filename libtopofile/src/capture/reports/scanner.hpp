@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "capture/reports/paste.hpp"
-#include "capture/reports/pci_ids.hpp"
 #include "capture/reports/reports.hpp"
 
 namespace topofile::reports {
@@ -35,7 +34,6 @@ public:
 
     // For the sections.
     [[nodiscard]] Reports& found() { return found_; }
-    [[nodiscard]] PciIds& pci_ids() { return pci_ids_; }
     [[nodiscard]] Location at(const Line& line) const { return {.file = file_, .line = line.number, .column = 1}; }
     /// True if the command before this output has an argument that starts so.
     [[nodiscard]] bool asked(std::string_view argument) const;
@@ -51,7 +49,6 @@ private:
 
     Diagnostics& warnings_;
     Reports found_;
-    PciIds pci_ids_;
     std::string file_;
     std::string arguments_;
     std::unique_ptr<Section> section_;
