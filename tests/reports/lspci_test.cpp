@@ -87,8 +87,7 @@ TEST(Lspci, EveryTerseFormGivesTheSameIds) {
              "00:03.0 0200: 8086:1521 (rev 02)\n",
              "00:03.0 Class 0200: Device 8086:1521 (rev 02)\n",
              "00:03.0 Ethernet controller: Intel Corporation Device 1521 (rev 02)\n",
-             "00:03.0 \"Ethernet controller\" \"Intel Corporation\" \"I350 Gigabit Network Connection\" -r02 \"\" "
-             "\"\"\n",
+             "00:03.0 \"Ethernet controller\" \"Intel Corporation\" \"I350 Gigabit Network Connection\" -r02\n",
              "00:03.0 \"0200\" \"8086\" \"1521\" -r02 \"8086\" \"0000\"\n",
              "Slot:\t00:03.0\nClass:\tEthernet controller [0200]\nVendor:\tIntel [8086]\nDevice:\tX [1521]\nRev:\t02\n",
          }) {

@@ -144,7 +144,10 @@ TEST(NvidiaSmi, TheTreeOfARandomMatrixHasItsDistances) {
         const std::size_t gpus = 2 + random() % 7;
         // A bit for each choice on the way down: the node, the host bridge, the upper switch and the lower.
         std::vector<unsigned> places(gpus + random() % 5);
-        std::ranges::generate(places, [&] { return random() % 16 & random() % 16; });
+        std::ranges::generate(places, [&] {
+            const unsigned any = random() % 16;
+            return any & random();
+        });
         Cells cells = all_pairs(places.size(), "");
         for (std::size_t one = 0; one < places.size(); ++one) {
             for (std::size_t other = 0; other < one; ++other) {

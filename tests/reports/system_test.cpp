@@ -11,7 +11,8 @@ TEST(Dmidecode, GivesTheSystemItsPackagesAndItsModules) {
     const Topology table = report(sample("dmidecode.txt"));
     EXPECT_THAT(rows(table, "machine", "model bios_version board_model serial chassis_serial asset_tag uuid"),
                 ElementsAre("G4 Server 2.4.1 G4 Board SYS7001 CHS7001 - 4c4c4544-0001-0002-0003-00000000a001"));
-    EXPECT_THAT(rows(table, "package:all", "model cpu_family cpu_model_number"), ElementsAre("Example CPU 4000 6 106", "Example CPU 4000 6 106"));
+    EXPECT_THAT(rows(table, "package:all", "model cpu_family cpu_model_number"),
+                ElementsAre("Example CPU 4000 6 106", "Example CPU 4000 6 106"));
     EXPECT_THAT(rows(table, "dimm:all", "slot"), ElementsAre("A1", "A2", "B1", "B2"));
     EXPECT_THAT(rows(table, "dimm:0", "size technology form_factor ranks rated_speed configured_speed model bank"),
                 ElementsAre("34359738368 DDR4 DIMM 2 3200 2933 EX32-3200 -"));
@@ -20,15 +21,18 @@ TEST(Dmidecode, GivesTheSystemItsPackagesAndItsModules) {
 
 TEST(Dmidecode, TheQuietFormAndEverySpellingOfASizeGiveTheSameModules) {
     const std::string text = sample("dmidecode.txt");
-    for (const std::string& other : {std::regex_replace(text, std::regex("Handle .*\n"), ""), replaced(text, "32 GB", "32768 MB"), replaced(text, "32 GB", "32 GiB"),
-                                     replaced(replaced(text, "MT/s", "MHz"), "Memory Speed", "Clock Speed")}) {
-        EXPECT_EQ(rows(report(other), "dimm:all", "slot size configured_speed"), rows(report(text), "dimm:all", "slot size configured_speed"));
+    for (const std::string& other :
+         {std::regex_replace(text, std::regex("Handle .*\n"), ""), replaced(text, "32 GB", "32768 MB"),
+          replaced(text, "32 GB", "32 GiB"), replaced(replaced(text, "MT/s", "MHz"), "Memory Speed", "Clock Speed")}) {
+        EXPECT_EQ(rows(report(other), "dimm:all", "slot size configured_speed"),
+                  rows(report(text), "dimm:all", "slot size configured_speed"));
     }
 }
 
 TEST(Dmidecode, ASlotThatItCallsEmptyHasLostItsModuleAlsoWithoutTheEndOfTheTable) {
     const std::string text = sample("dmidecode.txt");
-    const std::string lost = replaced(text, "32 GB\n\tForm Factor: DIMM\n\tLocator: A2", "No Module Installed\n\tLocator: A2");
+    const std::string lost =
+        replaced(text, "32 GB\n\tForm Factor: DIMM\n\tLocator: A2", "No Module Installed\n\tLocator: A2");
     for (const std::string& other : {lost, without(lost, "Handle 0x000C")}) {
         EXPECT_THAT(changes(report(text), report(other)), ElementsAre(HasSubstr("A2")));
     }
@@ -36,20 +40,24 @@ TEST(Dmidecode, ASlotThatItCallsEmptyHasLostItsModuleAlsoWithoutTheEndOfTheTable
 
 TEST(Dmidecode, ALostPackageIsLost) {
     const std::string text = sample("dmidecode.txt");
-    const std::string one = replaced(without(text, "Handle 0x0005", "Handle 0x0006"), "Handle 0x0006", "Handle 0x0005, DMI type 4, 40 bytes\n\tStatus: Unpopulated\nHandle 0x0006");
+    const std::string one = replaced(without(text, "Handle 0x0005", "Handle 0x0006"), "Handle 0x0006",
+                                     "Handle 0x0005, DMI type 4, 40 bytes\n\tStatus: Unpopulated\nHandle 0x0006");
     EXPECT_THAT(changes(report(text), report(one)), ElementsAre(HasSubstr("package")));
 }
 
 TEST(Lscpu, GivesPackagesAndNodesButNoCore) {
     const Topology summary = report(sample("lscpu.txt"));
-    EXPECT_THAT(rows(summary, "package:all", "cpus vendor model"), ElementsAre("0-3,8-11 GenuineIntel Example CPU 4000", "4-7,12-15 GenuineIntel Example CPU 4000"));
+    EXPECT_THAT(rows(summary, "package:all", "cpus vendor model"),
+                ElementsAre("0-3,8-11 GenuineIntel Example CPU 4000", "4-7,12-15 GenuineIntel Example CPU 4000"));
     EXPECT_THAT(rows(summary, "numa:all", "cpus memory"), ElementsAre("0-3,8-11 -", "4-7,12-15 -"));
+    EXPECT_THAT(changes(report(whole_ticket()), summary, Severity::warning), IsEmpty());
     EXPECT_THAT(summary.all(Kind::core), IsEmpty());
     EXPECT_EQ(summary.all(Kind::cpu).size(), 16U);
 }
 
 TEST(Lscpu, ItsTablesShowCores) {
-    for (const char* const table : {"CPU NODE SOCKET CORE ONLINE\n0 0 0 0 yes\n1 0 0 1 yes\n2 0 0 0 yes\n3 - - - no\n", "# CPU,Core,Socket,Node\n0,0,0,0\n1,1,0,0\n2,0,0,0\n"}) {
+    for (const char* const table : {"CPU NODE SOCKET CORE ONLINE\n0 0 0 0 yes\n1 0 0 1 yes\n2 0 0 0 yes\n3 - - - no\n",
+                                    "# CPU,Core,Socket,Node\n0,0,0,0\n1,1,0,0\n2,0,0,0\n"}) {
         EXPECT_THAT(rows(report(table), "core:all", "cpus"), ElementsAre("0,2", "1"));
     }
 }
@@ -66,11 +74,13 @@ TEST(Lscpu, ItsJsonIsReadToo) {
 }
 
 TEST(Lscpu, OnlyDistancesTellWhichNodesShareASocket) {
-    const std::string summary = "Architecture: x86_64\nOn-line CPU(s) list: 0-3\nSocket(s): 2\nNUMA node(s): 4\n"
-                                "NUMA node0 CPU(s): 0\nNUMA node1 CPU(s): 1\nNUMA node2 CPU(s): 2\nNUMA node3 CPU(s): 3\n";
+    const std::string summary =
+        "Architecture: x86_64\nOn-line CPU(s) list: 0-3\nSocket(s): 2\nNUMA node(s): 4\n"
+        "NUMA node0 CPU(s): 0\nNUMA node1 CPU(s): 1\nNUMA node2 CPU(s): 2\nNUMA node3 CPU(s): 3\n";
     EXPECT_THAT(rows(report(summary), "package:all", "cpus"), ElementsAre("", ""));
-    const std::string distances = "available: 4 nodes (0-3)\nnode 0 cpus: 0\nnode 1 cpus: 1\nnode 2 cpus: 2\nnode 3 cpus: 3\nnode distances:\n"
-                                  "0: 10 21 11 21\n1: 21 10 21 11\n2: 11 21 10 21\n3: 21 11 21 10\n";
+    const std::string distances =
+        "available: 4 nodes (0-3)\nnode 0 cpus: 0\nnode 1 cpus: 1\nnode 2 cpus: 2\nnode 3 cpus: 3\nnode distances:\n"
+        "0: 10 21 11 21\n1: 21 10 21 11\n2: 11 21 10 21\n3: 21 11 21 10\n";
     EXPECT_THAT(rows(report(summary + distances), "package:all", "cpus"), ElementsAre("0,2", "1,3"));
     EXPECT_THAT(changes(report(summary + distances), report(summary)), IsEmpty());
 }

@@ -241,8 +241,8 @@ public:
             own().node_count = parse_unsigned(word_after(line.text, "available:"));
             in_distances_ = false;
         } else if (const auto node = cpu_or_node(number_within(name, "node", "cpus")); node && !line.open) {
-            std::string list = fmt::format("{}", fmt::join(words(value), ","));
-            if (!(own().nodes[*node].cpus = CpuSet::parse(list))) {
+            own().nodes[*node].cpus = CpuSet::parse(fmt::to_string(fmt::join(words(value), ",")));
+            if (!own().nodes[*node].cpus) {
                 scanner().warn_garbled(line, "CPU numbers");
             }
         } else if (const auto sized = cpu_or_node(number_within(name, "node", "size"))) {

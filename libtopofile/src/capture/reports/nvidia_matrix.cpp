@@ -129,7 +129,7 @@ private:
                 take_cell(cells[column], matrix_.cells[matrix_.place(row, column)], line);
             }
         }
-        if (affinities_ > 0 && cells.size() == count + affinities_ && !(line.open && affinities_ == 1)) {
+        if (affinities_ > 0 && cells.size() == count + affinities_ && (!line.open || affinities_ > 1)) {
             matrix_.devices[row].cpus = CpuSet::parse(cells[count]);
             matrix_.devices[row].node = affinities_ > 1 ? parse_unsigned(cells[count + 1]) : std::nullopt;
         }

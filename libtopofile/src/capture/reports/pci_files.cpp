@@ -244,7 +244,8 @@ void mark_open_end(const PciListing& listing, const sysfs::Survey& survey, Gaps&
         const bool may_lead_on =
             bus != nullptr ? address.domain == last.domain && *bus >= last.bus
                            : address == last && value_at(listed->second.facts, PciFact::class_code) == 0x0604U;
-        if (may_lead_on && !(vacant && bus != nullptr && *bus > last.bus)) {
+        const bool known_empty = vacant && bus != nullptr && *bus > last.bus;
+        if (may_lead_on && !known_empty) {
             sysfs::mark_unread(function.object, "pci_below", reason);
         }
         if (address == last) {

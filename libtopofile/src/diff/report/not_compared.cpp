@@ -65,7 +65,7 @@ std::string gaps_on(const Matching& matching, Side side) {
     };
     std::vector<std::string> gaps;
     for (const Object node : matching.all(Kind::numa)[side]) {
-        if (lacks(node, attr::memory) && !is_unread(*node.parent(), "numa")) {
+        if (lacks(node, attr::memory) && !is_unread(*node.parent(), "numa") && !is_reported(node)) {
             gaps.push_back("memory of " + node.selector());
         }
     }
