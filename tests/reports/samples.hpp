@@ -32,9 +32,11 @@ using testing::Not;
 [[nodiscard]] std::string without(std::string text, std::string_view from, std::string_view to = {});
 
 /// For each selected object, the attributes in `names` as a file spells them, `-` where unknown, with blanks between.
-[[nodiscard]] std::vector<std::string> rows(const Topology& topology, std::string_view selector, std::string_view names);
+[[nodiscard]] std::vector<std::string> rows(const Topology& topology, std::string_view selector,
+                                            std::string_view names);
 /// `object: message` for each change of at least that severity.
-[[nodiscard]] std::vector<std::string> changes(const Topology& golden, const Topology& input, Severity least = Severity::error);
+[[nodiscard]] std::vector<std::string> changes(const Topology& golden, const Topology& input,
+                                               Severity least = Severity::error);
 [[nodiscard]] std::string as_xml(const Topology& topology);
 
 }  // namespace topofile::test
