@@ -24,7 +24,7 @@ bool lost_its_driver(Object before, Object after) {
 bool may_be_remote(Object disk) {
     return disk.kind() == Kind::block && disk.parent()->kind() == Kind::machine &&
            disk.get(attr::name).value_or("").starts_with("sd") &&
-           !(sees(disk, Sight::own_gaps) && reader_version_of(disk) > 0);
+           (!sees(disk, Sight::own_gaps) || reader_version_of(disk) == 0);
 }
 
 /// `partner` is that of the device's parent.

@@ -183,8 +183,9 @@ std::vector<std::string> parts_left_out(const Match& match, Side side) {
                                 ? match.paired(*part.parent()) && part.get(attr::memory) != 0U
                                 : role_of(part) != Role::other && is_endpoint(part) && !is_link_end(part) &&
                                       !is_virtual_function(part) && !match.all(Kind::pci)[side].empty();
-        if (counts && !(part.kind() == Kind::numa &&
-                        (match.coverage[side].is_restricted() || !match.redrawn_nodes.golden.empty()))) {
+        const bool told_otherwise =
+            part.kind() == Kind::numa && (match.coverage[side].is_restricted() || !match.redrawn_nodes.golden.empty());
+        if (counts && !told_otherwise) {
             by_noun[noun_of_part(part)].push_back(lasting_selector(part));
         }
     }
