@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 #include <random>
+#include <topofile/check.hpp>
+#include <topofile/diff.hpp>
 #include <topofile/distance.hpp>
+#include <topofile/io.hpp>
 
 #include "base/text.hpp"
 #include "model/sources.hpp"
@@ -182,11 +185,42 @@ TEST(NvidiaSmi, TheNumbersOfAJobsGpusAreNotTakenForTheMachines) {
                 Each(HasSubstr("cannot tell which of the machine's 4 NVIDIA GPUs")));
     const std::string query =
         replaced(without(sample("nvidia-smi-q.txt"), "GPU 00000000:13", "GPU 00000000:93"), ": 4\nGPU", ": 2\nGPU");
-    const Topology job = report(sample("lspci.txt") + query + matrix);
+    Diagnostics unlisted;
+    const Topology job = parse(sample("lspci.txt") + query + matrix, "ticket", unlisted);
+    EXPECT_THAT(messages(unlisted), Each(HasSubstr("or this was run inside a job")));
     EXPECT_THAT(rows(job, "compute:all", "name parent"),
                 ElementsAre("nvml2 pci:0000:93:00.0", "nvml3 pci:0000:94:00.0"));
     EXPECT_EQ(path(job, "gpu:2", "gpu:3"), "NV");
     EXPECT_THAT(changes(report(whole_ticket()), job), IsEmpty());
+}
+
+TEST(NvidiaSmi, AGpuThatItCannotReachIsDead) {
+    const std::string whole = sample("nvidia-smi-q.txt");
+    const std::string complaint = "Unable to determine the device handle for GPU 0000:14:00.0: Unknown Error\n";
+    for (const std::string& beside : {std::string(), sample("lspci.txt")}) {
+        Diagnostics warnings;
+        const Topology sick =
+            parse(beside + without(whole, "GPU 00000000:14", "GPU 00000000:93") + complaint, "ticket", warnings);
+        EXPECT_THAT(changes(report(beside + whole), sick),
+                    ElementsAre(testing::ContainsRegex("^pci:0000:14:00.0: .*does not answer")));
+        EXPECT_THAT(check(sick).findings, Contains(testing::Field(&Finding::brief, "does not answer")));
+    }
+}
+
+TEST(NvidiaSmi, AGpuThatOnlyLspciListsIsNamed) {
+    const std::string whole = sample("lspci.txt nvidia-smi-q.txt");
+    const std::string fewer = replaced(without(whole, "GPU 00000000:14", "GPU 00000000:93"), ": 4\nGPU", ": 3\nGPU");
+    Diagnostics warnings;
+    const Diff found = diff(report(whole), parse(fewer, "ticket", warnings));
+    EXPECT_THAT(messages(warnings), ElementsAre(HasSubstr("does not list the GPU at 0000:14:00.0")));
+    EXPECT_THAT(found.not_compared, Contains(testing::Field(&Change::message, HasSubstr("pci:0000:14:00.0"))));
+    EXPECT_FALSE(found.matches(Severity::warning));
+}
+
+TEST(NvidiaSmi, ProseAfterAQueryIsNoValue) {
+    EXPECT_THAT(rows(report("GPU 00000000:01:00.0\nProduct Name : T4\nProcesses : None\n\nSerial Number: ABC\n"),
+                     "gpu:0", "model serial"),
+                ElementsAre("T4 -"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <regex>
 #include <topofile/capture.hpp>
+#include <topofile/io.hpp>
 
 #include "base/text.hpp"
 #include "model/sources.hpp"
@@ -190,6 +191,16 @@ TEST_F(Sosreport, TakesPciFromItsCommandsAndTheRestFromItsSysfs) {
               rows(machine, "pci:all", "address parent link_width"));
 }
 
+TEST_F(Sosreport, APatchMadeFromItsSysfsAloneStillFits) {
+    const Outcome outcome = shell(
+        "topofile capture --root pcie-node --probe-system-reports off -o old.xml && "
+        "topofile annotate old.xml --label machine=new -o new.xml && "
+        "(topofile diff old.xml new.xml --format patch > stored.patch; true) && "
+        "topofile patch pcie-node stored.patch | cmp - new.xml",
+        folder.path());
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
 TEST_F(Sosreport, WithoutLspciPciIsUnknown) {
     std::filesystem::remove_all(folder / "pcie-node/sos_commands/pci");
     const Topology machine = open(folder.path());
@@ -268,6 +279,35 @@ TEST(Ticket, UpdateDoesNotWriteOverAReport) {
     folder.write("golden.txt", sample("lspci.txt"));
     EXPECT_EQ(shell("topofile diff golden.txt $FIXTURES/reports/lspci.txt --update", folder.path()).status, 2);
     EXPECT_EQ(read_text(folder / "golden.txt"), sample("lspci.txt"));
+}
+
+TEST(Paste, AFenceOrAnIntroductionOnTheSameLineTakesNothingAway) {
+    for (const char* const name : {"lspci.txt", "lscpu.txt", "topo-m.txt", "nvlink-s.txt"}) {
+        const std::string text(trim(sample(name)));
+        for (const std::string fence : {"```", "{code}", "{noformat}"}) {
+            EXPECT_EQ(as_xml(report(fmt::format("See {0}{1}{0} thanks", fence, text))), as_xml(report(sample(name))))
+                << name << fence;
+        }
+    }
+    EXPECT_EQ(as_xml(report("Output: " + sample("lspci.txt"))), as_xml(report(sample("lspci.txt"))));
+}
+
+TEST(Paste, WhatASnipLeavesOutIsUnknown) {
+    const std::string whole = sample("lspci.txt");
+    const std::string shorter = without(whole, "0000:13:00.0", "0000:14:00.0");
+    EXPECT_THAT(changes(report(whole), report(shorter)), Not(IsEmpty()));
+    EXPECT_THAT(changes(report(whole), report(replaced(shorter, "0000:14:00.0", "[... snip ...]\n0000:14:00.0"))),
+                IsEmpty());
+}
+
+TEST(Paste, OfABeforeAndAnAfterTheWorseLinkCountsInEitherOrder) {
+    const std::string after = sample("lspci.txt");
+    const std::string before = std::regex_replace(after, std::regex("Width x8"), "Width x16");
+    for (const std::string& text : {before + after, after + before}) {
+        Diagnostics warnings;
+        EXPECT_THAT(rows(parse(text, "ticket", warnings), "94:00.0", "link_width"), ElementsAre("8"));
+        EXPECT_THAT(messages(warnings), Contains(HasSubstr("an earlier report differs in the lanes of 0000:94:00.0")));
+    }
 }
 
 }  // namespace

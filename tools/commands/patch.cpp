@@ -1,3 +1,4 @@
+#include <topofile/capture.hpp>
 #include <topofile/io.hpp>
 #include <topofile/patch.hpp>
 
@@ -7,16 +8,42 @@
 namespace topofile::cli {
 namespace {
 
+/// Release 1.0.0 read nothing else of one, so its patches fit only that.
+std::optional<Topology> sysfs_of_sosreport(const Topology& input, const std::string& path) {
+    const Value* const source = input.machine().attribute("source");
+    if (path == "-" || source == nullptr || std::get<std::string>(*source) != "report") {
+        return std::nullopt;
+    }
+    try {
+        Diagnostics told_already;
+        return capture({.root = path, .settings = {{"system.reports", "off"}}}, told_already);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 int run_patch(const Arguments& arguments) {
     const std::string& patch = arguments.at("PATCH");
     if (patch == "-" && arguments.at("INPUT") == "-") {
         throw Error(ErrorCode::bad_request, "only one of INPUT and PATCH can be standard input");
     }
     const Topology input = open_input(arguments.at("INPUT"));
-    const Topology result =
-        apply_patch(input, read_file_text(patch), patch == "-" ? "standard input" : patch,
-                    arguments.flag("--reverse") ? PatchDirection::reverse : PatchDirection::forward);
-    save_output(arguments, result);
+    const std::string text = read_file_text(patch);
+    const auto apply_to = [&](const Topology& base) {
+        return apply_patch(base, text, patch == "-" ? "standard input" : patch,
+                           arguments.flag("--reverse") ? PatchDirection::reverse : PatchDirection::forward);
+    };
+    std::optional<Topology> result;
+    try {
+        result = apply_to(input);
+    } catch (const Error&) {
+        const std::optional<Topology> older = sysfs_of_sosreport(input, arguments.at("INPUT"));
+        if (!older) {
+            throw;
+        }
+        result = apply_to(*older);
+    }
+    save_output(arguments, *result);
     return exit_fine;
 }
 

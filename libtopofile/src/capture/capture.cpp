@@ -176,7 +176,7 @@ CaptureResult capture_root(Root root, reports::Reports found, const Job& job) {
     std::optional<reports::ReportedMachine> reported;
     if (!root.folder) {
         root.folder = reported.emplace(std::move(found), Dir(), job.name).files();
-    } else if (!job.live && is_sosreport(*root.folder)) {
+    } else if (!job.live && is_sosreport(*root.folder) && Settings(options.settings).on("system.reports")) {
         Reader copy(*root.folder, root.label, job.warnings);
         copy.record_into(options.snapshot ? &snapshot : nullptr);
         reported.emplace(reports::read_sosreport(Dir(copy), root.label, job.warnings), Dir(copy), job.name);

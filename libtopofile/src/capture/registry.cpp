@@ -8,6 +8,9 @@ namespace topofile::sysfs {
 namespace {
 
 // clang-format off
+constexpr std::array<Parameter, 1> system_parameters{{
+    {.name = "reports", .fallback = "on", .help = "In a sosreport, also read the output of its commands"},
+}};
 constexpr std::array<Parameter, 1> cpu_kind_parameters{{
     {.name = "tolerance", .type = ProbeSetting::Type::number, .fallback = "10", .help = "The percentage by which the clock or capacity of one kind's CPUs may differ"},
 }};
@@ -30,7 +33,7 @@ constexpr std::array<Parameter, 2> nvidia_smi_parameters{{
 }};
 
 constexpr std::array<Probe, 20> registry{{
-    {.name = "system", .priority = 10, .run = probe_system, .help = "Host name, kernel release and architecture"},
+    {.name = "system", .priority = 10, .parameters = system_parameters, .run = probe_system, .help = "Host name, kernel release and architecture"},
     {.name = "dmi", .priority = 20, .denied_topic = "serials", .run = probe_dmi, .help = "Product, board and BIOS; serial numbers need root"},
     {.name = "cpu", .priority = 30, .run = probe_cpu, .help = "Packages, dies, clusters, cores, threads and the CPU model"},
     {.name = "cpu_kind", .priority = 40, .needs = "cpu", .parameters = cpu_kind_parameters, .run = probe_cpu_kind, .help = "The kinds of core in a hybrid processor"},

@@ -41,6 +41,10 @@ std::vector<ServingLink> links_of(Inspection& inspection, std::span<const Object
             link.width.trained < link.width.limit) {
             inspection.lacks("port above " + function.selector());
         }
+        // Without its port, only a card that is dead can be judged.
+        if (!link.port && is_vital(function) && is_dead(function)) {
+            links.push_back({link, std::ranges::equal_range(vital, function.index(), {}, &Object::index)});
+        }
         if (link.port != function || is_dead(function)) {
             continue;
         }

@@ -62,8 +62,9 @@ std::optional<double> bytes_per_s_at(Object end) {
 }
 
 bool is_dead(Object function) {
-    return function.get(attr::link_width) == 0U && !function.get(attr::max_link_width) &&
-           sees(function, Sight::dead_cards);
+    return function.get(attr::unreachable) == true ||
+           (function.get(attr::link_width) == 0U && !function.get(attr::max_link_width) &&
+            sees(function, Sight::dead_cards));
 }
 
 std::optional<double> PcieLink::full_bytes_per_s() const {

@@ -40,7 +40,8 @@ struct PcieLink {
 [[nodiscard]] PcieLink link_of(Object function);
 /// What one end alone says that its link carries, for a format that records each end.
 [[nodiscard]] std::optional<double> bytes_per_s_at(Object end);
-/// True if it fell off the bus, which a capture records as a link with no lanes and no limit.
+/// True if it fell off the bus, which a capture records as a link with no lanes and no limit, or if its
+/// driver has lost it.
 [[nodiscard]] bool is_dead(Object function);
 
 /// The lower of two figures, of which either may be unknown.

@@ -34,18 +34,36 @@ std::optional<PciAddress> heading_address(std::string_view line) {
     return fits ? address : std::nullopt;
 }
 
+/// What people put where they leave lines out: `...`, `[...]`, `<snip>`, `-- snip --`.
+bool marks_gap(std::string_view line) {
+    constexpr std::size_t longest_mark = 24;
+    return line.size() <= longest_mark && !holds(line, ":") &&
+           (holds(line, "...") || holds(line, "\u2026") || holds(to_lower(line), "snip"));
+}
+
 std::string product_of(const ListedFunction& function) {
     return fmt::format("{:04x}:{:04x}", value_at(function.facts, PciFact::vendor).value_or(0),
                        value_at(function.facts, PciFact::device).value_or(0));
 }
 
-void join_function(PciAddress address, ListedFunction&& added, ListedFunction& known) {
+void join_function(Scanner& scanner, PciAddress address, ListedFunction&& added, ListedFunction& known) {
     for (const PciFact fact : {PciFact::vendor, PciFact::device, PciFact::serial}) {
         if (known.facts.contains(fact) && added.facts.contains(fact) && known.facts[fact] != added.facts[fact]) {
             const std::string other = fact == PciFact::serial ? "has another serial number" : "is " + product_of(known);
             refuse_other_machine(added.where,
                                  fmt::format("{} is {} here, but {} at {}:{}", address.to_string(), product_of(added),
                                              other, known.where.file, known.where.line));
+        }
+    }
+    for (const PciFact fact : {PciFact::width, PciFact::speed}) {
+        const auto earlier = value_at(known.facts, fact);
+        const auto later = value_at(added.facts, fact);
+        if (earlier && later && earlier != later) {
+            known.facts[fact] = std::min(*earlier, *later);
+            // A GPU's link changes its speed from one run to the next.
+            if (fact == PciFact::width) {
+                scanner.warn_repeated(added.where, "the lanes of " + address.to_string());
+            }
         }
     }
     known.facts.merge(added.facts);
@@ -81,6 +99,7 @@ public:
             start({.address = *slot, .function = {.where = scanner_.at(line)}, .is_record = true});
             return;
         }
+        run_.snipped |= marks_gap(line.text);
         const std::string_view name = pair_of(line.text).name;
         if (doubtful && (name == "00" || name == "Subsystem" || name == "Flags" || name == "Control")) {
             start(std::move(*doubtful));
@@ -129,6 +148,9 @@ private:
         bool registers = false;
         bool drivers = false;
         bool denied = false;
+        /// Lines were left out: so far, and before a later function.
+        bool snipped = false;
+        bool has_gap = false;
         std::size_t longest_dump = 0;
         /// The last function has the lines that lspci prints last.
         bool last_has_end = false;
@@ -150,6 +172,7 @@ private:
         current_ = &run_.functions.emplace(found.address, std::move(found.function)).first->second;
         heading_ = std::move(found.heading);
         is_record_ = found.is_record;
+        run_.has_gap = run_.snipped;
         run_.last_has_end = false;
     }
 
@@ -223,7 +246,7 @@ private:
         const bool own_root_port = first.first.device == 0 &&
                                    value_at(first.second.facts, PciFact::secondary_bus) == first.first.bus + 1U &&
                                    value_at(first.second.facts, PciFact::port_type).value_or(4) == 4;
-        return !(starts_at_root || own_root_port) ||
+        return run_.has_gap || !(starts_at_root || own_root_port) ||
                std::ranges::any_of(filters, [&](std::string_view filter) { return scanner_.asked(filter); });
     }
 
@@ -254,7 +277,7 @@ private:
         for (auto& [address, function] : run_.functions) {
             const Line line{.number = function.where.line};
             if (const auto known = listing.functions.find(address); known != listing.functions.end()) {
-                join_function(address, std::move(function), known->second);
+                join_function(scanner_, address, std::move(function), known->second);
             } else {
                 listing.functions.emplace(address, std::move(function));
             }

@@ -41,6 +41,9 @@ public:
     [[nodiscard]] bool has_nics() const { return has_nics_; }
     [[nodiscard]] bool has_nvlinks() const { return has_nvlinks_; }
     [[nodiscard]] bool has_view(ObjectBuilder gpu) const { return viewed_.contains(gpu.index()); }
+    [[nodiscard]] bool is_unread(ObjectBuilder gpu, const std::string& topic) const {
+        return unread_.contains({gpu.index(), topic});
+    }
     [[nodiscard]] std::map<std::uint64_t, ObjectBuilder>& nodes() { return nodes_; }
 
     /// Under an invented host bridge, unless the one of its bus is known.

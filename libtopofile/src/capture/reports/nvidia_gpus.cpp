@@ -83,7 +83,9 @@ public:
             add_queried(address, gpu);
         }
         for (const auto& [address, where] : nvidia_.lost) {
-            site_.set_unread(gpu_at(address, where), "nvidia_smi", "the GPU is lost");
+            const ObjectBuilder gpu = gpu_at(address, where);
+            gpu.set(attr::unreachable, true);
+            site_.set_unread(gpu, "nvidia_smi", "the GPU is lost");
         }
         const GpusByNumber gpus = find_numbered(had_gpus);
         for (std::size_t number = 0; number < gpus.size(); ++number) {
@@ -202,6 +204,7 @@ private:
             const std::string name = fmt::format("nvml{}", number++);
             const auto seen = value_at(seen_, *gpu.find(attr::address));
             if (!seen) {
+                note_unlisted(gpu);
                 continue;
             }
             set_if_unknown(gpu, attr::driver, "nvidia");
@@ -215,6 +218,20 @@ private:
             }
         }
         site_.set_unread(site_.machine(), "nvidia_smi", std::nullopt);
+    }
+
+    /// The driver has given the GPU up, or a job's cgroup hid it from nvidia-smi.
+    void note_unlisted(ObjectBuilder gpu) {
+        const PciAddress address = *gpu.find(attr::address);
+        if (nvidia_.attached == nvidia_.queried.size() && !nvidia_.lost.contains(address) && !site_.has_view(gpu) &&
+            !site_.is_unread(gpu, "nvidia_smi")) {
+            site_.set_unread(gpu, "nvidia_smi", "nvidia-smi does not list it");
+            warnings_.push_back(
+                {.where = nvidia_.queried.empty() ? Location() : nvidia_.queried.begin()->second.where,
+                 .message = fmt::format(
+                     "nvidia-smi does not list the GPU at {}: the driver has lost it, or this was run inside a job",
+                     address.to_string())});
+        }
     }
 
     struct Seen {

@@ -1,6 +1,7 @@
 // `nvidia-smi nvlink -s`, `nvlink -R` and `-L`, which all start a GPU with `GPU 0: Model (UUID: ...)`.
 #include <algorithm>
 #include <cmath>
+#include <fmt/format.h>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -48,6 +49,13 @@ public:
             }
             known.instances.merge(gpu.instances);
             known.rates.merge(gpu.rates);
+            // The merge leaves those that were known.
+            for (const auto& [link, rate] : gpu.rates) {
+                if (known.rates[link] != rate) {
+                    known.rates[link] = std::min(known.rates[link], rate);
+                    scanner_.warn_repeated(gpu.where, fmt::format("link {} of GPU {}", link, number));
+                }
+            }
             known.peers.merge(gpu.peers);
             known.all_inactive |= gpu.all_inactive;
         }

@@ -33,7 +33,8 @@ std::string_view without_underline(std::string_view line) {
     return line.substr(0, line.ends_with("[0m") ? line.size() - 3 : line.size());
 }
 
-void join_matrix(GpuMatrix&& added, GpuMatrix& known) {
+void join_matrix(Scanner& scanner, GpuMatrix&& added, GpuMatrix& known) {
+    bool links_differ = false;
     if (!std::ranges::equal(added.devices, known.devices, {}, &GpuMatrix::Device::heading,
                             &GpuMatrix::Device::heading)) {
         refuse_other_machine(added.where, "an earlier matrix has other GPUs or NICs");
@@ -44,8 +45,13 @@ void join_matrix(GpuMatrix&& added, GpuMatrix& known) {
         if (cell.reach != other.reach && cell.reach != Reach::unknown && other.reach != Reach::unknown) {
             refuse_other_machine(added.where, "an earlier matrix has other distances");
         }
+        links_differ |= cell.nvlinks && other.nvlinks && cell.nvlinks != other.nvlinks;
         // `topo -mp` shows the PCIe paths that NVLinks hide.
         cell = {.reach = std::max(cell.reach, other.reach), .nvlinks = std::max(cell.nvlinks, other.nvlinks)};
+    }
+    if (links_differ) {
+        scanner.warn(added.where,
+                     "an earlier matrix has other NVLinks, and the most count; `topofile diff` compares two files");
     }
 }
 
@@ -75,7 +81,7 @@ public:
     void finish(bool /*whole*/) override {
         std::optional<GpuMatrix>& known = scanner_.found().nvidia.matrix;
         if (has_rows_ && known) {
-            join_matrix(std::move(matrix_), *known);
+            join_matrix(scanner_, std::move(matrix_), *known);
         } else if (has_rows_) {
             known = std::move(matrix_);
         }

@@ -116,7 +116,7 @@ public:
         } else if (const auto address = queried_address(line.text)) {
             gpu_ = &query_.gpus.try_emplace(*address, QueriedGpu{.where = scanner_.at(line)}).first->second;
             scanner_.limit(line, query_.gpus.size(), limits::reported_gpus, "GPUs");
-            in_instance_ = false;
+            in_instance_ = past_values_ = false;
         } else if (name.empty()) {
             take_heading(line);
         } else if (line.open) {
@@ -127,7 +127,9 @@ public:
             query_.where = scanner_.at(line);
         } else if (gpu_ == nullptr && (name == "Driver Version" || name == "KMD Version")) {
             take_driver_version(value, scanner_.found().nvidia);
-        } else if (gpu_ != nullptr) {
+        } else if (gpu_ != nullptr && !past_values_) {
+            // All that is read comes before the processes, so a later name is prose.
+            past_values_ = name == "Processes";
             take_value(name, value);
         }
     }
@@ -139,6 +141,7 @@ public:
 
 private:
     void take_heading(const Line& line) {
+        past_values_ |= line.text == "Processes";
         if (line.text == "MIG Device" && gpu_ != nullptr) {
             gpu_->instances.emplace_back();
             scanner_.limit(line, gpu_->instances.size(), most_instances, "MIG instances");
@@ -169,6 +172,7 @@ private:
     QueriedGpu* gpu_ = nullptr;
     std::string_view heading_;
     bool in_instance_ = false;
+    bool past_values_ = false;
 };
 
 GpuValues values_below(pugi::xml_node element, const Location& where) {

@@ -28,6 +28,21 @@ std::size_t escape_length(std::string_view text) {
     return text.size();
 }
 
+/// Where the first fence of Markdown or Jira starts and ends. Chat programs put one on the same line as the output.
+std::pair<std::size_t, std::size_t> find_fence(std::string_view text) {
+    constexpr std::size_t longest_tag = 80;
+    for (std::size_t at = text.find_first_of("`{"); at != text.npos; at = text.find_first_of("`{", at + 1)) {
+        const std::string_view rest = text.substr(at, longest_tag);
+        if (rest.starts_with("```")) {
+            return {at, at + 3};
+        }
+        if ((rest.starts_with("{code") || rest.starts_with("{noformat")) && holds(rest, "}")) {
+            return {at, at + rest.find('}') + 1};
+        }
+    }
+    return {text.size(), text.size()};
+}
+
 void clean(std::string_view raw, std::string& cleaned) {
     cleaned.clear();
     for (std::size_t taken = 1; !raw.empty(); raw.remove_prefix(std::exchange(taken, 1))) {
@@ -44,21 +59,30 @@ void clean(std::string_view raw, std::string& cleaned) {
 
 }  // namespace
 
+void Paste::read_line() {
+    const std::string_view raw(rest_.begin(),
+                               std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }));
+    rest_.remove_prefix(raw.size());
+    open_ = rest_.empty();
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : open_ ? 0 : 1);
+    ++number_;
+    clean(raw, cleaned_);
+    unread_ = cleaned_;
+}
+
 std::optional<Line> Paste::next() {
-    while (!rest_.empty()) {
-        const std::string_view raw(rest_.begin(),
-                                   std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }));
-        rest_.remove_prefix(raw.size());
-        const bool open = rest_.empty();
-        rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : open ? 0 : 1);
-        ++number_;
-        clean(raw, cleaned_);
-        std::string_view text = trim(cleaned_);
+    while (!rest_.empty() || !unread_.empty()) {
+        if (unread_.empty()) {
+            read_line();
+        }
+        const auto [start, end] = find_fence(unread_);
+        std::string_view text = trim(unread_.substr(0, start));
+        unread_.remove_prefix(end);
         while (text.starts_with('>')) {
             text = trim(text.substr(1));
         }
         if (!text.empty()) {
-            return Line{.text = text, .number = number_, .open = open};
+            return Line{.text = text, .number = number_, .open = open_ && start == end};
         }
     }
     return std::nullopt;

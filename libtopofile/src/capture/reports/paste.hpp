@@ -23,8 +23,13 @@ public:
     [[nodiscard]] std::optional<Line> next();
 
 private:
+    void read_line();
+
     std::string_view rest_;
     std::string cleaned_;
+    /// What is left of that after a fence.
+    std::string_view unread_;
+    bool open_ = false;
     std::uint32_t number_ = 0;
 };
 

@@ -148,6 +148,9 @@ void Scanner::take(const Line& line) {
         arguments_ = std::move(*arguments);
     } else if (section_) {
         section_->take(line);
+    } else if (const std::string_view rest = pair_of(text).value; starts_lspci(rest)) {
+        // As in "Output: 00:00.0 Host bridge: ...".
+        take({.text = rest, .number = line.number, .open = line.open});
     }
 }
 
@@ -179,6 +182,11 @@ void Scanner::warn_garbled(const Line& line, std::string_view expected) {
     if (!line.open) {
         warn(at(line), fmt::format("expected {}, found {}", expected, in_quotes(line.text)));
     }
+}
+
+void Scanner::warn_repeated(const Location& where, std::string_view figure) {
+    warn(where, fmt::format("an earlier report differs in {}, and the worse counts; `topofile diff` compares two files",
+                            figure));
 }
 
 void Scanner::note_too_little(const Line& line, std::string_view what, std::string_view command) {

@@ -40,6 +40,8 @@ public:
     /// Says nothing of a line that was only cut off.
     void warn_garbled(const Line& line, std::string_view expected);
     void warn(Location where, std::string message);
+    /// For a report that repeats an earlier one with another figure, as in a "before and after".
+    void warn_repeated(const Location& where, std::string_view figure);
     void note_too_little(const Line& line, std::string_view what, std::string_view command);
     void limit(const Line& line, std::size_t count, std::size_t most, std::string_view things) const;
 
