@@ -15,8 +15,12 @@ namespace topofile {
 
 enum class PictureFormat : std::uint8_t { svg, png, pdf, html, text };
 enum class Theme : std::uint8_t { light, dark, print };
-/// `cpu` leaves out devices, `io` caches and cores, and `cxl` all but memory and the CXL fabric.
-enum class PictureView : std::uint8_t { all, cpu, io, cxl };
+/// `cpu` leaves out devices, `io` caches and cores, and `cxl` all but memory and the CXL fabric. `block` is a block
+/// diagram, as a computing centre would draw its node.
+enum class PictureView : std::uint8_t { all, cpu, io, cxl, block };
+
+/// `a4` is 170 x 230 mm with text of at least 7 pt, and `slide` 339 x 190 mm with at least 12 pt.
+enum class PageFit : std::uint8_t { none, a4, slide };
 
 /// The format that a file's extension stands for.
 [[nodiscard]] TOPOFILE_API std::optional<PictureFormat> picture_format_for(const std::filesystem::path& file);
@@ -55,6 +59,10 @@ struct RenderOptions {
     bool ascii = false;
     /// `Diff::partners`, which spares pairing the two topologies once more.
     std::vector<std::optional<Object>> partners{};
+    /// Wraps, folds and sheds detail until the picture fits; `warnings` says if it cannot.
+    PageFit fit = PageFit::none;
+    /// A line below the picture.
+    std::string caption{};
     detail::Room room{};
 };
 

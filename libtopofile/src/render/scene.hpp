@@ -62,6 +62,8 @@ struct Wire {
 struct Item {
     /// Unique in the scene.
     std::string id;
+    /// What it is, as the classes of its group in SVG: `gpu`, `package`, `legend`.
+    std::string sort;
     std::string tooltip;
     /// What it stands for: several if it is folded, and none for the legend.
     std::vector<Object> objects;
@@ -74,11 +76,19 @@ struct Item {
     std::vector<Label> labels;
 };
 
+/// In millimetres.
+struct Paper {
+    double width = 0;
+    double height = 0;
+};
+
 struct Scene {
     std::string title;
     int width = 0;
     int height = 0;
     Palette palette;
+    /// The page that it was made to fit. It is scaled to that, and keeps its shape.
+    std::optional<Paper> paper;
     /// From back to front.
     std::vector<Item> items;
 };
