@@ -38,9 +38,9 @@ Option fail_on_option() {
             .fallback = "error"};
 }
 
-Topology open_input(const std::string& input) {
+Topology open_input(const std::string& input, const CaptureOptions& options) {
     Diagnostics warnings;
-    Topology topology = load(input, warnings);
+    Topology topology = load_with(input, options, warnings);
     print_warnings(warnings);
     // Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
     static auto* const kept = new std::vector<Topology>();

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <span>
 #include <string>
+#include <topofile/capture.hpp>
 #include <topofile/report.hpp>
 #include <topofile/topology.hpp>
 #include <vector>
@@ -28,7 +29,7 @@ Enum chosen(std::span<const std::string_view> names, const std::optional<std::st
 }
 
 /// `load`, with its warnings printed.
-[[nodiscard]] Topology open_input(const std::string& input);
+[[nodiscard]] Topology open_input(const std::string& input, const CaptureOptions& options = {});
 /// Throws Error if there is no such file or folder. It reads nothing, as a pipe can be read only once.
 void require_input(const std::string& input);
 /// From `--json`, `--format` and `--fail-on`.

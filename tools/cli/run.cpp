@@ -9,6 +9,7 @@
 #include "cli/heap.hpp"
 #include "cli/help.hpp"
 #include "cli/parse.hpp"
+#include "cli/stand_in.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -52,14 +53,16 @@ int guarded(const std::function<int()>& job) noexcept {
     prepare_heap();
     survive(SIGPIPE);
     survive(SIGXFSZ);
+    int code = exit_trouble;
     try {
-        return job();
+        code = job();
     } catch (const std::bad_alloc&) {
         note("out of memory");
     } catch (const std::exception& error) {
         note(error.what());
     }
-    return exit_trouble;
+    release_parent(code);
+    return code;
 }
 
 }  // namespace topofile::cli

@@ -65,17 +65,17 @@ int run_capture(const Arguments& arguments) {
     if (!root) {
         settings.emplace(nvidia_smi_probe, "on");
     }
-    Diagnostics warnings;
-    const CaptureResult result = capture_in_detail({.root = root.value_or(""),
-                                                    .settings = std::move(settings),
-                                                    .anonymize = arguments.flag("--anonymize"),
-                                                    .snapshot = snapshot.has_value()},
-                                                   warnings);
-    if (arguments.flag("--verbose")) {
-        for (const std::string& line : result.log) {
-            note(line);
-        }
+    if (arguments.flag("--counters")) {
+        settings[counters_probe] = "on";
     }
+    CaptureOptions options{.root = root.value_or(""),
+                           .settings = std::move(settings),
+                           .anonymize = arguments.flag("--anonymize"),
+                           .snapshot = snapshot.has_value()};
+    std::error_code absent;
+    limit_time(options, arguments, !root || std::filesystem::is_directory(*root, absent));
+    Diagnostics warnings;
+    const CaptureResult result = capture_in_detail(options, warnings);
     const std::string output = expand_host(arguments.at("--output"), result.host_name);
     spare_other_inputs(arguments, output);
     if (snapshot) {
@@ -100,9 +100,10 @@ Command define_capture() {
             "Records a machine's CPUs, memory, PCI and CXL devices from /sys and /proc. It only reads. As root it also "
             "gets ACS, port types, memory modules and serial numbers; the file notes what could not be read. Where the "
             "nvidia driver is bound, it also asks nvidia-smi for NVLinks and MIG instances.\n\n"
-            "A garbled file gives a warning, and the rest is kept. Exit code 0, or 2 if there is no machine to read "
+            "A garbled file gives a warning, and the rest is kept; so does one that has not answered after --timeout. "
+            "Exit code 0, or 2 if there is no machine to read "
             "or the output cannot be written.",
-        .options = with_probe_options({
+        .options = with_probe_options(with_timeout_options({
             {.name = "--output",
              .letter = "-o",
              .value = "FILE",
@@ -114,8 +115,8 @@ Command define_capture() {
              .is_input = true},
             {.name = "--anonymize", .help = "Leave out the host name, serial numbers, MACs, GUIDs and UUIDs"},
             {.name = "--snapshot", .value = "FILE", .help = "Also save the files that were read, as .tar or .tar.gz"},
-            {.name = "--verbose", .letter = "-v", .help = "Say what each probe did, and how long it took"},
-        }),
+            {.name = "--counters", .help = "Also record the error counters, for check and its --since"},
+        })),
         .examples = {{"topofile capture -o golden.xml", "Capture this machine."},
                      {"srun topofile-capture -o 'nodes/%h.xml'", "Capture every node of a job."},
                      {"topofile capture --anonymize --snapshot bug.tar.gz -o bug.xml", "Make files for a bug report."},

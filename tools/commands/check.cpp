@@ -31,7 +31,12 @@ int run_check(const Arguments& arguments) {
     if (!input) {
         throw Error(ErrorCode::bad_request, "check needs an INPUT, such as live for this machine");
     }
-    const Health health = check(open_with_nvidia_smi(*input, arguments, true), {.skip = rules_to_skip(arguments)});
+    const Topology topology = open_to_judge(*input, arguments, {.nvidia_smi = true, .counters = true});
+    CheckOptions options{.skip = rules_to_skip(arguments)};
+    if (const auto since = arguments.value("--since")) {
+        options.since = open_to_judge(*since, arguments, {.counters = true});
+    }
+    const Health health = check(topology, options);
     if (!arguments.flag("--quiet")) {
         print(format_report(health, report), report.format);
     }
@@ -48,14 +53,18 @@ Command define_check() {
             "its data raises nothing, and the summary names it; ACS needs a capture by root.\n\n"
             "Exit code 0 if the machine is healthy, 1 if there is an error (see --fail-on), and 2 if it could not be "
             "checked.",
-        .options = with_nvidia_smi_options(
-            {input,
-             {.name = "--skip", .value = "RULE", .help = "Leave out these rules", .repeats = true},
-             {.name = "--list-rules", .help = "List the rules, and check nothing"},
-             fail_on_option(),
-             report_format_option(),
-             json_option(),
-             {.name = "--quiet", .letter = "-q", .help = "Print nothing; the exit code tells"}}),
+        .options =
+            with_live_options({input,
+                               {.name = "--since",
+                                .value = "INPUT",
+                                .help = "Judge how much the counters have grown since this capture",
+                                .is_input = true},
+                               {.name = "--skip", .value = "RULE", .help = "Leave out these rules", .repeats = true},
+                               {.name = "--list-rules", .help = "List the rules, and check nothing"},
+                               fail_on_option(),
+                               report_format_option(),
+                               json_option(),
+                               {.name = "--quiet", .letter = "-q", .help = "Print nothing; the exit code tells"}}),
         .examples = {{"sudo topofile check live", "Is this machine healthy?"},
                      {"topofile check live --fail-on warning --skip acs-redirect",
                       "Fail on warnings too, on a host of virtual machines"},

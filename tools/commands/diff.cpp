@@ -47,7 +47,7 @@ int report_diff(const Arguments& arguments, const Topology& golden, const Topolo
 Topology open_against(const Topology& golden, const Arguments& arguments) {
     const bool wanted =
         arguments.at("INPUT") == "live" && !select(golden, "compute[runtime=nvml] link[link_type=nvlink]").empty();
-    return open_with_nvidia_smi(arguments.at("INPUT"), arguments, wanted);
+    return open_to_judge(arguments.at("INPUT"), arguments, {.nvidia_smi = wanted});
 }
 
 int update_golden(const Arguments& arguments) {
@@ -60,8 +60,8 @@ int update_golden(const Arguments& arguments) {
         throw Error(ErrorCode::bad_request, {file}, "--update rewrites only a topology file, and this is none");
     }
     const std::optional<Topology> before = exists ? std::optional(open_input(file)) : std::nullopt;
-    Topology input =
-        before ? open_against(*before, arguments) : open_with_nvidia_smi(arguments.at("INPUT"), arguments, true);
+    Topology input = before ? open_against(*before, arguments)
+                            : open_to_judge(arguments.at("INPUT"), arguments, {.nvidia_smi = true});
     if (before) {
         const Topology& golden = *before;
         report_diff(arguments, golden, with_labels_of(golden, input));
@@ -98,7 +98,7 @@ Command define_diff() {
             "Objects are matched by what they are and where they hang, so new bus numbers, names and serial numbers "
             "do not fail it, and neither does anything that one side does not know.\n\n"
             "Exits 0 if the machine matches, 1 if it differs, and 2 if the two could not be compared.",
-        .options = with_nvidia_smi_options(with_diff_rules({
+        .options = with_live_options(with_diff_rules({
             input_option("GOLDEN", "What the machine should be"),
             input_option(),
             report_format_option({"patch"}),

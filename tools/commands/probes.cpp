@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <fmt/format.h>
 #include <set>
 #include <topofile/capture.hpp>
@@ -7,6 +8,7 @@
 
 #include "cli/common.hpp"
 #include "cli/console.hpp"
+#include "cli/stand_in.hpp"
 #include "commands/probes_options.hpp"
 
 namespace topofile::cli {
@@ -74,7 +76,38 @@ std::vector<Option> with_probe_options(std::vector<Option> options) {
     return options;
 }
 
-std::vector<Option> with_nvidia_smi_options(std::vector<Option> options) {
+std::vector<Option> with_timeout_options(std::vector<Option> options) {
+    options.push_back({.name = "--timeout",
+                       .value = "SECONDS",
+                       .help = "Go on without what has not answered by then; 0 waits for ever",
+                       .fallback = "30"});
+    options.push_back(
+        {.name = "--verbose", .letter = "-v", .help = "Say what each probe did and how long it took, as it goes"});
+    return options;
+}
+
+void limit_time(CaptureOptions& options, const Arguments& arguments, bool reads_folder) {
+    const auto seconds_in = [](const std::string& text) {
+        double seconds = -1;
+        const char* const end = text.data() + text.size();
+        if (std::from_chars(text.data(), end, seconds).ptr != end || !(seconds >= 0)) {
+            throw Error(ErrorCode::bad_request,
+                        fmt::format("--timeout: expected a number of seconds, found {:?}", text));
+        }
+        return seconds;
+    };
+    arguments.vet("--timeout", seconds_in);
+    options.timeout = seconds_in(arguments.at("--timeout"));
+    if (arguments.flag("--verbose")) {
+        options.progress = [](const std::string& line) { note(line); };
+    }
+    if (reads_folder && options.timeout > 0) {
+        continue_in_child();
+    }
+}
+
+std::vector<Option> with_live_options(std::vector<Option> options) {
+    options = with_timeout_options(std::move(options));
     for (const ProbeSetting& setting : probe_settings()) {
         if (setting.name.starts_with(nvidia_smi_probe)) {
             // A config file beside somebody's golden file must not choose a program to run.
@@ -84,22 +117,18 @@ std::vector<Option> with_nvidia_smi_options(std::vector<Option> options) {
     return options;
 }
 
-Topology open_with_nvidia_smi(const std::string& input, const Arguments& arguments, bool wanted) {
-    if (input != "live") {
-        return open_input(input);
-    }
-    CaptureOptions options{.settings = {{nvidia_smi_probe, wanted ? "on" : "off"}}};
-    for (const ProbeSetting& setting : probe_settings()) {
-        const auto value =
-            setting.name.starts_with(nvidia_smi_probe) ? arguments.value(option_for(setting).name) : std::nullopt;
-        if (value) {
-            options.settings[setting.name] = *value;
+Topology open_to_judge(const std::string& input, const Arguments& arguments, Extras extras) {
+    CaptureOptions options{.settings = {{counters_probe, extras.counters ? "on" : "off"}}};
+    for (const ProbeSetting& setting : input == "live" ? probe_settings() : std::vector<ProbeSetting>()) {
+        if (setting.name.starts_with(nvidia_smi_probe)) {
+            const std::string fallback =
+                setting.name == nvidia_smi_probe && extras.nvidia_smi ? "on" : setting.fallback;
+            options.settings[setting.name] = arguments.value(option_for(setting).name).value_or(fallback);
         }
     }
-    Diagnostics warnings;
-    Topology topology = capture(options, warnings);
-    print_warnings(warnings);
-    return topology;
+    std::error_code absent;
+    limit_time(options, arguments, input == "live" || std::filesystem::is_directory(input, absent));
+    return open_input(input, options);
 }
 
 std::map<std::string, std::string> given_probe_settings(const Arguments& arguments) {

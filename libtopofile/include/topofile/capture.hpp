@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <topofile/diagnostics.hpp>
@@ -45,6 +46,11 @@ struct CaptureOptions {
     bool anonymize = false;
     /// Fills `CaptureResult::snapshot`.
     bool snapshot = false;
+    /// In seconds; 0 waits for ever. What has not answered by then is `unread`. The reading is then done by other
+    /// threads, and one that is stuck in the kernel stays behind, which keeps the process from ending.
+    double timeout = 0;
+    /// Is given each line of `CaptureResult::log` as it comes about, maybe by another thread.
+    std::function<void(const std::string&)> progress{};
     detail::Room room{};
 };
 
@@ -65,6 +71,10 @@ struct CaptureResult {
 
 /// `capture`, with what a bug report needs.
 [[nodiscard]] TOPOFILE_API CaptureResult capture_in_detail(const CaptureOptions& options, Diagnostics& warnings);
+
+/// `load`, with these options where the input is `live`, a folder or an archive. Their `root` is not used.
+[[nodiscard]] TOPOFILE_API Topology load_with(const std::string& input, const CaptureOptions& options,
+                                              Diagnostics& warnings);
 
 }  // namespace abi2
 }  // namespace topofile

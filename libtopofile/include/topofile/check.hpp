@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <string>
 #include <topofile/export.h>
 #include <topofile/growth.hpp>
@@ -22,6 +23,8 @@ namespace abi2 {
 struct CheckOptions {
     /// The names of rules to leave out.
     std::vector<std::string> skip;
+    /// An earlier capture of the machine, with counters. Their growth is then judged in place of their totals.
+    std::optional<Topology> since{};
     detail::Room room{};
 };
 
@@ -32,13 +35,16 @@ struct TOPOFILE_API Health {
     std::vector<std::string> checked;
     std::vector<UncheckedRule> unchecked;
     std::vector<std::string> skipped;
+    /// False where hardly anything could be checked, so that finding nothing says little.
+    bool conclusive = true;
     detail::Room room{};
 
     /// True if a finding is at least this serious.
     [[nodiscard]] bool fails(Severity level = Severity::error) const;
 };
 
-/// Judges one machine by itself. Throws Error if `skip` names no rule.
+/// Judges one machine by itself. Throws Error if `skip` names no rule, or `since` is of another machine, is the later
+/// one or has no counters.
 [[nodiscard]] TOPOFILE_API Health check(const Topology& topology, const CheckOptions& options = {});
 
 [[nodiscard]] TOPOFILE_API std::string format_report(const Health& health, const ReportOptions& options);

@@ -55,6 +55,7 @@ enum class Kind : std::uint8_t {
     misc,
     info,
     userdata,
+    edac,
 };
 
 /// An attribute's value. The attribute reference gives each attribute's type and unit.

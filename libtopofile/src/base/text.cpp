@@ -199,4 +199,10 @@ std::string did_you_mean(std::string_view word, std::span<const std::string_view
     return best.empty() ? "" : fmt::format("; did you mean {}?", in_quotes(best));
 }
 
+std::string list_of(std::span<const std::string> items, std::size_t most) {
+    const auto shown = items.first(std::min(items.size(), most));
+    std::string text = fmt::to_string(fmt::join(shown, ", "));
+    return shown.size() == items.size() ? text : fmt::format("{} and {} more", text, items.size() - shown.size());
+}
+
 }  // namespace topofile

@@ -41,4 +41,7 @@ void append_xml_escaped(std::string& out, std::string_view text);
 /// `; did you mean "x"?` if a candidate is a slip of the keyboard away from `word`, and otherwise nothing.
 [[nodiscard]] std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates);
 
+/// `a, b, c and 5 more`
+[[nodiscard]] std::string list_of(std::span<const std::string> items, std::size_t most);
+
 }  // namespace topofile

@@ -10,11 +10,13 @@
 #include "base/lists.hpp"
 #include "capture/anonymize.hpp"
 #include "capture/inputs.hpp"
+#include "capture/probe_runner.hpp"
 #include "capture/probes/probes.hpp"
 #include "capture/reports/reported_machine.hpp"
 #include "capture/reports/scanner.hpp"
 #include "capture/root.hpp"
 #include "capture/source/memory_tree.hpp"
+#include "capture/source/watch.hpp"
 #include "model/sources.hpp"
 
 namespace topofile {
@@ -23,12 +25,6 @@ namespace {
 
 constexpr TarLimits archive_limits{
     .member_bytes = limits::archive_bytes, .total_bytes = limits::archive_bytes, .members = limits::archive_members};
-
-double milliseconds_now() {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
-}
 
 std::string capture_time() {
     constexpr std::uint64_t end_of_year_9999 = 253'402'300'799;
@@ -47,69 +43,6 @@ std::string capture_time() {
     return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &utc)};
 }
 
-/// Runs the registry over one root.
-class ProbeRunner {
-public:
-    ProbeRunner(Survey& survey, const reports::ReportedMachine* reported, Problems& problems)
-        : survey_(survey), reader_(survey.reader), builder_(survey.builder), reported_(reported), problems_(problems) {}
-
-    /// Returns its line for the log.
-    std::string run(const Probe& probe) {
-        if (const std::optional<std::string> reason = reason_to_skip(probe)) {
-            // The reports say for themselves what they lack.
-            if (*reason != not_in_report && (!probe.on_request || survey_.settings.on(std::string(probe.name)))) {
-                mark_unread(survey_.machine, probe.name, *reason);
-            }
-            return fmt::format("{:<12} skipped: {}", probe.name, *reason);
-        }
-        const double start = milliseconds_now();
-        const std::size_t files = reader_.files_opened();
-        const std::uint32_t objects = builder_.size();
-        const std::string trouble = guarded(probe);
-        return fmt::format("{:<12} {:7.2f} ms  read {}, added {}{}", probe.name, milliseconds_now() - start,
-                           count_of(reader_.files_opened() - files, "file"),
-                           count_of(builder_.size() - objects, "object"), trouble);
-    }
-
-private:
-    [[nodiscard]] std::optional<std::string> reason_to_skip(const Probe& probe) const {
-        if (!survey_.settings.on(std::string(probe.name))) {
-            return "probe off";
-        }
-        if (reported_ != nullptr && reported_->has_nothing_for(probe.name)) {
-            return std::string(not_in_report);
-        }
-        if (!probe.needs.empty() && !finished_.contains(probe.needs)) {
-            return fmt::format("needs the {} probe", probe.needs);
-        }
-        return std::nullopt;
-    }
-
-    std::string guarded(const Probe& probe) {
-        const std::size_t denials = reader_.denials();
-        try {
-            probe.run(survey_);
-        } catch (const std::exception& error) {
-            problems_.warn(no_offset, fmt::format("the {} probe failed: {}", probe.name, error.what()));
-            mark_unread(survey_.machine, probe.name, "probe failed");
-            return "; failed";
-        }
-        finished_.insert(probe.name);
-        if (reader_.denials() == denials) {
-            return {};
-        }
-        mark_unread(survey_.machine, probe.denied_topic.empty() ? probe.name : probe.denied_topic, "not root");
-        return fmt::format("; denied {}", count_of(reader_.denials() - denials, "file"));
-    }
-
-    Survey& survey_;
-    const Reader& reader_;
-    const Builder& builder_;
-    const reports::ReportedMachine* reported_;
-    Problems& problems_;
-    std::set<std::string_view> finished_;
-};
-
 /// One capture, as it was asked for.
 struct Job {
     /// The input as the user gave it, and empty for this machine.
@@ -119,6 +52,8 @@ struct Job {
     /// The topology that the reports are added to.
     const Topology* onto = nullptr;
     bool live = name.empty();
+    /// Null unless there is a timeout.
+    Attempt* attempt = nullptr;
 
     [[nodiscard]] Location where() const { return {.file = name.empty() ? "live" : name}; }
 };
@@ -131,7 +66,8 @@ CaptureResult run_probes(Reader& reader, const Settings& settings, const Snapsho
                   .settings = settings,
                   .live = job.live,
                   .builder = builder,
-                  .machine = builder.machine()};
+                  .machine = builder.machine(),
+                  .deadline = job.attempt != nullptr ? job.attempt->deadline() : Deadline::max()};
     const std::uint64_t version =
         declare_source(survey.machine, reported != nullptr ? "report" : "sysfs", replayed.reader_version);
     if (Snapshot* const snapshot = reader.snapshot()) {
@@ -150,8 +86,17 @@ CaptureResult run_probes(Reader& reader, const Settings& settings, const Snapsho
     }
 
     Problems problems(job.where().file);
-    ProbeRunner runner(survey, reported, problems);
-    std::vector<std::string> log = mapped(probes(), [&](const Probe& probe) { return runner.run(probe); });
+    ProbeRunner runner(survey, reported, job.attempt, problems);
+    std::vector<std::string> log;
+    for (const Probe& probe : probes()) {
+        log.push_back(runner.run(probe));
+        if (job.attempt != nullptr) {
+            job.attempt->tell(log.back());
+        } else if (job.options.progress) {
+            job.options.progress(log.back());
+        }
+    }
+    runner.mark_unanswered(replayed);
     if (reported != nullptr) {
         reported->complete(survey);
     }
@@ -191,6 +136,10 @@ CaptureResult capture_root(Root root, reports::Reports found, const Job& job) {
     reader.replay_denials(std::move(replayed.denied));
     Settings::Values given = options.settings;
     given.merge(Settings::from_replay(replayed.settings));
+    // A report's counters stay as they are, whenever it is read.
+    if (reported) {
+        given.emplace("counters", "on");
+    }
     const Settings settings(given);
     if (options.snapshot) {
         snapshot.notes().settings = settings.for_replay();
@@ -230,7 +179,28 @@ CaptureResult capture_folder(Open open, const Job& job) {
     return capture_root({.label = job.name}, std::move(found), job);
 }
 
+CaptureResult capture_disk(const std::string& folder, const Job& job) {
+    if (job.options.timeout == 0) {
+        return capture_folder([&] { return open_disk_folder(folder); }, job);
+    }
+    using Finished = std::pair<CaptureResult, Diagnostics>;
+    const auto attempt_it = [options = job.options, name = job.name, live = job.live](Attempt& attempt) {
+        Diagnostics warnings;
+        const Job own{.name = name, .options = options, .warnings = warnings, .live = live, .attempt = &attempt};
+        CaptureResult result = capture_folder([&] { return attempt.open_root(); }, own);
+        return std::any(Finished(std::move(result), std::move(warnings)));
+    };
+    auto [result, warnings] =
+        std::any_cast<Finished>(run_watched(folder, job.options.timeout, attempt_it, job.options.progress));
+    job.warnings.insert(job.warnings.end(), warnings.begin(), warnings.end());
+    return std::move(result);
+}
+
 CaptureResult capture_with(const CaptureOptions& options, Diagnostics& warnings, const Topology* onto) {
+    if (!(options.timeout >= 0)) {
+        throw Error(ErrorCode::bad_request,
+                    fmt::format("timeout: expected 0 seconds or more, found {}", options.timeout));
+    }
     const bool piped = options.root == "-";
     const Job job{.name = piped ? "standard input" : options.root.string(),
                   .options = options,
@@ -239,7 +209,7 @@ CaptureResult capture_with(const CaptureOptions& options, Diagnostics& warnings,
     // Opening a missing root as a folder says best what is wrong.
     std::error_code missing;
     if (!piped && (job.live || std::filesystem::is_directory(options.root, missing) || missing)) {
-        return capture_folder([&] { return open_disk_folder(job.live ? "/" : job.name); }, job);
+        return capture_disk(job.live ? "/" : job.name, job);
     }
     MemoryTree tree(job.name);
     const auto add = [&tree](TarMember&& member) { tree.add(std::move(member)); };
@@ -271,19 +241,18 @@ Topology abi2::capture(const CaptureOptions& options, Diagnostics& warnings) {
 }
 
 CaptureResult capture_as_live(const CaptureOptions& options, Diagnostics& warnings) {
-    return sysfs::capture_folder(
-        [&] { return sysfs::open_disk_folder(options.root); },
-        {.name = options.root.string(), .options = options, .warnings = warnings, .live = true});
+    return sysfs::capture_disk(options.root,
+                               {.name = options.root.string(), .options = options, .warnings = warnings, .live = true});
 }
 
 Topology capture_path(const std::filesystem::path& root, Diagnostics& warnings, const Topology* onto) {
     return sysfs::capture_with({.root = root}, warnings, onto).topology;
 }
 
-Topology capture_archive(std::string_view bytes, const std::string& name, Diagnostics& warnings, const Topology* onto) {
+Topology capture_archive(std::string_view bytes, const std::string& name, Diagnostics& warnings, const Topology* onto,
+                         const CaptureOptions& options) {
     sysfs::MemoryTree tree(name);
     read_tar(bytes, name, sysfs::archive_limits, [&tree](TarMember&& member) { tree.add(std::move(member)); });
-    const CaptureOptions options;
     const sysfs::Job job{
         .name = name.empty() ? "archive" : name, .options = options, .warnings = warnings, .onto = onto};
     return sysfs::capture_folder([&] { return tree.root(); }, job).topology;

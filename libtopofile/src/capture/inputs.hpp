@@ -5,12 +5,12 @@
 #include <string_view>
 #include <topofile/capture.hpp>
 
-/// `capture` for the inputs of `load`, with default settings. `name` stands for the input in messages. Given `onto`,
+/// `capture` for the inputs of `load`. `name` stands for the input in messages. Given `onto`,
 /// they take only reports, and return that topology with what the reports add to it.
 namespace topofile {
 
 [[nodiscard]] Topology capture_archive(std::string_view bytes, const std::string& name, Diagnostics& warnings,
-                                       const Topology* onto = nullptr);
+                                       const Topology* onto = nullptr, const CaptureOptions& options = {});
 /// A folder, or an archive on disk.
 [[nodiscard]] Topology capture_path(const std::filesystem::path& root, Diagnostics& warnings, const Topology* onto);
 /// nullopt if the text holds no report. Throws Error for one that holds too little.

@@ -25,10 +25,11 @@ const PciFunction* Survey::owner_of(Dir device) const {
     return nullptr;
 }
 
-void mark_unread(ObjectBuilder object, std::string_view topic, std::string_view reason) {
+ObjectBuilder mark_unread(ObjectBuilder object, std::string_view topic, std::string_view reason) {
     const ObjectBuilder unread = object.add(Kind::unread);
     unread.set(attr::topic, topic);
     unread.set(attr::reason, reason);
+    return unread;
 }
 
 }  // namespace topofile::sysfs

@@ -1,4 +1,5 @@
 #pragma once
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -37,6 +38,15 @@ struct PciFunction {
     bool keep_asleep = false;
 };
 
+/// A slot or an on-board device, as SMBIOS lists it.
+struct FirmwarePlace {
+    /// That of the card or of its port.
+    PciAddress address;
+    /// Empty for an on-board device.
+    std::string slot;
+    bool is_used = true;
+};
+
 struct CxlRegion {
     ObjectBuilder object;
     /// The memory devices' functions, in interleave order.
@@ -51,6 +61,8 @@ struct Survey {
     bool live = false;
     Builder& builder;
     ObjectBuilder machine;
+    /// For the programs that a probe runs.
+    std::chrono::steady_clock::time_point deadline;
 
     CpuSet online;
 
@@ -59,6 +71,11 @@ struct Survey {
     /// The cores have been compared, and are of one kind.
     bool like_cores = false;
     std::map<CpuSet, ObjectBuilder> clusters;
+    std::vector<ObjectBuilder> packages;
+    std::vector<ObjectBuilder> modules;
+    std::vector<FirmwarePlace> firmware_places;
+    /// InfiniBand's, with their folders.
+    std::vector<std::pair<Dir, ObjectBuilder>> ports;
     std::map<std::uint64_t, NumaNode> nodes;
     /// By the name of their folder, such as `pci0000:00`.
     std::map<std::string, ObjectBuilder, std::less<>> host_bridges;
@@ -73,6 +90,6 @@ struct Survey {
 };
 
 /// Records that `topic` was not seen, for the whole machine or for one object.
-void mark_unread(ObjectBuilder object, std::string_view topic, std::string_view reason);
+ObjectBuilder mark_unread(ObjectBuilder object, std::string_view topic, std::string_view reason);
 
 }  // namespace topofile::sysfs

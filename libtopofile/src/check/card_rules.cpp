@@ -4,12 +4,15 @@
 #include <set>
 #include <tuple>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "check/rules.hpp"
 #include "model/affinity.hpp"
+#include "model/gpu_products.hpp"
 #include "model/network.hpp"
 #include "model/pci_tree.hpp"
+#include "model/pcie_link.hpp"
 #include "model/twins.hpp"
 
 namespace topofile::health {
@@ -44,57 +47,65 @@ void report_other_versions(Inspection& inspection, const Versions& versions) {
     }
 }
 
-struct FabricPort {
-    Object port;
-    Object function;
-    bool active = false;
-};
-
-/// The same port of the same model of card, on the same sort of network.
-using PortPlace = std::tuple<CardModel, std::uint8_t, std::uint64_t, std::string_view>;
-
-PortPlace place_of(const FabricPort& port) {
-    return {card_model_of(port.function), port.function.get(attr::address)->function,
-            port.port.get(attr::id).value_or(0), port.port.get(attr::link_layer).value_or("")};
-}
-
-/// As opposed to a card that may be there for plain Ethernet.
-bool is_only_for_fabrics(const FabricPort& port) {
-    const auto layer = port.port.kind() == Kind::port ? port.port.get(attr::link_layer) : std::nullopt;
-    return layer ? layer != "ethernet" : fabric_of(port.function) == Fabric::native;
-}
-
-/// The ports of RDMA devices and the interfaces of Slingshot ones, where their state is known.
-std::vector<FabricPort> fabric_ports(Inspection& inspection) {
-    std::vector<FabricPort> ports;
-    if (!inspection.knows_pci()) {
-        return ports;
-    }
-    for (const Object nic : inspection.topology.nics()) {
-        const bool slingshot = !children_of_kind(nic, Kind::cxi).empty();
-        for (const Object port : ports_of(nic)) {
-            if (port.kind() != Kind::port && (port.kind() != Kind::net || !slingshot)) {
-                continue;
-            }
-            if (const auto up = is_up(port)) {
-                ports.push_back({.port = port, .function = nic, .active = *up});
-            } else {
-                inspection.lacks("port states");
-            }
+/// The endpoints that jobs use, in groups of twins. A driver chooses some settings, so twins share that too.
+std::vector<std::vector<Object>> twin_cards(Inspection& inspection) {
+    std::map<std::tuple<FunctionModel, std::string_view, std::string_view>, std::vector<Object>> twins;
+    for (const Object function :
+         inspection.knows_pci() ? inspection.topology.all(Kind::pci) : std::span<const Object>()) {
+        if (is_endpoint(function) && role_of(function) != Role::other && !is_virtual_function(function)) {
+            twins[{function_model_of(function), board_id_of(function).value_or(""),
+                   function.get(attr::driver).value_or("")}]
+                .push_back(function);
         }
     }
-    if (is_unread(inspection.topology.machine(), "rdma")) {
-        inspection.lacks("port states", "rdma");
+    return mapped(twins, [](auto& entry) { return std::move(entry.second); });
+}
+
+/// A setting in which more is better.
+struct CardSetting {
+    std::optional<std::uint64_t> (*measure)(Object card);
+    std::string (*spell)(std::uint64_t value);
+};
+
+// clang-format off
+constexpr auto pci_settings = std::to_array<CardSetting>({
+    {[](Object card) { return card.get(attr::max_payload); },
+     [](std::uint64_t bytes) { return fmt::format("MaxPayload {}", bytes); }},
+    {[](Object card) { return card.get(attr::max_read_request); },
+     [](std::uint64_t bytes) { return fmt::format("MaxReadReq {}", bytes); }},
+    {[](Object card) { return std::optional<std::uint64_t>(card.get(attr::relaxed_ordering)); },
+     [](std::uint64_t on) { return fmt::format("relaxed ordering {}", on != 0 ? "on" : "off"); }},
+    {[](Object card) { return card.get(attr::aspm) ? std::optional<std::uint64_t>(card.get(attr::aspm) == "off") : std::nullopt; },
+     [](std::uint64_t off) { return fmt::format("ASPM {}", off != 0 ? "off" : "on"); }},
+});
+// clang-format on
+
+/// False if none of the twins has the setting.
+bool report_lesser(Inspection& inspection, std::span<const Object> twins, const CardSetting& setting) {
+    std::vector<Measured> cards;
+    for (const Object card : twins) {
+        if (const auto value = setting.measure(card)) {
+            cards.push_back({card, *value});
+        }
     }
-    return ports;
+    const std::uint64_t usual = cards.empty() ? 0 : typical_of(cards).value;
+    const auto alike = static_cast<std::uint64_t>(std::ranges::count(cards, usual, &Measured::value));
+    for (const Measured& card : cards) {
+        if (card.value < usual) {
+            inspection.report(card.object,
+                              {.brief = setting.spell(card.value),
+                               .detail = fmt::format(", but {} on {}", setting.spell(usual), count_of(alike, "twin")),
+                               .others = setting.spell(usual)});
+        }
+    }
+    return !cards.empty();
 }
 
 /// Storage controllers are left out: those of the chipset often have no locality, and their disks are slow anyway.
 bool needs_locality(Object function) {
-    constexpr std::uint64_t nvme_class = 0x0108;
     const Role role = role_of(function);
     return !is_virtual_function(function) && (role == Role::gpu || role == Role::nic || role == Role::accelerator ||
-                                              role == Role::cxl_memory || function.get(attr::pci_class) == nvme_class);
+                                              role == Role::cxl_memory || is_nvme_function(function));
 }
 
 }  // namespace
@@ -108,8 +119,9 @@ void mixed_firmware(Inspection& inspection) {
     std::set<PciAddress> cards;
     for (const Object function : inspection.topology.all(Kind::pci)) {
         const auto holder = is_virtual_function(function) ? std::nullopt : firmware_holder(function);
-        if (holder && cards.insert(card_of(function)).second) {
-            Versions& versions = models[{card_model_of(function), holder->kind(), holder->get(attr::model)}];
+        if (holder && !shares_its_card(function) && cards.insert(card_of(function)).second) {
+            Versions& versions = models[{card_model_of(function), holder->kind(),
+                                         board_id_of(function) ? board_id_of(function) : holder->get(attr::model)}];
             versions[std::string(*holder->get(attr::firmware))].push_back(function);
         }
     }
@@ -121,57 +133,44 @@ void mixed_firmware(Inspection& inspection) {
     }
 }
 
-void down_ports(Inspection& inspection) {
-    const std::vector<FabricPort> ports = fabric_ports(inspection);
-    std::map<PortPlace, std::size_t> active_twins;
-    std::set<PciAddress> cards_in_use;
-    for (const FabricPort& port : ports) {
-        if (port.active) {
-            ++active_twins[place_of(port)];
-            cards_in_use.insert(card_of(port.function));
+void mixed_pci_settings(Inspection& inspection) {
+    bool any = false;
+    for (const std::vector<Object>& twins : twin_cards(inspection)) {
+        for (const CardSetting& setting : pci_settings) {
+            any |= report_lesser(inspection, twins, setting);
+        }
+        for (const Object card : twins) {
+            const auto port = link_of(card).port;
+            const auto of_port = port && !is_emulated(*port) ? port->get(attr::max_payload) : std::nullopt;
+            if (of_port && card.get(attr::max_payload) > of_port) {
+                inspection.report(card, {.brief = fmt::format("MaxPayload {}", *card.get(attr::max_payload)),
+                                         .detail = fmt::format(", more than the {} that its port takes", *of_port),
+                                         .related = {*port}});
+            }
         }
     }
-    for (const FabricPort& port : ports) {
-        // A card's second port often has no cable, and many an Ethernet card that could do RDMA is not in use.
-        const std::size_t twins = active_twins[place_of(port)];
-        const bool spare = twins == 0 && (cards_in_use.contains(card_of(port.function)) || !is_only_for_fabrics(port));
-        if (!port.active && !spare) {
-            inspection.report(port.function,
-                              {.brief = fmt::format("port {} is {}", port.port.selector(), *port.port.get(attr::state)),
-                               .detail = twins == 0 ? "" : fmt::format(", but active on {}", count_of(twins, "twin")),
-                               .related = {port.port}});
-        }
+    if (!any || is_unread(inspection.topology.machine(), "pci_config")) {
+        inspection.lacks("PCI settings", "pci_config");
     }
 }
 
-void slow_ports(Inspection& inspection) {
-    Twins<PortPlace> places;
-    for (const FabricPort& port : fabric_ports(inspection)) {
-        if (const auto rate = rate_of(port.port); port.active && rate) {
-            places[place_of(port)].push_back({port.port, *rate});
-        } else if (port.active) {
-            inspection.lacks("port rates");
-        }
+void small_bars(Inspection& inspection) {
+    constexpr CardSetting bar{largest_bar, [](std::uint64_t bytes) { return "a BAR of " + format_bytes(bytes); }};
+    bool any = false;
+    for (const std::vector<Object>& twins : twin_cards(inspection)) {
+        any |= report_lesser(inspection, twins, bar);
     }
-    for (const auto& [place, ports] : places) {
-        const Measured usual = typical_of(ports);
-        for (const Measured& port : ports) {
-            if (port.value < usual.value) {
-                const std::string others = format_rounded(static_cast<double>(usual.value) / 1000);
-                inspection.report(
-                    *enclosing(port.object, Kind::pci),
-                    {.brief = fmt::format("port {} at {}", port.object.selector(), format_rate(port.value)),
-                     .detail = fmt::format(", but {} at {}", usual.object.selector(), others),
-                     .others = others,
-                     .related = {port.object}});
-            }
-        }
+    if (!any) {
+        inspection.lacks("BAR sizes");
     }
 }
 
 void devices_without_locality(Inspection& inspection) {
     const Topology& topology = inspection.topology;
-    if (near_nodes(topology.machine()).size() < 2 || !inspection.knows_pci()) {
+    if (topology.all(Kind::numa).empty()) {
+        inspection.lacks("NUMA nodes", "numa");
+    }
+    if (!inspection.knows_pci() || near_nodes(topology.machine()).size() < 2) {
         return;
     }
     std::size_t devices = 0;

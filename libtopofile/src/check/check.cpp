@@ -30,15 +30,17 @@ bool Health::fails(Severity level) const {
 Health abi2::check(const Topology& topology, const CheckOptions& options) {
     const std::vector<std::string_view> skipped = mapped(options.skip, rule_named);
 
+    const health::Tally tally(topology, options.since);
     Health health;
     for (const health::Rule& rule : health::rule_table()) {
         if (std::ranges::find(skipped, rule.name) != skipped.end()) {
             health.skipped.emplace_back(rule.name);
             continue;
         }
-        health::Inspection inspection(topology, rule);
+        health::Inspection inspection(topology, rule, tally);
         rule.inspect(inspection);
-        std::ranges::move(inspection.findings, std::back_inserter(health.findings));
+        std::ranges::move(health::fold_repeats(topology, std::move(inspection.findings)),
+                          std::back_inserter(health.findings));
         if (inspection.lack) {
             health.unchecked.push_back({.rule = std::string(rule.name), .reason = *inspection.lack});
         } else {
@@ -46,6 +48,7 @@ Health abi2::check(const Topology& topology, const CheckOptions& options) {
         }
     }
     std::ranges::stable_sort(health.findings, std::greater(), &Finding::severity);
+    health.conclusive = health::is_conclusive(topology, health);
     return health;
 }
 

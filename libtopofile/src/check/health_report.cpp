@@ -15,8 +15,15 @@ namespace {
 std::string unchecked_text(const std::vector<UncheckedRule>& rules) {
     std::vector<std::string> parts;
     for (auto rule = rules.begin(); rule != rules.end(); ++rule) {
-        const bool same_as_next = rule + 1 != rules.end() && rule[1].reason == rule->reason;
-        parts.push_back(same_as_next ? rule->rule : fmt::format("{} ({})", rule->rule, rule->reason));
+        if (std::ranges::find(rules, rule->reason, &UncheckedRule::reason) != rule) {
+            continue;
+        }
+        for (const UncheckedRule& alike : std::span(rule, rules.end())) {
+            if (alike.reason == rule->reason) {
+                parts.push_back(alike.rule);
+            }
+        }
+        parts.back() += fmt::format(" ({})", rule->reason);
     }
     return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -26,7 +33,10 @@ std::string summary_of(const Health& health, Severity fail_on) {
     if (counts.empty()) {
         counts.emplace_back("no findings");
     }
-    std::string text = fmt::format("{}: {}; {} checked", health.fails(fail_on) ? "unhealthy" : "healthy",
+    std::string text = fmt::format("{}: {}; {} checked",
+                                   health.fails(fail_on) ? "unhealthy"
+                                   : health.conclusive   ? "healthy"
+                                                         : "inconclusive",
                                    fmt::join(counts, ", "), count_of(health.checked.size(), "rule"));
     if (!health.skipped.empty()) {
         text += fmt::format(", {} skipped", health.skipped.size());
@@ -39,7 +49,11 @@ std::string summary_of(const Health& health, Severity fail_on) {
 
 std::string as_json(const Health& health, const ReportOptions& options) {
     JsonWriter json;
-    json.begin_object().field("healthy", !health.fails(options.fail_on)).key("findings").begin_array();
+    json.begin_object()
+        .field("healthy", !health.fails(options.fail_on))
+        .field("conclusive", health.conclusive)
+        .key("findings")
+        .begin_array();
     for (const Finding& finding : health.findings) {
         json.begin_object()
             .field("rule", finding.rule)

@@ -1,7 +1,16 @@
+#include <algorithm>
 #include <fmt/format.h>
+#include <map>
+#include <set>
+#include <utility>
 
+#include "base/lists.hpp"
+#include "base/text.hpp"
 #include "check/rules.hpp"
 #include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/network.hpp"
+#include "model/slots.hpp"
 
 namespace topofile::health {
 
@@ -10,7 +19,7 @@ void Inspection::report(Object object, const Fault& fault) {
     Finding& finding = findings.emplace_back(
         Finding{.rule = std::string(rule_.name),
                 .severity = fault.severity.value_or(rule_.severity),
-                .object = object.selector(),
+                .object = lasting_selector(object),
                 .message = subject + fault.brief + fault.detail,
                 .brief = fault.others.empty() ? fault.brief : fault.brief + ", others " + fault.others,
                 .why = std::string(rule_.why),
@@ -18,7 +27,7 @@ void Inspection::report(Object object, const Fault& fault) {
                 .location = location_of(object)});
     for (const Object other : fault.related) {
         if (other != object) {
-            finding.related.push_back(other.selector());
+            finding.related.push_back(lasting_selector(other));
         }
     }
 }
@@ -47,6 +56,66 @@ bool Inspection::knows_pci() {
         lacks("PCI devices", "pci");
     }
     return !topology.all(Kind::pci).empty();
+}
+
+void Inspection::lacks_counters(std::string_view what) { lacks(tally.has_counters() ? what : "counters"); }
+
+std::string part_name(Object object) {
+    const std::string slot = slot_words(object);
+    if (object.kind() == Kind::dimm && !slot.empty()) {
+        return slot;
+    }
+    const std::string details = fmt::format("{}{}{}", role_selector(object).value_or(""),
+                                            role_selector(object) && !slot.empty() ? ", " : "", slot);
+    return details.empty() ? object.selector() : fmt::format("{} ({})", object.selector(), details);
+}
+
+std::vector<Finding> fold_repeats(const Topology& topology, std::vector<Finding> findings) {
+    constexpr std::size_t fewest_to_fold = 3;
+    constexpr std::size_t most_named = 15;
+    std::map<std::tuple<Severity, std::string, std::string>, std::vector<std::size_t>> alike;
+    const auto objects = mapped(findings, [&](const Finding& finding) { return topology.at(finding.object); });
+    for (std::size_t index = 0; index < findings.size(); ++index) {
+        alike[{findings[index].severity, findings[index].brief, product_name(objects[index])}].push_back(index);
+    }
+    for (const auto& [trait, places] : alike) {
+        if (places.size() < fewest_to_fold) {
+            continue;
+        }
+        Finding& first = findings[places.front()];
+        std::set<std::string> covered(first.related.begin(), first.related.end());
+        covered.insert(first.object);
+        std::vector<std::string> names;
+        for (const std::size_t place : std::span(places).subspan(1)) {
+            Finding other = std::exchange(findings[place], {});
+            names.push_back(part_name(objects[place]));
+            other.related.insert(other.related.begin(), other.object);
+            std::ranges::copy_if(other.related, std::back_inserter(first.related),
+                                 [&](const std::string& each) { return covered.insert(each).second; });
+        }
+        first.message += "; likewise " + list_of(names, most_named);
+    }
+    std::erase_if(findings, [](const Finding& finding) { return finding.object.empty(); });
+    return findings;
+}
+
+bool is_conclusive(const Topology& topology, const Health& health) {
+    const auto has_subject = [&](const std::string& name) {
+        switch (row_with(rule_table(), &Rule::name, name)->subject) {
+            case Subject::gpus:
+                return !topology.gpus().empty();
+            case Subject::fabric:
+                return std::ranges::any_of(topology.nics(), [](Object nic) { return fabric_of(nic) != Fabric::none; });
+            case Subject::drives:
+                return std::ranges::any_of(topology.drives(), is_nvme_function);
+            case Subject::cxl:
+                return std::ranges::count(topology.all(Kind::pci), Role::cxl_memory, role_of) > 0;
+            default:
+                return true;
+        }
+    };
+    const auto judged = static_cast<std::size_t>(std::ranges::count_if(health.checked, has_subject));
+    return judged * 3 >= health.unchecked.size() * 2;
 }
 
 }  // namespace topofile::health

@@ -90,14 +90,21 @@ void unequal_memory(Inspection& inspection) {
             inspection.lacks("memory sizes", "numa");
         }
     };
+    const auto packages = inspection.topology.all(Kind::package);
+    const bool some_have_none = std::ranges::any_of(packages, has_dies_without_memory);
     for (const Object node : separate_nodes(inspection.topology)) {
-        add(node, node.get(attr::memory_kind).value_or("dram"));
+        if (!some_have_none || node.get(attr::memory) != 0U) {
+            add(node, node.get(attr::memory_kind).value_or("dram"));
+        }
     }
     // Other nodes without CPUs have whatever size their owner gave them.
     for (const Object node : inspection.topology.all(Kind::numa)) {
         if (node.cpus().empty() && node.get(attr::memory_kind) == "hbm") {
             add(node, "separate hbm");
         }
+    }
+    if (inspection.topology.all(Kind::numa).empty()) {
+        inspection.lacks("NUMA nodes", "numa");
     }
     for (const auto& [sort, nodes] : sorts) {
         const Measured usual = typical_of(nodes);
@@ -115,7 +122,7 @@ void unequal_memory(Inspection& inspection) {
 void unequal_cores(Inspection& inspection) {
     const Topology& topology = inspection.topology;
     const std::vector<Object> separate = separate_nodes(topology);
-    if (separate.size() < 2) {
+    if (separate.size() == 1) {
         return;
     }
     if (topology.all(Kind::core).empty() || is_unread(topology.machine(), "disallowed")) {
@@ -126,7 +133,7 @@ void unequal_cores(Inspection& inspection) {
     std::set<std::uint64_t> package_sizes;
     std::ranges::transform(topology.all(Kind::package), std::inserter(package_sizes, package_sizes.end()), cores_in);
     const CpuSet& offline = offline_cpus_of(topology.machine());
-    if (package_sizes.size() == 1 && (offline.empty() || is_smt_off(topology))) {
+    if (separate.empty() || (package_sizes.size() == 1 && (offline.empty() || is_smt_off(topology)))) {
         return;
     }
     const auto nodes = mapped(separate, [](Object node) { return Measured{node, cores_in(node)}; });
@@ -143,7 +150,8 @@ void unequal_cores(Inspection& inspection) {
 
 void offline_cpus(Inspection& inspection) {
     const Topology& topology = inspection.topology;
-    const CpuSet& offline = offline_cpus_of(topology.machine());
+    const CpuSet* const unplugged = topology.machine().get(attr::unplugged_cpus);
+    const CpuSet offline = offline_cpus_of(topology.machine()) - (unplugged != nullptr ? *unplugged : CpuSet());
     if (topology.all(Kind::cpu).empty() || (!offline.empty() && topology.all(Kind::core).empty())) {
         inspection.lacks("full list of cores", "cpu");
     } else if (!offline.empty() && !is_smt_off(topology)) {
@@ -160,6 +168,9 @@ void senseless_distances(Inspection& inspection) {
         nodes.push_back({node, package ? package->index() : 0});
     }
     if (nodes.size() < 2) {
+        if (is_unread(inspection.topology.machine(), "numa")) {
+            inspection.lacks("NUMA nodes", "numa");
+        }
         return;
     }
     for (const Measured& node : nodes) {

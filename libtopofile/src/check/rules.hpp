@@ -3,9 +3,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <topofile/check.hpp>
 #include <topofile/report.hpp>
 #include <vector>
 
+#include "check/tally.hpp"
 #include "model/sources.hpp"
 
 /// The health rules. Each is a function declared here and a row in rules.cpp.
@@ -13,11 +15,15 @@ namespace topofile::health {
 
 class Inspection;
 
+/// What a machine must have for a rule to say anything of it.
+enum class Subject : std::uint8_t { any, gpus, fabric, drives, cxl };
+
 struct Rule {
     std::string_view name;
     /// The highest that it raises.
     Severity severity = Severity::warning;
     void (*inspect)(Inspection&) = nullptr;
+    Subject subject = Subject::any;
     std::string_view looks_for;
     std::string_view why;
     std::string_view advice;
@@ -42,7 +48,8 @@ struct Fault {
 /// One run of one rule.
 class Inspection {
 public:
-    Inspection(const Topology& topology, const Rule& rule) : topology(topology), rule_(rule) {}
+    Inspection(const Topology& topology, const Rule& rule, const Tally& tally)
+        : topology(topology), tally(tally), rule_(rule) {}
 
     void report(Object object, const Fault& fault);
     /// The rule could not judge something. The first reason is kept.
@@ -52,7 +59,11 @@ public:
     /// False, and noted as a lack, if the input does not say what is on PCI.
     [[nodiscard]] bool knows_pci();
 
+    /// Like `lacks`, but says so where the input has no counters at all.
+    void lacks_counters(std::string_view what);
+
     const Topology& topology;
+    const Tally& tally;
     std::vector<Finding> findings;
     std::optional<std::string> lack;
 
@@ -60,9 +71,29 @@ private:
     const Rule& rule_;
 };
 
+/// Joins those findings of one rule that say the same of several parts of one product.
+[[nodiscard]] std::vector<Finding> fold_repeats(const Topology& topology, std::vector<Finding> findings);
+
+/// False if the rules that lacked their data far outnumber those that had something to judge.
+[[nodiscard]] bool is_conclusive(const Topology& topology, const Health& health);
+
+/// `gpu:2 (slot 5)`, for a list in a message.
+[[nodiscard]] std::string part_name(Object object);
+
+// presence_rules.cpp
+void silent_devices(Inspection& inspection);
+void missing_gpus(Inspection& inspection);
+void unusable_gpus(Inspection& inspection);
+void dead_drives(Inspection& inspection);
+void cards_without_driver(Inspection& inspection);
+
 // link_rules.cpp
 void narrow_links(Inspection& inspection);
 void slow_links(Inspection& inspection);
+void links_below_twins(Inspection& inspection);
+
+// nvlink_rules.cpp
+void lost_nvlinks(Inspection& inspection);
 
 // switch_rules.cpp
 void redirected_peers(Inspection& inspection);
@@ -70,9 +101,31 @@ void gpus_without_nic(Inspection& inspection);
 
 // card_rules.cpp
 void mixed_firmware(Inspection& inspection);
+void mixed_pci_settings(Inspection& inspection);
+void small_bars(Inspection& inspection);
+void devices_without_locality(Inspection& inspection);
+
+// port_rules.cpp
 void down_ports(Inspection& inspection);
 void slow_ports(Inspection& inspection);
-void devices_without_locality(Inspection& inspection);
+
+// tuning_rules.cpp
+void costly_settings(Inspection& inspection);
+
+// counter_rules.cpp
+void pcie_errors(Inspection& inspection);
+void memory_errors(Inspection& inspection);
+void fabric_errors(Inspection& inspection);
+void throttled_cpus(Inspection& inspection);
+
+// gpu_counter_rules.cpp
+void gpu_memory_errors(Inspection& inspection);
+void slowed_gpus(Inspection& inspection);
+void gpus_outside_fabric(Inspection& inspection);
+void gpus_to_reset(Inspection& inspection);
+
+// module_rules.cpp
+void unlike_modules(Inspection& inspection);
 
 // numa_rules.cpp
 void unequal_memory(Inspection& inspection);

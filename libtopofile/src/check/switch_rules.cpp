@@ -3,8 +3,11 @@
 #include <map>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "check/rules.hpp"
+#include "model/gpu_products.hpp"
+#include "model/network.hpp"
 #include "model/pci_tree.hpp"
 #include "model/twins.hpp"
 
@@ -52,10 +55,6 @@ private:
     /// By `Object::index`.
     std::vector<Place> places_;
 };
-
-std::string name_of(Object function) {
-    return fmt::format("{} ({})", role_selector(function).value_or("device"), function.selector());
-}
 
 /// A switch port that carries traffic between a GPU and one of its nearest peers.
 struct Crossing {
@@ -108,6 +107,33 @@ void add_crossings(const Topology& topology, std::span<const Object> peers, Cros
     }
 }
 
+/// Such traffic passes the processor anyway, but with ACS it passes the IOMMU too.
+void note_root_ports(Inspection& inspection) {
+    const Topology& topology = inspection.topology;
+    const auto gpus = std::ranges::count_if(topology.gpus(), [](Object gpu) { return !is_integrated(gpu); });
+    const auto is_rdma = [](Object nic) { return fabric_of(nic) != Fabric::none; };
+    if (gpus < (std::ranges::any_of(topology.nics(), is_rdma) ? 1 : 2)) {
+        return;
+    }
+    std::vector<Object> in_tree_order(topology.gpus().begin(), topology.gpus().end());
+    std::ranges::sort(in_tree_order, {}, &Object::index);
+    for (const Object port : topology.all(Kind::pci)) {
+        const auto below = port_side(port) == PortSide::root && !is_emulated(port) ? those_below(in_tree_order, port)
+                                                                                   : std::span<const Object>();
+        if (below.empty()) {
+            continue;
+        }
+        if (const auto redirects = redirects_peer_traffic(port); redirects == true) {
+            inspection.report(port, {.brief = "ACS redirects",
+                                     .detail = " the peer traffic of " + list_of(mapped(below, part_name), 4),
+                                     .severity = Severity::info,
+                                     .related = {below.begin(), below.end()}});
+        } else if (!redirects && (!sees(port, Sight::acs) || is_unread(port, "pci_config"))) {
+            inspection.lacks("ACS settings", "pci_config");
+        }
+    }
+}
+
 }  // namespace
 
 void redirected_peers(Inspection& inspection) {
@@ -122,11 +148,15 @@ void redirected_peers(Inspection& inspection) {
         if (redirects == true) {
             inspection.report(crossing.port, {.brief = "ACS redirects",
                                               .detail = fmt::format(" the traffic between {} and {}",
-                                                                    name_of(crossing.gpu), name_of(crossing.peer)),
+                                                                    part_name(crossing.gpu), part_name(crossing.peer)),
                                               .related = {crossing.gpu, crossing.peer}});
         } else if (!redirects && (!sees(crossing.port, Sight::acs) || is_unread(crossing.port, "pci_config"))) {
             inspection.lacks("ACS settings", "pci_config");
         }
+    }
+    note_root_ports(inspection);
+    if (!sees(inspection.topology.machine(), Sight::bridges) && !inspection.topology.gpus().empty()) {
+        inspection.lacks("ACS settings", "pci_config");
     }
 }
 

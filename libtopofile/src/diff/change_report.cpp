@@ -35,7 +35,7 @@ std::string summary_of(const Diff& diff, const std::vector<Change>& all, Severit
     }
     const std::string unseen = diff.never_looked_for.empty() ? ""
                                                              : "; one side is from a release that did not look for " +
-                                                                   diffing::list_of(diff.never_looked_for, 8);
+                                                                   list_of(diff.never_looked_for, 8);
     return fmt::format("{}: {}{}", diff.matches(fail_on) ? "match" : "differs", fmt::join(counts, ", "), unseen);
 }
 

@@ -55,14 +55,14 @@ Profiler::Profiler(const DiffOptions& rules) {
         // What varies by the moment, such as sleep, decides how other values are judged. A selector may go by a name.
         const bool silent = spec.change == Weight::silent && spec.varies != Varies::by_moment;
         const bool by_boot = spec.varies == Varies::by_boot && (spec.id != AttributeId::name || !has_selectors);
-        noise_[bit_of(spec.id)] = silent || by_boot;
+        noise_[bit_of(spec.id)] = silent || by_boot || spec.counter;
         decisive_[bit_of(spec.id)] = spec.change >= Weight::warning && spec.judge == nullptr && rules.ignore.empty();
     }
 }
 
 std::uint64_t Profiler::hash_below(Object object, std::uint64_t hash, bool with_cgroup) const {
     const Kind kind = object.kind();
-    if (kinds::imported_text.contains(kind) || (kind == Kind::cgroup && !with_cgroup)) {
+    if (kinds::imported_text.contains(kind) || kind == Kind::edac || (kind == Kind::cgroup && !with_cgroup)) {
         return hash;
     }
     hash = mix(mix(hash, kind), 0);

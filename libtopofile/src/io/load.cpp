@@ -86,13 +86,14 @@ Topology read_text(std::string_view text, Problems& problems) {
 }
 
 /// A capture's troubles are `warnings`; a file's are `problems`.
-Topology read_source(const Source& source, Problems& problems, Diagnostics& warnings) {
+Topology read_source(const Source& source, Problems& problems, Diagnostics& warnings, CaptureOptions options = {}) {
     try {
         switch (source.type) {
             case Source::Type::sysfs:
-                return capture({.root = source.content}, warnings);
+                options.root = source.content;
+                return capture(options, warnings);
             case Source::Type::archive:
-                return capture_archive(source.content, source.name, warnings);
+                return capture_archive(source.content, source.name, warnings, nullptr, options);
             case Source::Type::synthetic:
                 return read_synthetic(source.content, problems);
             default:
@@ -107,9 +108,9 @@ Topology read_source(const Source& source, Problems& problems, Diagnostics& warn
     }
 }
 
-Topology load_source(const Source& source, Diagnostics& warnings) {
+Topology load_source(const Source& source, Diagnostics& warnings, const CaptureOptions& options = {}) {
     Problems problems(source.name, source.content);
-    Topology topology = read_source(source, problems, warnings);
+    Topology topology = read_source(source, problems, warnings, options);
     problems.settle(warnings);
     return topology;
 }
@@ -126,6 +127,10 @@ Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings
 }
 
 Topology load(const std::string& input, Diagnostics& warnings) { return load_source(open_source(input), warnings); }
+
+Topology abi2::load_with(const std::string& input, const CaptureOptions& options, Diagnostics& warnings) {
+    return load_source(open_source(input), warnings, options);
+}
 
 Topology with_report(const Topology& topology, const std::string& report, Diagnostics& warnings) {
     const Source source = open_source(report);

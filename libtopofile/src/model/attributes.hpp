@@ -74,6 +74,8 @@ struct AttributeSpec {
     Varies varies = Varies::never;
     /// Nodes commonly differ in it, so a fleet looks at it before it spends a diff.
     bool splits_fleets = false;
+    /// It changes by itself. Only `check` judges it, and a plain capture has none.
+    bool counter = false;
     std::string_view doc;
 };
 

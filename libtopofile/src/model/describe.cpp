@@ -8,9 +8,12 @@
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
 #include "model/network.hpp"
+#include "model/pci_tree.hpp"
 #include "model/pci_words.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "model/slots.hpp"
+#include "model/twins.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
@@ -93,6 +96,12 @@ std::string link_name(Object link) {
     const std::string_view type = *link.get(attr::link_type);
     const auto* const found = std::ranges::find(names, type, &std::pair<std::string_view, std::string_view>::first);
     return std::string(found != std::end(names) ? found->second : type);
+}
+
+/// What there is to pull for an object: the function of an OS device, or the one card below a port.
+Object part_of(Object object) {
+    const Object function = function_of(object);
+    return faces_down(function) ? link_of(function).device : function;
 }
 
 /// The order in which a person would name a function by its devices.
@@ -178,8 +187,8 @@ std::string describe(Object object) {
             details.push_back(std::move(names.front()));
         }
     }
-    if (const std::string slot = object.kind() == Kind::dimm ? slot_name(object) : ""; !slot.empty()) {
-        details.push_back("slot " + slot);
+    if (std::string slot = slot_words(part_of(object)); !slot.empty()) {
+        details.push_back(std::move(slot));
     }
     const bool has_place = function || object.kind() == Kind::host_bridge || kinds::cpu_tree.contains(object.kind());
     if (const auto node = has_place ? home_node(object) : std::nullopt) {
@@ -211,7 +220,7 @@ std::vector<std::string> port_facts(Object nic) {
 }
 
 PartLocation location_of(Object object) {
-    const Object part = function_of(object);
+    const Object part = part_of(object);
     PartLocation location{.slot = slot_name(part)};
     // A drive says who it is through its controller. One of a controller's many disks speaks only for itself.
     const auto speaks = [&](Object child) { return child.kind() == Kind::nvme || child.kind() == Kind::cxl_memdev; };
@@ -220,10 +229,13 @@ PartLocation location_of(Object object) {
                          : part.kind() == Kind::pci && child != part.children().end() ? *child
                                                                                       : part;
     if (part.kind() != Kind::machine) {
-        location.serial = named.get(attr::serial).value_or(named == object ? "" : part.get(attr::serial).value_or(""));
+        const std::string_view of_part = named == object ? "" : part.get(attr::serial).value_or("");
+        location.serial = named.get(attr::label_serial).value_or(named.get(attr::serial).value_or(of_part));
     }
     if (KindSet{Kind::dimm, Kind::nvme, Kind::block}.contains(named.kind())) {
         location.part_number = trim(named.get(attr::model).value_or(""));
+    } else {
+        location.part_number = part.get(attr::part_number).value_or(board_id_of(part).value_or(""));
     }
     return location;
 }

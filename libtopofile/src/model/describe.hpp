@@ -19,7 +19,7 @@ namespace topofile {
 /// and no NVMe controller beside its disks.
 [[nodiscard]] std::vector<std::string> os_names(Object function);
 
-/// `product_name`, then in brackets the user's name, role number, first OS name and NUMA node, where it has them:
+/// `product_name`, then in brackets the user's name, role number, first OS name, slot and NUMA node, where it has them:
 /// `NVIDIA H100 (gpu:2, numa:1)`, `Mellanox ConnectX-7 (nic:2, mlx5_2, numa:1)`.
 [[nodiscard]] std::string describe(Object object);
 

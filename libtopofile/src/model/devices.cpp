@@ -187,7 +187,7 @@ bool is_kept_for_guest(Object function) {
 }
 
 std::vector<Object> compute_devices(Object gpu) {
-    if (is_kept_for_guest(gpu)) {
+    if (is_kept_for_guest(gpu) || gpu.get(attr::gpu_state) == "excluded") {
         return {};
     }
     const std::vector<Object> parts = partitions_of(gpu);
@@ -238,6 +238,32 @@ bool is_power(Object machine) { return machine.get(attr::architecture).value_or(
 bool is_unlisted_gpu(Object function) {
     // With only its class to go by, an Instinct GPU is an accelerator.
     return is_link_end(function) && (role_of(function) == Role::gpu || role_of(function) == Role::accelerator);
+}
+
+bool is_nvme_function(Object function) { return function.get(attr::pci_class) == 0x0108U; }
+
+bool is_emulated(Object bridge) {
+    // QEMU's own ports, Amazon's and VMware's; then the switch and the root port that QEMU imitates.
+    const auto vendor = bridge.get(attr::pci_vendor);
+    const auto device = bridge.get(attr::pci_device);
+    return vendor == 0x1b36U || vendor == 0x1d0fU || vendor == 0x15adU ||
+           (vendor == 0x104cU && (device == 0x8232U || device == 0x8233U)) ||
+           (vendor == intel_vendor && device == 0x3420U);
+}
+
+bool has_dies_without_memory(Object package) {
+    const std::string_view model = package.get(attr::model).value_or("");
+    return model.find("Threadripper") != model.npos;
+}
+
+bool is_dead_controller(Object controller) {
+    const std::string_view state = controller.get(attr::controller_state).value_or("");
+    return state == "dead" || state.starts_with("deleting");
+}
+
+std::optional<std::uint64_t> largest_bar(Object function) {
+    const auto* const sizes = function.get(attr::bar_sizes);
+    return sizes != nullptr && !sizes->empty() ? std::optional(std::ranges::max(*sizes)) : std::nullopt;
 }
 
 }  // namespace topofile

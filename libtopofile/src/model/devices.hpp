@@ -34,7 +34,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 /// The partitions that a runtime shows for a GPU; empty for a whole GPU.
 [[nodiscard]] std::vector<Object> partitions_of(Object gpu);
 [[nodiscard]] bool is_kept_for_guest(Object function);
-/// What a program on the host can use of a GPU: its partitions, or itself, or nothing if it is kept for a guest.
+/// What a program on the host can use of a GPU: its partitions, or itself, or nothing if it is kept for a guest or its
+/// driver has excluded it.
 [[nodiscard]] std::vector<Object> compute_devices(Object gpu);
 
 /// True for what another tool lists as a memory module, but is a slot without one. `Topology::all` leaves these out.
@@ -56,5 +57,19 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 
 /// True for a GPU that an NCCL file names only as the far end of a link, as it does one that the job did not use.
 [[nodiscard]] bool is_unlisted_gpu(Object function);
+
+[[nodiscard]] bool is_nvme_function(Object function);
+
+/// True for a bridge that a hypervisor has made up, whose limits say nothing of the real slot.
+[[nodiscard]] bool is_emulated(Object bridge);
+
+/// True for a package whose dies are not all wired to memory, so that some of its nodes have none.
+[[nodiscard]] bool has_dies_without_memory(Object package);
+
+/// True for an NVMe controller that the kernel has given up, as opposed to one that may come back.
+[[nodiscard]] bool is_dead_controller(Object controller);
+
+/// In bytes.
+[[nodiscard]] std::optional<std::uint64_t> largest_bar(Object function);
 
 }  // namespace topofile

@@ -6,7 +6,9 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/devices.hpp"
+#include "model/gpu_products.hpp"
 #include "model/network.hpp"
+#include "model/pci_tree.hpp"
 #include "model/pcie_link.hpp"
 #include "model/sources.hpp"
 
@@ -93,7 +95,10 @@ Weight judge_link_width(Object before, Object after) {
     const PcieLink narrow = std::min(link_of(before), link_of(after), [](const PcieLink& one, const PcieLink& other) {
         return one.width.trained < other.width.trained;
     });
-    return narrow.may_idle() && narrow.is_asleep() ? Weight::info : Weight::error;
+    if (narrow.may_idle() && narrow.is_asleep()) {
+        return Weight::info;
+    }
+    return narrow.may_narrow() && narrow.width.trained > 0U ? Weight::warning : Weight::error;
 }
 
 Weight judge_link_bandwidth(Object before, Object after) {
@@ -140,6 +145,39 @@ Weight judge_bandwidth(Object before, Object /*after*/) {
     return before.kind() == Kind::link ? Weight::error : Weight::warning;
 }
 
+Weight judge_pci_setting(Object before, Object after) {
+    // An empty port's settings serve nothing, and a card's change when its driver comes or goes.
+    const auto is_unused = [](Object function) { return is_bridge(function) && endpoints_in(function).empty(); };
+    return is_unused(before) || is_unused(after) || differ_in(AttributeId::driver, before, after) ? Weight::info
+                                                                                                  : Weight::warning;
+}
+
+Weight judge_bars(Object before, Object after) {
+    if (largest_bar(before) != largest_bar(after)) {
+        return Weight::warning;
+    }
+    return same_source(before, after) ? Weight::info : Weight::none;
+}
+
+Weight judge_iommu(Object before, Object after) {
+    // These two come and go with virtual machines.
+    const auto is_lent = [](Object each) {
+        return each.get(attr::iommu_mode) == "guest" || each.get(attr::iommu_mode) == "blocked";
+    };
+    return is_lent(before) || is_lent(after) ? Weight::info : Weight::warning;
+}
+
+Weight judge_controller(Object /*before*/, Object after) {
+    if (after.get(attr::controller_state) == "live") {
+        return Weight::info;
+    }
+    return is_dead_controller(after) ? Weight::error : Weight::warning;
+}
+
+Weight judge_gpu_state(Object /*before*/, Object after) {
+    return after.get(attr::gpu_state) == "excluded" || has_failed_to_start(after) ? Weight::error : Weight::silent;
+}
+
 bool differ_in(AttributeId attribute, Object before, Object after) {
     const Value* from = value_of(before, attribute);
     const Value* to = value_of(after, attribute);
@@ -156,7 +194,8 @@ bool is_replaced(Object before, Object after) {
 bool is_same_machine(Object one, Object other) {
     bool same = false;
     for (const AttributeSpec& spec : attribute_table()) {
-        if (spec.identifying && spec.cause != Cause::label && value_of(one, spec.id) && value_of(other, spec.id)) {
+        if (spec.identifying && !spec.counter && spec.cause != Cause::label && value_of(one, spec.id) &&
+            value_of(other, spec.id)) {
             if (differ_in(spec.id, one, other)) {
                 return false;
             }

@@ -17,6 +17,11 @@ namespace topofile {
 [[nodiscard]] Weight judge_state(Object before, Object after);
 [[nodiscard]] Weight judge_rate(Object before, Object after);
 [[nodiscard]] Weight judge_bandwidth(Object before, Object after);
+[[nodiscard]] Weight judge_pci_setting(Object before, Object after);
+[[nodiscard]] Weight judge_bars(Object before, Object after);
+[[nodiscard]] Weight judge_iommu(Object before, Object after);
+[[nodiscard]] Weight judge_controller(Object before, Object after);
+[[nodiscard]] Weight judge_gpu_state(Object before, Object after);
 
 /// True if both know the attribute, and differ in it.
 [[nodiscard]] bool differ_in(AttributeId attribute, Object before, Object after);

@@ -26,6 +26,7 @@ constexpr std::array<KindSpec, kind_count> kind_rows{{
     {.kind = memory_cache, .name = "memory_cache", .noun = "memory-side cache", .parents = {numa}, .doc = "A cache in front of a NUMA node's memory."},
     {.kind = access, .name = "access", .noun = "memory access figures", .parents = {numa, cxl_region}, .doc = "How fast its parent's memory is from one initiator, as firmware claims."},
     {.kind = dimm, .name = "dimm", .noun = "memory module", .box_noun = "DIMM", .parents = {machine}, .doc = "A memory module."},
+    {.kind = edac, .name = "edac", .noun = "memory module", .parents = {machine}, .since = 1, .doc = "The error counters of a module whose label is none of SMBIOS's slots."},
     {.kind = group, .name = "group", .parents = above_cores, .doc = "Any other level of CPUs, such as an s390 book."},
     {.kind = package, .name = "package", .parents = above_cores, .doc = "A processor in its socket."},
     {.kind = die, .name = "die", .parents = above_cores, .doc = "A die, in a package that has several."},

@@ -9,7 +9,7 @@
 
 namespace topofile {
 
-inline constexpr std::size_t kind_count = static_cast<std::size_t>(Kind::userdata) + 1;
+inline constexpr std::size_t kind_count = static_cast<std::size_t>(Kind::edac) + 1;
 
 class KindSet {
 public:
@@ -49,7 +49,7 @@ inline constexpr KindSet os_devices{net, rdma, nvme, block, drm, compute, accel,
 inline constexpr KindSet named_by_os = os_devices | KindSet{cxl_window, cxl_decoder, cxl_region};
 /// Things that a person can point at and label, as opposed to relations and notes.
 inline constexpr KindSet hardware =
-    ~KindSet{unknown, access, target, link, matrix, row, cgroup, unread, info, userdata};
+    ~KindSet{unknown, access, target, link, matrix, row, cgroup, unread, info, userdata, edac};
 /// Hardware that is known by what it hangs from, as an OS device is.
 inline constexpr KindSet attached = ~(~hardware | cpu_holders | pci_tree | KindSet{dimm, cxl_window, cxl_region, misc});
 /// Text from another tool that no attribute holds.

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "model/gpu_products.hpp"
 #include "model/selector.hpp"
 #include "model/sources.hpp"
 #include "model/store.hpp"
@@ -40,6 +41,11 @@ PcieLink link_of(Object function) {
     }
     if (const auto above = link.device.parent(); above && link.device.kind() == Kind::pci && faces_down(*above)) {
         link.port = above;
+    }
+    // In a guest, a virtual function answers although it claims no lanes and no speed.
+    if (link.port && is_emulated(*link.port) && link.device.get(attr::link_width) == 0U &&
+        !link.device.get(attr::link_speed) && !is_dead(link.device)) {
+        return link;
     }
     link.speed = figure_of(link, attr::link_speed, attr::max_link_speed);
     link.width = figure_of(link, attr::link_width, attr::max_link_width);
@@ -109,6 +115,18 @@ bool PcieLink::is_asleep() const {
         return end && end->get(attr::suspended) == true && !(is_kept_for_guest(*end) && end->get(attr::link_width));
     };
     return suspended(device) || suspended(port) || suspended(sole_gpu());
+}
+
+bool PcieLink::may_narrow() const {
+    const std::optional<Object> gpu = sole_gpu();
+    return gpu && narrows_when_idle(*gpu);
+}
+
+bool PcieLink::should_be_at_full_speed() const {
+    constexpr std::uint64_t slowest_busy_state = 2;
+    const std::optional<Object> gpu = sole_gpu();
+    const auto state = gpu ? gpu->get(attr::performance_state) : std::nullopt;
+    return state ? *state <= slowest_busy_state : !may_idle() || (gpu && keeps_link_speed(*gpu));
 }
 
 }  // namespace topofile

@@ -31,6 +31,10 @@ struct PcieLink {
     [[nodiscard]] std::optional<Object> sole_gpu() const;
     /// True if it slows down when it is idle, as the link of a GPU or a console does.
     [[nodiscard]] bool may_idle() const;
+    /// True if it also gives up lanes then.
+    [[nodiscard]] bool may_narrow() const;
+    /// True unless it may idle, or where its GPU was busy or is of a sort that has not been seen to.
+    [[nodiscard]] bool should_be_at_full_speed() const;
     /// True if one end or its sole GPU was suspended, so that its state says nothing of its health.
     [[nodiscard]] bool is_asleep() const;
 };

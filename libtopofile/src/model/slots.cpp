@@ -50,10 +50,15 @@ std::string slot_name(Object object) {
         return !both.empty() && (only_counts(slot) || in_slots_called(object, slot).size() > 1) ? both
                                                                                                 : std::string(slot);
     }
-    while (!object.get(attr::slot) && object.parent()) {
+    while (!object.get(attr::slot_label) && !object.get(attr::slot) && object.parent()) {
         object = *object.parent();
     }
-    return std::string(object.get(attr::slot).value_or(""));
+    return std::string(object.get(attr::slot_label).value_or(object.get(attr::slot).value_or("")));
+}
+
+std::string slot_words(Object object) {
+    const std::string name = slot_name(object);
+    return name.empty() || to_lower(name).find("slot") != std::string::npos ? name : "slot " + name;
 }
 
 std::optional<Object> find_in_slot(Object any, std::string_view name) {
@@ -78,7 +83,8 @@ std::string lasting_selector(Object object) {
 void detail::index_slots(Store& store) {
     for (const Kind kind : {Kind::dimm, Kind::pci}) {
         for (const Object object : store.by_kind[static_cast<std::size_t>(kind)]) {
-            for (const std::string& name : {std::string(slot_or_bank(object)), bank_and_slot(object)}) {
+            for (const std::string& name : {std::string(slot_or_bank(object)), bank_and_slot(object),
+                                            std::string(object.get(attr::slot_label).value_or(""))}) {
                 if (!name.empty()) {
                     store.by_slot.emplace_back(to_lower(name), object);
                 }

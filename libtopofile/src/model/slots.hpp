@@ -13,6 +13,9 @@ namespace topofile {
 /// The slot of a module, after its bank and a slash where slots repeat or only count; the slot of a function or of the
 /// switch above it. Empty if it is unknown.
 [[nodiscard]] std::string slot_name(Object object);
+
+/// The same for a sentence: `slot 3`, or `PCIe Slot 3` where the name says what it is.
+[[nodiscard]] std::string slot_words(Object object);
 /// The module or the card in a slot.
 [[nodiscard]] std::optional<Object> find_in_slot(Object any, std::string_view name);
 /// `Object::selector`, but `slot:NAME` for a module, whose number passes to the next when it is lost.

@@ -79,6 +79,8 @@ constexpr std::array topics{
     Topic{.name = "nvidia_smi", .words = "what nvidia-smi tells", .since = 1},
     Topic{.name = "nvlink", .words = "where NVLinks lead", .since = 1, .part_of = "nvidia_smi"},
     Topic{.name = "mig", .words = "MIG instances", .since = 1, .part_of = "nvidia_smi"},
+    Topic{.name = "tuning", .words = "the kernel's settings", .since = 1},
+    Topic{.name = "answer", .words = "some files", .since = 1},
     Topic{.name = "disallowed", .words = "CPUs and NUMA nodes outside the cgroup", .hides = {Kind::cpu}},
 };
 

@@ -65,6 +65,9 @@ inline constexpr std::uint32_t domain_of_unplaced_nics = 0xfff1;
 inline constexpr std::uint32_t domain_of_invented_bridges = 0xfff2;
 /// The reason of an `unread` for what the programs of a report do not tell at all.
 inline constexpr std::string_view not_in_report = "not in the report";
+/// The reason of an `unread` for what had not answered when a capture's time was up.
+inline constexpr std::string_view timed_out = "timed out";
+
 /// True for a topology that was read from reports, whose `unread` objects also limit its sights.
 [[nodiscard]] bool is_reported(Object any);
 /// True for a function that stands for what nvidia-smi lists without an address, and that is no GPU.

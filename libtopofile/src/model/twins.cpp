@@ -2,6 +2,8 @@
 
 #include "base/hash.hpp"
 #include "base/units.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
@@ -9,6 +11,22 @@ namespace topofile {
 CardModel card_model_of(Object function) {
     return {function.get(attr::pci_vendor), function.get(attr::pci_device), function.get(attr::pci_subvendor),
             function.get(attr::pci_subdevice)};
+}
+
+std::optional<std::string_view> board_id_of(Object function) {
+    const auto device = std::ranges::find(function.children(), Kind::rdma, &Object::kind);
+    return device != function.children().end() ? device->get(attr::board_id) : std::nullopt;
+}
+
+FunctionModel function_model_of(Object function) {
+    PciAddress address = *function.get(attr::address);
+    const std::uint8_t own = address.function;
+    std::size_t functions = 0;
+    for (address.function = 0; address.function < 8; ++address.function) {
+        const auto other = find_pci(function, address);
+        functions += other && !is_virtual_function(*other) && card_model_of(*other) == card_model_of(function) ? 1 : 0;
+    }
+    return {card_model_of(function), own, functions};
 }
 
 bool is_piece(Object object) {
@@ -27,7 +45,7 @@ std::uint64_t makeup_of(Object object) {
         if (slot.id == AttributeId::memory) {
             // The kernel keeps a little more of one node than of the next.
             hash = mix(hash, format_bytes(std::get<std::uint64_t>(slot.value)));
-        } else if (spec.varies == Varies::never && (!spec.identifying || spec.cause == Cause::label)) {
+        } else if (spec.varies == Varies::never && !spec.counter && (!spec.identifying || spec.cause == Cause::label)) {
             hash = mix_value(mix(hash, slot.id), slot.value);
         }
     }

@@ -1,6 +1,8 @@
 #pragma once
 #include <algorithm>
 #include <map>
+#include <string_view>
+#include <tuple>
 
 #include "model/attributes.hpp"
 
@@ -10,6 +12,14 @@ namespace topofile {
 /// Equal for two functions of one model of card, however each is faring.
 using CardModel = std::array<std::optional<std::uint64_t>, 4>;
 [[nodiscard]] CardModel card_model_of(Object function);
+
+/// That of a NIC's RDMA device.
+[[nodiscard]] std::optional<std::string_view> board_id_of(Object function);
+
+/// Equal for the same function of one model of card. Boards with one chip may have the same ids and differ in how
+/// many functions they have, as the ConnectX that manages an HGX board's NVSwitches does.
+using FunctionModel = std::tuple<CardModel, std::uint8_t, std::size_t>;
+[[nodiscard]] FunctionModel function_model_of(Object function);
 
 /// True for what a person takes as part of its parent: a core's threads and own caches, or a function's OS devices.
 [[nodiscard]] bool is_piece(Object object);

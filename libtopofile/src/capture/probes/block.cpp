@@ -62,7 +62,9 @@ const PciFunction* first_path(const Survey& survey, const Dir& subsystem) {
 void probe_block(Survey& survey) {
     std::set<const PciFunction*> with_controller;
     for (const ClassDevice& device : hardware_devices(survey, "sys/class/nvme")) {
-        describe_drive(device.dir, add_device(survey, device, Kind::nvme));
+        const ObjectBuilder controller = add_device(survey, device, Kind::nvme);
+        describe_drive(device.dir, controller);
+        device.dir.copy_text("state", controller, attr::controller_state);
         with_controller.insert(device.function);
     }
     const std::string_view disks = survey.root / "sys/class/block" ? "sys/class/block" : "sys/block";

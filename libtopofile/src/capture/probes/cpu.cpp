@@ -45,7 +45,7 @@ public:
     void add_all() {
         add_cores();
         for (const Unit& unit : packages()) {
-            info_.describe(add(Kind::package, unit, package_level), unit.cpus);
+            info_.describe(survey_.packages.emplace_back(add(Kind::package, unit, package_level)), unit.cpus);
         }
         for (const Unit& unit : extra_units(die_level)) {
             add(Kind::die, unit, die_level);
@@ -186,6 +186,9 @@ void find_online_cpus(Survey& survey) {
     survey.machine.set(attr::cpus, online);
     if (const CpuSet offline = present - online; !offline.empty()) {
         survey.machine.set(attr::offline_cpus, offline);
+        if (const CpuSet unplugged = offline - cpus.read_list("enabled").value_or(present); !unplugged.empty()) {
+            survey.machine.set(attr::unplugged_cpus, unplugged);
+        }
     }
 }
 

@@ -2,13 +2,11 @@
 
 #include "base/lists.hpp"
 #include "capture/probes/probes.hpp"
+#include "capture/probes/smbios.hpp"
 #include "capture/source/dir.hpp"
 
 namespace topofile::sysfs {
 namespace {
-
-constexpr std::uint64_t memory_device_type = 17;
-constexpr std::size_t smbios_header_bytes = 4;
 
 /// Offsets in an SMBIOS memory device.
 namespace at {
@@ -42,48 +40,17 @@ constexpr std::array<Code, 9> technologies{{
 }};
 // clang-format on
 
-struct Structure {
-    std::string_view fixed;
-    std::vector<std::string_view> strings;
-
-    /// 0 where the structure is too short, which for every field here also means "unknown".
-    [[nodiscard]] std::uint64_t number(std::size_t offset, std::size_t size = 1) const {
-        return little_endian(fixed, offset, size).value_or(0);
-    }
-    [[nodiscard]] std::string_view string(std::size_t offset) const {
-        const std::uint64_t index = number(offset);
-        return index >= 1 && index <= strings.size() ? trim(strings[index - 1]) : std::string_view();
-    }
-};
-
-/// The memory devices of a table. `table` is left with what cannot be parsed.
-std::vector<Structure> take_memory_devices(std::string_view& table) {
-    constexpr std::string_view end_mark("\0\0", 2);
-    constexpr std::uint64_t end_of_table_type = 127;
-    std::vector<Structure> found;
-    while (const auto length = little_endian(table, 1, 1)) {
-        const auto type = little_endian(table, 0, 1);
-        // One structure by itself may end with a single NUL, or none.
-        const std::size_t end = std::min(table.find(end_mark, *length), table.size());
-        if (*length < smbios_header_bytes || *length > table.size()) {
-            break;
-        }
-        if (type == memory_device_type) {
-            found.push_back({table.substr(0, *length), split(table.substr(*length, end - *length), '\0')});
-        }
-        table.remove_prefix(type == end_of_table_type ? table.size() : std::min(end + end_mark.size(), table.size()));
-    }
-    return found;
-}
-
-/// Only the memory devices, each with only the strings that are used and do not identify it.
+/// Only the structures that are read, each with only the strings that are used and do not identify it.
 std::optional<std::string> anonymous_smbios(std::string_view table) {
     std::string kept;
-    for (const Structure& device : take_memory_devices(table)) {
+    for (const Structure& device : take_structures(table)) {
         std::string fixed(device.fixed);
         std::string strings;
         char count = 0;
-        for (const StringField& field : string_fields) {
+        constexpr std::array<StringField, 1> designation{{{0x04, attr::slot_label}}};
+        using Fields = std::span<const StringField>;
+        for (const StringField& field :
+             device.type() == memory_device_type ? Fields(string_fields) : Fields(designation)) {
             const std::string_view text = spec_of(field.key.id).identifying ? "" : device.string(field.offset);
             if (field.offset < fixed.size()) {
                 fixed[field.offset] = text.empty() ? '\0' : ++count;
@@ -120,8 +87,8 @@ std::optional<std::uint64_t> if_known(std::uint64_t number) {
     return number != 0 && number != 0xffff ? std::optional(number) : std::nullopt;
 }
 
-void add_module(ObjectBuilder machine, const Structure& device) {
-    const ObjectBuilder dimm = machine.add(Kind::dimm);
+void add_module(Survey& survey, const Structure& device) {
+    const ObjectBuilder dimm = survey.modules.emplace_back(survey.machine.add(Kind::dimm));
     dimm.set(attr::size, size_of(device));
     dimm.set(attr::form_factor, name_of(form_factors, device.number(at::form_factor)));
     dimm.set(attr::technology, name_of(technologies, device.number(at::technology)));
@@ -136,16 +103,19 @@ void add_module(ObjectBuilder machine, const Structure& device) {
 }
 
 /// False if the file cannot be read.
-bool add_modules(ObjectBuilder machine, const Dir& dir, std::string_view file) {
+bool read_table(Survey& survey, const Dir& dir, std::string_view file) {
     const std::optional<std::string> bytes = dir.read_bytes(file, anonymous_smbios);
     if (!bytes) {
         return false;
     }
     std::string_view table = *bytes;
-    for (const Structure& device : take_memory_devices(table)) {
-        // A size of 0 is an empty slot.
-        if (device.number(at::size, 2) != 0) {
-            add_module(machine, device);
+    for (const Structure& device : take_structures(table)) {
+        if (device.type() != memory_device_type) {
+            if (auto place = place_of(device)) {
+                survey.firmware_places.push_back(std::move(*place));
+            }
+        } else if (device.number(at::size, 2) != 0) {  // A size of 0 is an empty slot.
+            add_module(survey, device);
         }
     }
     if (!trim(table).empty()) {
@@ -158,12 +128,14 @@ bool add_modules(ObjectBuilder machine, const Dir& dir, std::string_view file) {
 
 void probe_dimm(Survey& survey) {
     const Dir firmware = survey.root / "sys/firmware";
-    if (add_modules(survey.machine, firmware / "dmi/tables", "DMI")) {
+    if (read_table(survey, firmware / "dmi/tables", "DMI")) {
         return;
     }
     const Dir entries = firmware / "dmi/entries";
-    for (const Dir::Numbered& entry : entries.numbered("17-")) {
-        add_modules(survey.machine, entries / entry.name, "raw");
+    for (const std::uint64_t type : {memory_device_type, system_slot_type, on_board_device_type}) {
+        for (const Dir::Numbered& entry : entries.numbered(std::to_string(type) + '-')) {
+            read_table(survey, entries / entry.name, "raw");
+        }
     }
     // Containers mount an empty folder over it.
     if (firmware && firmware.names().empty()) {

@@ -22,6 +22,7 @@ void add_drm_nodes(const Survey& survey) {
 void describe_amd_gpu(const PciFunction& gpu) {
     gpu.object.set(attr::gpu_memory, gpu.dir.read_unsigned("mem_info_vram_total"));
     gpu.dir.copy_text("product_name", gpu.object, attr::model);
+    gpu.dir.copy_text("product_number", gpu.object, attr::part_number);
     gpu.dir.copy_text("vbios_version", gpu.object, attr::firmware);
     gpu.dir.copy_text("serial_number", gpu.object, attr::serial);
     if (const auto id = gpu.dir.read_text("unique_id", leave_out)) {
@@ -35,7 +36,8 @@ void describe_amd_gpu(const PciFunction& gpu) {
 }
 
 std::optional<std::string> without_uuid(std::string_view information) {
-    return only_fields(information, std::array<std::string_view, 3>{"Model", "Video BIOS", "Device Minor"});
+    return only_fields(information, std::array<std::string_view, 5>{"Model", "Video BIOS", "Device Minor",
+                                                                    "GPU Excluded", "Blacklisted"});
 }
 
 void describe_nvidia_gpu(const Dir& dir, const PciFunction& gpu) {
@@ -49,6 +51,11 @@ void describe_nvidia_gpu(const Dir& dir, const PciFunction& gpu) {
     gpu.object.set(attr::uuid, known("GPU UUID"));
     gpu.object.set(attr::firmware, known("Video BIOS"));
     gpu.object.set(attr::device_minor, number_field(information, "Device Minor"));
+    if (field(information, "GPU Excluded") == "Yes" || field(information, "Blacklisted") == "Yes") {
+        gpu.object.set(attr::gpu_state, "excluded");
+    } else if (field(information, "Video BIOS")) {
+        gpu.object.set(attr::gpu_state, known("Video BIOS") ? "started" : "unstarted");
+    }
 }
 
 /// Where the CPUs can reach a GPU's memory coherently, it is a NUMA node.
@@ -82,10 +89,10 @@ void probe_gpu(Survey& survey) {
     read_kfd_topology(survey);
 
     const Dir nvidia = survey.root / "proc/driver/nvidia/gpus";
-    for (const std::string& name : nvidia.names()) {
+    for (const std::string& name : survey.settings.on("gpu.nvidia") ? nvidia.names() : std::vector<std::string>()) {
         if (const PciFunction* const gpu = survey.function(PciAddress::parse(name))) {
             claim_nvidia_node(survey, nvidia / name, *gpu);
-            if (survey.settings.on("gpu.nvidia") && !gpu->keep_asleep) {
+            if (!gpu->keep_asleep) {
                 describe_nvidia_gpu(nvidia / name, *gpu);
             }
         }

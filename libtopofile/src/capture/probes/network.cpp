@@ -41,7 +41,8 @@ void add_interface(const Survey& survey, const ClassDevice& device, bool wants_s
 /// `4: ACTIVE` gives `active`.
 std::optional<std::string> parse_port_state(std::string_view text) {
     const std::vector<std::string_view> parts = words(text);
-    return parts.size() == 2 && parts[0].ends_with(':') ? std::optional(to_lower(parts[1])) : std::nullopt;
+    return parts.size() >= 2 && parts[0].ends_with(':') ? std::optional(to_lower(trim(text.substr(parts[0].size()))))
+                                                        : std::nullopt;
 }
 
 /// `100 Gb/sec (4X EDR)` gives Mbit/s.
@@ -52,15 +53,15 @@ std::optional<std::uint64_t> parse_port_rate(std::string_view text) {
                                    : std::nullopt;
 }
 
-void add_port(ObjectBuilder rdma, const Dir& dir, std::uint32_t number) {
+void add_port(Survey& survey, ObjectBuilder rdma, const Dir& dir, std::uint32_t number) {
     const ObjectBuilder port = rdma.add(Kind::port);
     port.set(attr::id, number);
     const auto state = dir.read_as("state", "a state such as 4: ACTIVE", parse_port_state);
     port.set(attr::state, state);
-    // The kernel asks the card, and passes its failure on as a read error.
-    if (!state && !dir.read_bytes("state") && !dir.names("state").empty()) {
+    if (!state && dir.fails_to_read("state")) {
         port.set(attr::state, unresponsive);
     }
+    port.set(attr::physical_state, dir.read_as("phys_state", "a state such as 5: LinkUp", parse_port_state));
     // A port that is down reports a default rate.
     if (state != "down") {
         port.set(attr::rate, dir.read_as("rate", "a rate such as 100 Gb/sec", parse_port_rate));
@@ -71,6 +72,7 @@ void add_port(ObjectBuilder rdma, const Dir& dir, std::uint32_t number) {
     }
     if (layer != "ethernet") {
         dir.copy_text("lid", port, attr::fabric_address);
+        survey.ports.emplace_back(dir, port);
     }
 }
 
@@ -96,11 +98,12 @@ void probe_rdma(Survey& survey) {
         const ObjectBuilder rdma = add_device(survey, device, Kind::rdma);
         device.dir.copy_text("hca_type", rdma, attr::model);
         device.dir.copy_text("fw_ver", rdma, attr::firmware);
+        device.dir.copy_text("board_id", rdma, attr::board_id);
         device.dir.copy_text("node_guid", rdma, attr::guid);
         device.dir.copy_text("sys_image_guid", rdma, attr::system_guid);
         const Dir ports = device.dir / "ports";
         for (const Dir::Numbered& port : ports.numbered("")) {
-            add_port(rdma, ports / port.name, port.number);
+            add_port(survey, rdma, ports / port.name, port.number);
         }
     }
 }

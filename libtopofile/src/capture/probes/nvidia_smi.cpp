@@ -9,6 +9,7 @@
 #include "capture/reports/scanner.hpp"
 #include "capture/source/fields.hpp"
 #include "capture/source/program.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::sysfs {
 namespace {
@@ -35,7 +36,7 @@ std::string trouble_of(const ProgramRun& run) {
         case ProgramRun::End::killed:
             return "ended by a signal";
         case ProgramRun::End::timed_out:
-            return "timed out";
+            return std::string(timed_out);
         case ProgramRun::End::too_long:
             return "printed too much";
         default:
@@ -50,8 +51,9 @@ public:
     NvidiaSmi(const Survey& survey, reports::Scanner& scanner)
         : survey_(survey),
           scanner_(scanner),
-          deadline_(std::chrono::steady_clock::now() + std::chrono::seconds(std::min<std::uint64_t>(
-                                                           survey.settings.number("nvidia_smi.timeout"), INT32_MAX))) {}
+          deadline_(std::min(survey.deadline, std::chrono::steady_clock::now() +
+                                                  std::chrono::seconds(std::min<std::uint64_t>(
+                                                      survey.settings.number("nvidia_smi.timeout"), INT32_MAX)))) {}
 
     /// Reads the answer into the scanner, and returns it. After one timeout, nothing more is asked.
     Answer ask(const std::vector<std::string>& arguments) {
@@ -98,7 +100,7 @@ std::vector<const PciFunction*> bound_gpus(const Survey& survey) {
     std::vector<const PciFunction*> gpus;
     for (const auto& [address, function] : survey.functions) {
         if (const std::string* const driver = function.object.find(attr::driver);
-            driver != nullptr && *driver == "nvidia") {
+            driver != nullptr && *driver == "nvidia" && !reports::is_excluded(function.object)) {
             gpus.push_back(&function);
         }
     }
@@ -163,8 +165,10 @@ void probe_nvidia_smi(Survey& survey) {
             mark_unread(survey.function(address)->object, "mig", "some may be hidden from this process");
         }
     }
-    reports::add_nvidia(found, survey.builder, {.complete_to = reports::last_address, .has_tree = true},
-                        survey.reader.warnings());
+    reports::add_nvidia(
+        found, survey.builder,
+        {.complete_to = reports::last_address, .has_tree = true, .takes_counters = survey.settings.on("counters")},
+        survey.reader.warnings());
 }
 
 }  // namespace topofile::sysfs

@@ -142,6 +142,9 @@ private:
 
 }  // namespace
 
-void probe_pci(Survey& survey) { PciTree(survey).add_all(); }
+void probe_pci(Survey& survey) {
+    PciTree(survey).add_all();
+    label_slots(survey);
+}
 
 }  // namespace topofile::sysfs

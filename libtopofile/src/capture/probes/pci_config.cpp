@@ -60,6 +60,7 @@ public:
             if ((entry & 0xff) == express_capability) {
                 port_type_ = port_types.at(entry >> 20 & 0xf);
                 read_express(at);
+                read_settings(at, entry >> 16 & 0xf);
                 read_extended_capabilities();
                 return;
             }
@@ -82,6 +83,34 @@ private:
             if (read_link(number(at + 0x0c, 4), attr::max_link_speed, attr::max_link_width)) {
                 read_link(number(at + 0x12, 2), attr::link_speed, attr::link_width);
             }
+        }
+    }
+
+    void read_settings(std::size_t at, std::uint64_t version) const {
+        constexpr std::uint64_t smallest_size = 128;
+        const std::string registers = file_.read(at + 0x08, 0x0a);
+        const std::uint64_t device = little_endian(registers, 0, 2).value_or(0);
+        const auto link = little_endian(registers, 8, 2);
+        // A snapshot has zeros where it read nothing.
+        if (device == 0 || !link) {
+            return;
+        }
+        const bool faces_down = port_type_ == "root_port" || port_type_ == "downstream_port";
+        // A virtual function has its physical function's, and only ever sets the other fields.
+        if (function_.find(attr::link_speed) != nullptr || function_.find(attr::max_link_speed) == nullptr ||
+            faces_down) {
+            function_.set(attr::max_payload, smallest_size << (device >> 5 & 7));
+        }
+        if (port_type_.ends_with("endpoint")) {
+            function_.set(attr::max_read_request, smallest_size << (device >> 12 & 7));
+            function_.set(attr::relaxed_ordering, (device & 0x10) != 0);
+        }
+        if (faces_down && version >= 2) {
+            if (const double target = link_speeds.at(number(at + 0x30, 2) & 0xf); target > 0) {
+                function_.set(attr::target_link_speed, target);
+            }
+        } else if (!faces_down && function_.find(attr::link_speed) != nullptr) {
+            function_.set(attr::aspm, aspm_states.at(*link & 3));
         }
     }
 
@@ -159,6 +188,7 @@ ConfigAccess read_config_space(const Dir& dir, ObjectBuilder function) {
     // A device that has fallen off the bus reads as all ones. A virtual function has them only in its ids.
     if (little_endian(header, 0, 8) == UINT64_MAX) {
         dir.warn("config", "the device does not answer");
+        function.set(attr::unreachable, true);
         return ConfigAccess::none;
     }
     ConfigReader reader(*file, function);

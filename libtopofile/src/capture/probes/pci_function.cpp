@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "base/lists.hpp"
+#include "capture/source/fields.hpp"
+
 namespace topofile::sysfs {
 namespace {
 
@@ -64,13 +67,18 @@ bool read_link(const PciFunction& function, bool is_endpoint) {
         return width <= spec_of(AttributeId::link_width).max ? width : std::nullopt;
     };
     const auto max_speed = speed_in("max_link_speed");
-    const auto max_width = width_in("max_link_width");
+    const auto stated_width = function.dir.read_unsigned("max_link_width", unknown_width);
+    const auto max_width = stated_width <= spec_of(AttributeId::link_width).max ? stated_width : std::nullopt;
     const auto speed = speed_in("current_link_speed");
     const auto width = width_in("current_link_width");
     function.object.set(attr::max_link_speed, max_speed);
     function.object.set(attr::link_speed, speed);
     if (max_width > 0U && max_width != all_ones_width) {
         function.object.set(attr::max_link_width, max_width);
+    }
+    // The kernel refuses to read the link of a device that it knows to be gone.
+    if (stated_width == unknown_width && !width && function.dir.fails_to_read("current_link_width")) {
+        function.object.set(attr::unreachable, true);
     }
     if (width == all_ones_width) {
         function.object.set(attr::link_width, 0);
@@ -88,6 +96,40 @@ bool shows_link_asleep(const Dir& endpoint) {
     const std::optional<std::string> state = endpoint.read_text("power_state");
     return state && state->starts_with('D') && state != "D3cold" &&
            endpoint.parent().read_text("power/runtime_status") != "suspended";
+}
+
+/// The first six lines are the BARs: start, end and flags.
+std::optional<std::vector<std::uint64_t>> parse_bars(std::string_view resources) {
+    constexpr std::size_t bars = 6;
+    constexpr std::uint64_t is_memory = 0x200;
+    std::vector<std::uint64_t> sizes;
+    for (std::size_t line = 0; line < bars && !resources.empty(); ++line) {
+        const auto fields = mapped(words(take_line(resources)), parse_hex);
+        if (fields.size() != 3 || !fields[0] || !fields[1] || !fields[2]) {
+            return std::nullopt;
+        }
+        if ((*fields[2] & is_memory) != 0 && fields[1] > fields[0]) {
+            sizes.push_back(*fields[1] - *fields[0] + 1);
+        }
+    }
+    return sizes;
+}
+
+void read_bars(const PciFunction& endpoint) {
+    if (auto sizes = endpoint.dir.read_as("resource", "lines of three hex numbers", parse_bars);
+        sizes && !sizes->empty()) {
+        endpoint.object.set(attr::bar_sizes, std::move(*sizes));
+    }
+}
+
+/// What a user can see of it. The files are there only where the kernel is in control.
+void read_aspm(const PciFunction& function) {
+    const Dir link = function.dir / "link";
+    const auto l0s = link.read_unsigned("l0s_aspm");
+    const auto l1 = link.read_unsigned("l1_aspm");
+    if (l0s || l1) {
+        function.object.set(attr::aspm, aspm_states.at((l0s == 1U ? 1 : 0) | (l1 == 1U ? 2 : 0)));
+    }
 }
 
 void read_buses(const PciFunction& bridge, bool from_registers) {
@@ -108,7 +150,8 @@ FunctionReader::FunctionReader(const Survey& survey)
     : survey_(survey),
       may_wake_(survey.settings.on("pci.wake")),
       wants_config_(survey.settings.on("pci.config")),
-      drivers_(survey.root / "sys/bus/pci/drivers") {
+      drivers_(survey.root / "sys/bus/pci/drivers"),
+      iommu_groups_(survey.root / "sys/kernel/iommu_groups") {
     const Dir slots = survey.root / "sys/bus/pci/slots";
     for (const std::string& name : slots.names()) {
         // A placeholder has no device number, and does not parse.
@@ -133,6 +176,25 @@ void FunctionReader::read_driver(const PciFunction& function) {
     }
     function.object.set(attr::driver, driver);
     function.object.set(attr::driver_version, version->second);
+}
+
+void FunctionReader::read_iommu(const PciFunction& function, bool is_endpoint) const {
+    using Mode = std::pair<std::string_view, std::string_view>;
+    constexpr auto modes = std::to_array<Mode>({{"identity", "passthrough"},
+                                                {"DMA", "translated"},
+                                                {"DMA-FQ", "translated"},
+                                                {"unmanaged", "guest"},
+                                                {"blocked", "blocked"}});
+    const std::optional<std::string> group = function.dir.link_name("iommu_group");
+    function.object.set(attr::iommu_group, parse_unsigned(group.value_or("")));
+    if (!is_endpoint || !iommu_groups_) {
+        return;
+    }
+    if (!group) {
+        function.object.set(attr::iommu_mode, "off");
+    } else if (const Mode* const mode = row_with(modes, &Mode::first, (iommu_groups_ / *group).read_text("type"))) {
+        function.object.set(attr::iommu_mode, mode->second);
+    }
 }
 
 void FunctionReader::read(PciFunction& function) {
@@ -161,12 +223,16 @@ void FunctionReader::read(PciFunction& function) {
     }
     if (function.keep_asleep) {
         mark_unread(object, "pci_config", "suspended");
-    } else {
-        config_denied_ |= wants_config_ && read_config_space(dir, object) == ConfigAccess::header_only;
+    } else if (wants_config_ && read_config_space(dir, object) == ConfigAccess::header_only) {
+        config_denied_ = true;
+        read_aspm(function);
     }
 
     read_driver(function);
-    object.set(attr::iommu_group, parse_unsigned(dir.link_name("iommu_group").value_or("")));
+    read_iommu(function, is_endpoint);
+    if (is_endpoint) {
+        read_bars(function);
+    }
     dir.copy_text("label", object, attr::firmware_label);
     PciAddress device = function.address;
     device.function = 0;
@@ -179,6 +245,15 @@ void FunctionReader::finish() const {
     for (const auto& [virtual_function, address] : physical_functions_) {
         if (const PciFunction* const physical = survey_.function(address)) {
             virtual_function.refer(attr::physical_function, physical->object);
+        }
+    }
+    // The slot of a card that is gone is the one to look at.
+    for (const auto& [address, port] : survey_.functions) {
+        const std::uint64_t* const bus = port.object.find(attr::secondary_bus);
+        const PciAddress below{.domain = address.domain, .bus = static_cast<std::uint8_t>(bus != nullptr ? *bus : 0)};
+        if (const auto slot = slots_.find(below);
+            below.bus > address.bus && slot != slots_.end() && survey_.function(below) == nullptr) {
+            port.object.set(attr::slot_label, slot->second);
         }
     }
     if (!wants_config_ || config_denied_) {

@@ -27,9 +27,14 @@ void probe_accel(Survey& survey);
 void probe_cxl(Survey& survey);
 void probe_dax(Survey& survey);
 void probe_memory_tier(Survey& survey);
+void probe_tuning(Survey& survey);
+void probe_counters(Survey& survey);
 
 /// Fills `Survey::online` and the machine's CPU sets, which the probes rely on even where `cpu` is off.
 void find_online_cpus(Survey& survey);
+
+/// Gives the functions the names of their slots, from `Survey::firmware_places`.
+void label_slots(const Survey& survey);
 
 /// Adds AMD GPUs' partitions, their render nodes and their xGMI links, from the topology of the amdkfd driver.
 void read_kfd_topology(const Survey& survey);

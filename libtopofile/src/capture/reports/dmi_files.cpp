@@ -3,13 +3,14 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
+#include "capture/probes/smbios.hpp"
 #include "capture/reports/paste.hpp"
 #include "capture/reports/sysfs_files.hpp"
 
 namespace topofile::reports {
 namespace {
 
-constexpr std::uint64_t memory_device = 17;
+using sysfs::memory_device_type;
 constexpr std::string_view no_module = "No Module Installed";
 
 struct DmiFile {
@@ -64,7 +65,7 @@ std::string encode_module(const DmiRecord& record) {
         const DmiName* const row = row_with(codes, &DmiName::name, text(name));
         return row != nullptr ? row->number : 0;
     };
-    put(0, memory_device | length << 8, 2);
+    put(0, memory_device_type | length << 8, 2);
     const auto size = kibibytes_in(text("Size"));
     put(0x0c, !size ? 0xffff : *size < 1024 ? 0x8000 | *size : 0x7fff, 2);
     put(0x1c, size.value_or(0) >> 10, 4);
@@ -88,6 +89,32 @@ std::string encode_module(const DmiRecord& record) {
     return bytes.append(strings).append(strings.empty() ? 2 : 1, '\0');
 }
 
+/// A slot or an on-board device; nothing for one without an address.
+std::string encode_place(const DmiRecord& record) {
+    constexpr char in_use = 4;
+    constexpr char available = 3;
+    const auto text = [&record](const char* name) { return printable(value_at(record.values, name).value_or("")); };
+    const auto address = PciAddress::parse(text("Bus Address"));
+    if (!address) {
+        return {};
+    }
+    const bool is_slot = record.type == sysfs::system_slot_type;
+    std::string bytes(is_slot ? 0x0d : 0x07, '\0');
+    for (const unsigned byte : {address->domain, address->domain >> 8, unsigned{address->bus},
+                                static_cast<unsigned>(address->device << 3 | address->function)}) {
+        bytes += static_cast<char>(byte);
+    }
+    bytes[0] = static_cast<char>(record.type);
+    bytes[1] = static_cast<char>(bytes.size());
+    bytes[4] = 1;
+    if (is_slot) {
+        bytes[0x07] = text("Current Usage") == "Available" ? available : in_use;
+    } else {
+        bytes[0x05] = text("Status") == "Enabled" ? '\x80' : '\0';
+    }
+    return bytes.append(text("Designation")).append(2, '\0');
+}
+
 bool is_vacant(const DmiRecord& module) {
     const std::string size = value_at(module.values, "Size").value_or("");
     return size == no_module || kibibytes_in(size) == 0U;
@@ -96,7 +123,7 @@ bool is_vacant(const DmiRecord& module) {
 }  // namespace
 
 void write_dmi_files(const DmiTable& table, sysfs::MemoryTree& tree) {
-    std::string modules;
+    std::string structures;
     std::set<std::uint64_t> types;
     for (const auto& [handle, record] : table.records) {
         // The kernel takes the first of each type.
@@ -109,12 +136,14 @@ void write_dmi_files(const DmiTable& table, sysfs::MemoryTree& tree) {
             }
         }
         // One that was cut off before its slot's name could be taken for any other.
-        if (record.type == memory_device && !is_vacant(record) && (table.ended || record.values.contains("Locator"))) {
-            modules += encode_module(record);
+        if (record.type == memory_device_type && !is_vacant(record) &&
+            (table.ended || record.values.contains("Locator"))) {
+            structures += encode_module(record);
         }
+        structures += encode_place(record);
     }
     if (!table.records.empty()) {
-        write_text(tree, "sys/firmware/dmi/tables/DMI", std::move(modules));
+        write_text(tree, "sys/firmware/dmi/tables/DMI", std::move(structures));
     }
 }
 
@@ -131,7 +160,7 @@ void complete_dmi(const DmiTable& table, const sysfs::Survey& survey, Gaps& gaps
     gaps.add("dimm", table.records.empty() ? not_in_report : "it may be cut off");
     // Of a table that is not whole, only the slots that it calls empty are known to be.
     for (const auto& [handle, record] : table.records) {
-        if (record.type == memory_device && is_vacant(record) && record.values.contains("Type")) {
+        if (record.type == memory_device_type && is_vacant(record) && record.values.contains("Type")) {
             const ObjectBuilder slot = survey.machine.add(Kind::dimm);
             slot.set(attr::size, 0);
             slot.set(attr::slot, value_at(record.values, "Locator"));

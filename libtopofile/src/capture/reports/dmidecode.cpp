@@ -24,8 +24,10 @@ constexpr auto dmi_sorts = std::to_array<DmiSort>({
     {2, "Base Board Information", "|Manufacturer|Product Name|Serial Number|"},
     {3, "Chassis Information", "|Serial Number|Asset Tag|"},
     {4, "Processor Information", "|Socket Designation|Signature|Version|Status|Core Count|"},
+    {9, "System Slot Information", "|Designation|Current Usage|Bus Address|"},
     {17, "Memory Device", "|Size|Form Factor|Locator|Bank Locator|Type|Speed|Manufacturer|Serial Number|Asset Tag|"
                           "Part Number|Rank|Configured Memory Speed|Configured Clock Speed|"},
+    {41, "Onboard Device", "|Status|Bus Address|"},
 });
 /// What dmidecode prints in place of a string, and what people put in place of a secret.
 constexpr auto no_values = std::to_array<std::string_view>({"", "Not Specified", "Not Present", "Not Settable", "<BAD INDEX>", "--"});

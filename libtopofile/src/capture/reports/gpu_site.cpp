@@ -69,7 +69,8 @@ std::vector<ObjectBuilder> GpuSite::gpus() const {
         const bool is_nvidia =
             has_value(function, attr::pci_vendor, nvidia_vendor) || function.find(attr::pci_vendor) == nullptr;
         const bool is_bound = function.find(attr::driver) == nullptr || has_value(function, attr::driver, "nvidia");
-        if (has_view(function) || (is_nvidia && is_bound && base_class_of(function) == 0x03)) {
+        if (has_view(function) ||
+            (is_nvidia && is_bound && !is_excluded(function) && base_class_of(function) == 0x03)) {
             found.push_back(function);
         }
     }

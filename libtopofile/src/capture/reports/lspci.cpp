@@ -68,6 +68,9 @@ void join_function(Scanner& scanner, PciAddress address, ListedFunction&& added,
     }
     known.facts.merge(added.facts);
     known.texts.merge(added.texts);
+    if (added.bars.size() > known.bars.size()) {
+        known.bars = std::move(added.bars);
+    }
     if (added.dump.size() > known.dump.size()) {
         known.dump = std::move(added.dump);
     }
@@ -125,6 +128,7 @@ public:
         }
         if (ListedFunction& last = run_.functions.rbegin()->second; !whole && !run_.last_has_end) {
             last.shows_driver = false;
+            last.bars.resize(last.facts.contains(PciFact::port_type) ? last.bars.size() : 0);
             last.shows_config &= last.dump.size() == extended_config_bytes;
             last.shows_link &= last.facts.contains(PciFact::width) || last.dump.size() >= standard_config_bytes;
         }

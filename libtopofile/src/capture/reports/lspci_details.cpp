@@ -3,6 +3,7 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "capture/reports/lspci_lines.hpp"
 
 namespace topofile::reports {
@@ -37,6 +38,9 @@ constexpr auto figures = std::to_array<Figure>({
     {"LnkCap:", "Width x", PciFact::max_width, Notation::decimal, 63},
     {"LnkSta:", "Speed ", PciFact::speed, Notation::speed, 1'000'000},
     {"LnkSta:", "Width x", PciFact::width, Notation::decimal, 63},
+    {"LnkCtl2:", "Target Link Speed: ", PciFact::target_speed, Notation::speed, 1'000'000, true},
+    {"MaxPayload ", "MaxPayload ", PciFact::max_payload},
+    {"MaxPayload ", "MaxReadReq ", PciFact::max_read_request},
     {"Initial VFs:", "Total VFs:", PciFact::total_vfs},
     {"Initial VFs:", "Number of VFs:", PciFact::vfs},
     {"VF offset:", ":", PciFact::vf_offset},
@@ -52,6 +56,7 @@ struct Register {
 constexpr auto registers = std::to_array<Register>({
     {"ACSCtl:", PciFact::acs_control, "SrcValid TransBlk ReqRedir CmpltRedir UpstreamFwd EgressCtrl DirectTrans"},
     {"CXLCap:", PciFact::cxl_device, "Cache IO Mem"},
+    {"RlxdOrd", PciFact::relaxed_ordering, "RlxdOrd"},
 });
 
 struct NamedText {
@@ -61,6 +66,7 @@ struct NamedText {
 constexpr auto named_texts = std::to_array<NamedText>({
     {"DeviceName", PciText::label}, {"Physical Slot", PciText::slot}, {"PhySlot", PciText::slot},
     {"Kernel driver in use", PciText::driver}, {"Driver", PciText::driver},
+    {"[PN] Part number", PciText::part_number}, {"[SN] Serial number", PciText::label_serial},
 });
 
 /// By the code of the PCI Express capability.
@@ -157,6 +163,13 @@ void read_detail(const Line& line, Scanner& scanner, ListedFunction& function) {
         read_subsystem(value, pci_ids(), function);
     } else if (name == "Capabilities") {
         read_capability(trim(value.substr(value.find(']') + 1)), function);
+    } else if (name == "LnkCtl" && holds(value, ";")) {
+        const std::string_view states = value.substr(0, value.find(';'));
+        function.facts.emplace(PciFact::aspm, (holds(states, "L0s") ? 1 : 0) | (holds(states, "L1") ? 2 : 0));
+    } else if (holds(line.text, "Memory at ") && line.text.ends_with(']')) {
+        if (const auto size = parse_bytes(word_after(line.text.substr(0, line.text.size() - 1), "[size="))) {
+            function.bars.push_back(*size);
+        }
     } else if (name == "SltSta" && holds(value, "PresDet-")) {
         function.facts.emplace(PciFact::vacant_port, 1);
     } else if (line.text.starts_with("!!! Unknown header type 7f")) {

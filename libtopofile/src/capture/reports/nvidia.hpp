@@ -19,7 +19,21 @@ struct Ground {
     bool has_tree = false;
     /// It may lack NUMA nodes and their CPUs, and takes those of the matrix.
     bool takes_affinity = false;
+    bool takes_counters = true;
 };
+
+/// Empty where it is unknown.
+[[nodiscard]] inline std::string_view text_of(const GpuValues& values, GpuField field) {
+    const auto found = values.find(field);
+    return found != values.end() ? std::string_view(found->second) : std::string_view();
+}
+
+/// nvidia-smi neither lists nor numbers such a GPU.
+[[nodiscard]] inline bool is_excluded(ObjectBuilder gpu) {
+    return gpu.find(attr::gpu_state) != nullptr && *gpu.find(attr::gpu_state) == "excluded";
+}
+
+void add_counters(ObjectBuilder gpu, const GpuValues& values);
 
 /// Throws Error if the reports are plainly of another machine.
 void add_nvidia(const NvidiaReports& nvidia, Builder& builder, const Ground& ground, Diagnostics& warnings);

@@ -12,11 +12,6 @@
 namespace topofile::reports {
 namespace {
 
-std::string_view text_of(const GpuValues& values, GpuField field) {
-    const auto found = values.find(field);
-    return found != values.end() ? std::string_view(found->second) : std::string_view();
-}
-
 std::optional<double> speed_of_generation(std::string_view generation) {
     return parse_unsigned(generation) ? parse_in_unit(fmt::format("Gen{}", generation), "GT/s") : std::nullopt;
 }
@@ -49,12 +44,26 @@ void check_same_gpu(ObjectBuilder gpu, const GpuValues& values, const Location& 
     }
 }
 
+bool has_link(ObjectBuilder gpu) {
+    return gpu.find(attr::link_width) != nullptr || gpu.find(attr::link_bandwidth) != nullptr;
+}
+
 void describe_gpu(ObjectBuilder gpu, const GpuValues& values, const Location& where) {
     check_same_gpu(gpu, values, where);
     const auto text = [&](GpuField field) { return text_of(values, field); };
     set_if_unknown(gpu, attr::model, value_at(values, GpuField::model));
     set_if_unknown(gpu, attr::uuid, value_at(values, GpuField::uuid));
     set_if_unknown(gpu, attr::firmware, value_at(values, GpuField::firmware));
+    set_if_unknown(gpu, attr::part_number, value_at(values, GpuField::part_number));
+    if (const auto bar = parse_bytes(text(GpuField::bar)); bar > 0U) {
+        set_if_unknown(gpu, attr::bar_sizes, std::vector{*bar});
+    }
+    if (values.contains(GpuField::lost)) {
+        gpu.set(attr::unreachable, true);
+    } else if (gpu.find(attr::gpu_state) != nullptr) {
+        // nvidia-smi has had the driver start it.
+        gpu.set(attr::gpu_state, "started");
+    }
     // The one on the board's label, which says more to whoever pulls it than that of configuration space.
     gpu.set(attr::serial, value_at(values, GpuField::serial));
     set_if_unknown(gpu, attr::gpu_memory, parse_bytes(text(GpuField::memory)));
@@ -64,7 +73,7 @@ void describe_gpu(ObjectBuilder gpu, const GpuValues& values, const Location& wh
     if (values.contains(GpuField::mig_mode)) {
         gpu.set(attr::mig, text(GpuField::mig_mode) == "Enabled");
     }
-    if (gpu.find(attr::link_width) == nullptr && gpu.find(attr::link_bandwidth) == nullptr) {
+    if (!has_link(gpu)) {
         gpu.set(attr::link_speed, speed_of_generation(text(GpuField::generation)));
         gpu.set(attr::link_width, lanes_in(text(GpuField::width)));
         set_if_unknown(gpu, attr::max_link_speed, speed_of_generation(text(GpuField::max_generation)));
@@ -118,6 +127,13 @@ private:
         if (const auto subclass = parse_hex(text_of(queried.values, GpuField::subclass));
             is_new && subclass && *subclass <= 0xff) {
             gpu.set(attr::pci_class, 0x0300 | *subclass);
+        }
+        if (ground_.takes_counters) {
+            add_counters(gpu, queried.values);
+        }
+        // The state says nothing of a link that was read at another moment.
+        if (ground_.takes_counters && !has_link(gpu)) {
+            gpu.set(attr::performance_state, number_within(text_of(queried.values, GpuField::performance_state), "P"));
         }
         describe_gpu(gpu, queried.values, queried.where);
         seen_[address].queried = &queried;

@@ -39,6 +39,38 @@ constexpr auto gpu_fields = std::to_array<GpuFieldSpec>({
     {GpuField::max_width, "pci/pci_gpu_link_info/link_widths/max_link_width", "Link Width", "Max"},
     {GpuField::width, "pci/pci_gpu_link_info/link_widths/current_link_width", "Link Width", "Current"},
     {GpuField::memory, "fb_memory_usage/total", "FB Memory Usage", "Total"},
+    {GpuField::part_number, "board_part_number", "", "Board Part Number"},
+    {GpuField::bar, "bar1_memory_usage/total", "BAR1 Memory Usage", "Total"},
+    {GpuField::performance_state, "performance_state", "", "Performance State"},
+    {GpuField::replays, "pci/replay_counter", "", "Replays Since Reset"},
+    {GpuField::dram_corrected, "ecc_errors/volatile/dram_correctable", "", "DRAM Correctable"},
+    {GpuField::dram_corrected, "ecc_errors/volatile/single_bit/total", "Single Bit", "Total"},
+    {GpuField::dram_uncorrected, "ecc_errors/volatile/dram_uncorrectable", "", "DRAM Uncorrectable"},
+    {GpuField::dram_uncorrected, "ecc_errors/volatile/double_bit/total", "Double Bit", "Total"},
+    {GpuField::sram_corrected, "ecc_errors/volatile/sram_correctable", "", "SRAM Correctable"},
+    {GpuField::sram_uncorrected, "ecc_errors/volatile/sram_uncorrectable", "", "SRAM Uncorrectable"},
+    {GpuField::sram_uncorrected, "ecc_errors/volatile/sram_uncorrectable_secded", "", "SRAM Uncorrectable SEC-DED"},
+    {GpuField::sram_parity, "ecc_errors/volatile/sram_uncorrectable_parity", "", "SRAM Uncorrectable Parity"},
+    {GpuField::sram_worn, "ecc_errors/aggregate/sram_threshold_exceeded", "", "SRAM Threshold Exceeded"},
+    {GpuField::single_bit_pages, "retired_pages/multiple_single_bit_retirement/retired_count", "", "Single Bit ECC"},
+    {GpuField::double_bit_pages, "retired_pages/double_bit_retirement/retired_count", "", "Double Bit ECC"},
+    {GpuField::page_pending, "retired_pages/pending_retirement", "Retired Pages", "Pending"},
+    {GpuField::page_pending, "retired_pages/pending_blacklist", "", "Pending Page Blacklist"},
+    {GpuField::remapped_rows, "remapped_rows/remapped_row_unc", "Remapped Rows", "Uncorrectable Error"},
+    {GpuField::row_pending, "remapped_rows/remapped_row_pending", "Remapped Rows", "Pending"},
+    {GpuField::row_failed, "remapped_rows/remapped_row_failure", "", "Remapping Failure Occurred"},
+    {GpuField::slowdown, "clocks_event_reasons/clocks_event_reason_hw_slowdown", "", "HW Slowdown"},
+    {GpuField::thermal_slowdown, "clocks_event_reasons/clocks_event_reason_hw_thermal_slowdown", "", "HW Thermal Slowdown"},
+    {GpuField::power_brake, "clocks_event_reasons/clocks_event_reason_hw_power_brake_slowdown", "", "HW Power Brake Slowdown"},
+    {GpuField::slowdown, "clocks_throttle_reasons/clocks_throttle_reason_hw_slowdown", "", "HW Slowdown"},
+    {GpuField::thermal_slowdown, "clocks_throttle_reasons/clocks_throttle_reason_hw_thermal_slowdown", "", "HW Thermal Slowdown"},
+    {GpuField::power_brake, "clocks_throttle_reasons/clocks_throttle_reason_hw_power_brake_slowdown", "", "HW Power Brake Slowdown"},
+    {GpuField::fabric_state, "fabric/state", "Fabric", "State"},
+    {GpuField::fabric_status, "fabric/status", "Fabric", "Status"},
+    {GpuField::fabric_summary, "fabric/health/summary", "Fabric", "Summary"},
+    {GpuField::fabric_bandwidth, "fabric/health/bandwidth", "Fabric", "Bandwidth"},
+    {GpuField::reset_required, "gpu_reset_status/reset_required", "", "Reset Required"},
+    {GpuField::recovery_action, "gpu_recovery_action", "", "GPU Recovery Action"},
 });
 constexpr auto unknown_values = std::to_array<std::string_view>({
     "N/A", "Unknown", "Insufficient Permissions", "GPU is lost", "GPU requires reset", "ERR!", "Not Supported", "Requested functionality"});
@@ -116,7 +148,8 @@ public:
         } else if (const auto address = queried_address(line.text)) {
             gpu_ = &query_.gpus.try_emplace(*address, QueriedGpu{.where = scanner_.at(line)}).first->second;
             scanner_.limit(line, query_.gpus.size(), limits::reported_gpus, "GPUs");
-            in_instance_ = past_values_ = false;
+            in_instance_ = past_values_ = in_aggregate_ = false;
+            heading_ = "";
         } else if (name.empty()) {
             take_heading(line);
         } else if (line.open) {
@@ -142,6 +175,7 @@ public:
 private:
     void take_heading(const Line& line) {
         past_values_ |= line.text == "Processes";
+        in_aggregate_ |= line.text == "Aggregate";
         if (line.text == "MIG Device" && gpu_ != nullptr) {
             gpu_->instances.emplace_back();
             scanner_.limit(line, gpu_->instances.size(), most_instances, "MIG instances");
@@ -159,7 +193,8 @@ private:
             gpu_->shows_instances = true;
         }
         for (const GpuFieldSpec& spec : gpu_fields) {
-            if (spec.name == name && (spec.heading.empty() || spec.heading == heading_)) {
+            if (spec.name == name && (spec.heading.empty() || spec.heading == heading_) &&
+                !(in_aggregate_ && holds(spec.xml_path, "/volatile/"))) {
                 add_gpu_value(in_instance_ ? gpu_->instances.back() : gpu_->values, spec.field, value, gpu_->where);
             }
         }
@@ -172,6 +207,8 @@ private:
     QueriedGpu* gpu_ = nullptr;
     std::string_view heading_;
     bool in_instance_ = false;
+    /// The errors of its whole life have the names of those before.
+    bool in_aggregate_ = false;
     bool past_values_ = false;
 };
 
@@ -301,6 +338,9 @@ void append_harmless(std::string& xml, pugi::xml_node element) {
 
 void add_gpu_value(GpuValues& values, GpuField field, std::string_view value, const Location& where) {
     if (!is_known(field, value)) {
+        if (holds(value, "GPU requires reset") || holds(value, "GPU is lost")) {
+            values.emplace(holds(value, "lost") ? GpuField::lost : GpuField::needs_reset, "Yes");
+        }
         return;
     }
     const std::string& earlier = values.emplace(field, value).first->second;

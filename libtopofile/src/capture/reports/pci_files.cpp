@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <fmt/format.h>
 
+#include "base/units.hpp"
 #include "capture/reports/nvidia.hpp"
 #include "capture/reports/sysfs_files.hpp"
 
@@ -32,7 +34,8 @@ public:
         put(0x06, 0x10, 2);  // It has capabilities,
         put(0x08, value_at(function.facts, PciFact::revision).value_or(0), 1);
         put(0x34, express, 1);  // and this is the first.
-        put(express, 0x10 | port_type << 20, 4);
+        put(express, 0x10 | 2 << 16 | port_type << 20, 4);
+        put_settings(function.facts);
         if (function.dump.size() >= standard_config_bytes) {
             bytes_ = function.dump.substr(0, standard_config_bytes);
         }
@@ -59,6 +62,20 @@ private:
         for (std::size_t byte = 0; byte < size; ++byte) {
             bytes_[offset + byte] = static_cast<char>(value >> 8 * byte);
         }
+    }
+
+    void put_settings(const std::map<PciFact, std::uint64_t>& facts) {
+        const auto fact = [&](PciFact which) { return value_at(facts, which).value_or(0); };
+        const auto size_code = [&](PciFact which) { return std::bit_width(fact(which) >> 8); };
+        if (facts.contains(PciFact::max_read_request)) {
+            // Bit 0 tells the register from one that was never read.
+            put(express + 0x08,
+                1 | fact(PciFact::relaxed_ordering) << 4 | size_code(PciFact::max_payload) << 5 |
+                    size_code(PciFact::max_read_request) << 12,
+                2);
+        }
+        put(express + 0x10, fact(PciFact::aspm), 2);
+        put(express + 0x30, pcie_generation(static_cast<double>(fact(PciFact::target_speed)) / 1000).value_or(0), 2);
     }
 
     /// Appends an extended capability, and returns its offset. Each points to the next; the last, past the end.
@@ -162,6 +179,11 @@ private:
                 write(name, *speed > 0 ? fmt::format("{} GT/s", static_cast<double>(*speed) / 1000) : "Unknown");
             }
         }
+        std::string resources;
+        for (const std::uint64_t size : function.bars) {
+            resources += fmt::format("0x0 {:#x} 0x200\n", size - 1);
+        }
+        write("resource", std::move(resources));
         if (fact(PciFact::dead)) {
             // The kernel shows the all ones of its registers so.
             write("max_link_width", "63");
@@ -206,6 +228,8 @@ void complete_function(const ListedFunction& listed, ObjectBuilder function) {
     set_if_unknown(function, attr::vendor_name, value_at(listed.texts, PciText::vendor_name));
     set_if_unknown(function, attr::device_name, value_at(listed.texts, PciText::device_name));
     set_if_unknown(function, attr::slot, value_at(listed.texts, PciText::slot));
+    function.set(attr::part_number, value_at(listed.texts, PciText::part_number));
+    function.set(attr::label_serial, value_at(listed.texts, PciText::label_serial));
     if (listed.shows_driver) {
         set_if_unknown(function, attr::driver, "");
     }

@@ -40,6 +40,13 @@ enum class PciFact : std::uint8_t {
     max_width,
     width,
     acs_control,
+    /// In bytes.
+    max_payload,
+    max_read_request,
+    relaxed_ordering,
+    /// The two bits of the link control register.
+    aspm,
+    target_speed,
     serial,
     total_vfs,
     vfs,
@@ -53,7 +60,7 @@ enum class PciFact : std::uint8_t {
     vacant_port,
 };
 
-enum class PciText : std::uint8_t { vendor_name, device_name, label, slot, driver };
+enum class PciText : std::uint8_t { vendor_name, device_name, label, slot, driver, part_number, label_serial };
 
 inline constexpr std::size_t standard_config_bytes = 256;
 inline constexpr std::size_t extended_config_bytes = 4096;
@@ -62,6 +69,8 @@ struct ListedFunction {
     Location where;
     std::map<PciFact, std::uint64_t> facts;
     std::map<PciText, std::string> texts;
+    /// The sizes of its memory regions.
+    std::vector<std::uint64_t> bars;
     /// The start of configuration space.
     std::string dump;
     /// What the listing would have shown, had the function had it.
@@ -136,6 +145,34 @@ enum class GpuField : std::uint8_t {
     memory,
     mig_mode,
     multiprocessors,
+    part_number,
+    bar,
+    performance_state,
+    replays,
+    dram_corrected,
+    dram_uncorrected,
+    sram_corrected,
+    sram_uncorrected,
+    sram_parity,
+    sram_worn,
+    single_bit_pages,
+    double_bit_pages,
+    page_pending,
+    remapped_rows,
+    row_pending,
+    row_failed,
+    slowdown,
+    thermal_slowdown,
+    power_brake,
+    fabric_state,
+    fabric_status,
+    fabric_summary,
+    fabric_bandwidth,
+    reset_required,
+    recovery_action,
+    /// Another field says so in place of its value.
+    needs_reset,
+    lost,
 };
 using GpuValues = std::map<GpuField, std::string>;
 

@@ -75,6 +75,8 @@ public:
     /// A whole file, as it is.
     [[nodiscard]] std::optional<std::string> read_bytes(std::string_view file, Scrub scrub = nullptr) const;
     [[nodiscard]] std::optional<SparseFile> open_sparse(std::string_view file) const;
+    /// True for a file that is there and gives an error, as when the kernel asks a device that does not answer.
+    [[nodiscard]] bool fails_to_read(std::string_view file) const { return !read_bytes(file) && !names(file).empty(); }
 
     /// One sysfs attribute, trimmed.
     [[nodiscard]] std::optional<std::string> read_text(std::string_view file, Scrub scrub = nullptr) const;

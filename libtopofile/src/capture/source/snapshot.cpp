@@ -56,6 +56,8 @@ SnapshotNotes SnapshotNotes::parse(std::string_view text) {
             notes.denied.emplace(parts[1]);
         } else if (parts.size() == 2 && parts[0] == "reader") {
             notes.reader_version = parse_unsigned(parts[1]).value_or(0);
+        } else if (parts.size() == 3 && parts[0] == "unanswered") {
+            notes.unanswered.emplace_back(parts[1], parts[2]);
         } else if (parts.size() == 3 && parts[0] == "setting") {
             notes.settings.emplace(parts[1], parts[2]);
         }
@@ -68,6 +70,9 @@ std::string SnapshotNotes::to_string() const {
     text += fmt::format("reader {}\n", reader_version.value_or(0));
     for (const auto& [name, value] : settings) {
         text += fmt::format("setting {} {}\n", name, value);
+    }
+    for (const auto& [probe, path] : unanswered) {
+        text += fmt::format("unanswered {} {}\n", probe, path);
     }
     for (const std::string& path : denied) {
         text += fmt::format("denied {}\n", path);

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/archive.hpp"
 
@@ -17,6 +18,8 @@ struct SnapshotNotes {
 
     /// The paths that the capture was not allowed to read.
     std::set<std::string> denied;
+    /// The probe and the path of each file that did not answer in time; `-` where time was up for the rest of a probe.
+    std::vector<std::pair<std::string, std::string>> unanswered;
     std::map<std::string, std::string> settings;
     /// The capture kept only the files that a reader of this minor version looks at. Unset where it is no snapshot.
     std::optional<std::uint64_t> reader_version;

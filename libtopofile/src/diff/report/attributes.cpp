@@ -54,6 +54,11 @@ bool is_explained(const Match& match, Object before, Id attribute) {
     if (pair_differs(function, is_replaced) || (before != function && pair_differs(function, repartitioned))) {
         return true;
     }
+    // Both ends of a link have one payload size, and the card is the part to name.
+    if (attribute == Id::max_payload && faces_down(before) && link_of(before).device != before &&
+        pair_differs(link_of(before).device, [&](Object from, Object to) { return differ_in(attribute, from, to); })) {
+        return true;
+    }
     if (is_invented(before) || is_invented(*match.partner(before)) ||
         (attribute == Id::pci_class && !match.both_see(Sight::all_cards))) {
         return true;
@@ -142,7 +147,7 @@ void report_value(Comparison& comparison, Id attribute, Object before, Object af
     if (difference.cause != Cause::numbering) {
         put_in_context(difference);
     }
-    if (attribute == Id::max_link_width || attribute == Id::max_link_speed) {
+    if (attribute == Id::max_link_width || attribute == Id::max_link_speed || attribute == Id::target_link_speed) {
         blame_limit_on_link(comparison.match, difference, after);
     }
     comparison.log.add(std::move(difference));

@@ -98,6 +98,10 @@ PartLocation part_to_pull(const Difference& difference, const Matching& matching
                                                                   : difference.named();
     const auto now = matching.side_of(part) == Side::other ? part : matching.partner(part);
     PartLocation location = location_of(now.value_or(part));
+    // Only root sees the slots' labels, so the golden file may know more.
+    if (now && location.slot.empty() && difference.kind == ChangeKind::changed) {
+        location.slot = location_of(part).slot;
+    }
     // The golden file may be a sibling's, whose serial numbers are not those of what this machine lost.
     if (!now && !is_same_machine(matching.topology(Side::golden).machine(), matching.topology(Side::other).machine())) {
         location.serial.clear();

@@ -32,6 +32,9 @@ bool read_only_by_the_newer(Object unread, Object partner) {
 /// True if the other side knows what this `unread` object says was not read.
 bool known_opposite(const Matching& matching, Object unread, const Topic& topic) {
     const auto partner = matching.partner(*unread.parent());
+    if (unread.get(attr::reason) == timed_out && topic.name != "nvidia_smi") {
+        return true;
+    }
     // An empty port sleeps whenever it likes, and has no link to compare.
     if (!partner || read_only_by_the_newer(unread, *partner) || since_of(unread) > reader_version_of(*partner) ||
         lacks_topic(*partner, topic.name) || (is_bridge(*partner) && endpoints_in(*partner).empty())) {

@@ -11,12 +11,6 @@
 
 namespace topofile::diffing {
 
-std::string list_of(std::span<const std::string> items, std::size_t most) {
-    const auto shown = items.first(std::min(items.size(), most));
-    std::string text = fmt::to_string(fmt::join(shown, ", "));
-    return shown.size() == items.size() ? text : fmt::format("{} and {} more", text, items.size() - shown.size());
-}
-
 std::string mention(Object object) {
     std::vector<std::string> names;
     if (object.kind() == Kind::pci) {
@@ -24,8 +18,11 @@ std::string mention(Object object) {
         if (const auto known_as = os_names(object); !known_as.empty() && role_of(object) != Role::gpu) {
             names.push_back(known_as.front());
         }
-    } else if (const std::string slot = object.kind() == Kind::dimm ? slot_name(object) : ""; !slot.empty()) {
-        return "the module in slot " + slot;
+        if (std::string slot = slot_words(object); !slot.empty()) {
+            names.push_back(std::move(slot));
+        }
+    } else if (const std::string slot = object.kind() == Kind::dimm ? slot_words(object) : ""; !slot.empty()) {
+        return "the module in " + slot;
     }
     return names.empty() ? object.selector() : fmt::format("{} ({})", object.selector(), fmt::join(names, ", "));
 }

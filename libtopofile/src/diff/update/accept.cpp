@@ -5,6 +5,7 @@
 #include "diff/update/verdicts.hpp"
 #include "model/affinity.hpp"
 #include "model/builder.hpp"
+#include "model/counters.hpp"
 #include "model/pci_tree.hpp"
 #include "model/selector.hpp"
 
@@ -328,6 +329,9 @@ std::vector<std::string> contradictions_in(const Problems& problems) {
 
 Topology abi2::accept_changes(const Topology& golden, const Topology& other, const DiffOptions& options) {
     using namespace diffing;
+    if (has_counters(golden) || has_counters(other)) {
+        return accept_changes(without_counters(golden), without_counters(other), options);
+    }
     if (sees(golden.machine(), Sight::bridges) && !sees(other.machine(), Sight::bridges) &&
         !golden.all(Kind::pci).empty()) {
         throw Error(

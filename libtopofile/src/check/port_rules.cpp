@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cstring>
+#include <fmt/format.h>
+#include <set>
+#include <tuple>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "check/rules.hpp"
+#include "model/affinity.hpp"
+#include "model/gpu_products.hpp"
+#include "model/network.hpp"
+#include "model/pci_tree.hpp"
+#include "model/slots.hpp"
+#include "model/twins.hpp"
+
+namespace topofile::health {
+namespace {
+
+struct FabricPort {
+    Object port;
+    Object function;
+    bool active = false;
+};
+
+/// The same port of the same model of card, on the same sort of network.
+using PortPlace = std::tuple<FunctionModel, std::string_view, std::uint64_t, std::string_view>;
+
+PortPlace place_of(const FabricPort& port) {
+    return {function_model_of(port.function), board_id_of(port.function).value_or(""),
+            port.port.get(attr::id).value_or(0), port.port.get(attr::link_layer).value_or("")};
+}
+
+/// As opposed to a card that may be there for plain Ethernet.
+bool is_only_for_fabrics(const FabricPort& port) {
+    const auto layer = port.port.kind() == Kind::port ? port.port.get(attr::link_layer) : std::nullopt;
+    return layer ? layer != "ethernet" : fabric_of(port.function) == Fabric::native;
+}
+
+/// The ports of RDMA devices and the interfaces of Slingshot ones, where their state is known.
+std::vector<FabricPort> fabric_ports(Inspection& inspection) {
+    std::vector<FabricPort> ports;
+    if (!inspection.knows_pci()) {
+        return ports;
+    }
+    for (const Object nic : inspection.topology.nics()) {
+        const bool slingshot = !children_of_kind(nic, Kind::cxi).empty();
+        if (fabric_of(nic) == Fabric::native && ports_of(nic).empty() && !is_kept_for_guest(nic)) {
+            inspection.lacks("port states", "rdma");
+        }
+        for (const Object port : ports_of(nic)) {
+            if (port.kind() != Kind::port && (port.kind() != Kind::net || !slingshot)) {
+                continue;
+            }
+            if (const auto up = is_up(port)) {
+                ports.push_back({.port = port, .function = nic, .active = *up});
+            } else {
+                inspection.lacks("port states");
+            }
+        }
+    }
+    if (is_unread(inspection.topology.machine(), "rdma")) {
+        inspection.lacks("port states", "rdma");
+    }
+    return ports;
+}
+
+/// `down (polling)`. The physical state tells a missing cable from a missing subnet manager.
+std::string state_words(Object port) {
+    const auto physical = port.get(attr::physical_state);
+    return fmt::format("{}{}", *port.get(attr::state),
+                       physical && physical != "linkup" ? fmt::format(" ({})", *physical) : "");
+}
+
+/// True if it has reported them.
+bool report_all_down(Inspection& inspection, std::span<const FabricPort> ports) {
+    std::vector<Object> related;
+    std::vector<std::string> names;
+    for (const FabricPort& port : ports) {
+        if (is_only_for_fabrics(port)) {
+            if (port.active) {
+                return false;
+            }
+            related.push_back(port.function);
+            related.push_back(port.port);
+            const std::string slot = slot_words(port.function);
+            names.push_back(fmt::format("{}{} is {}", port.port.selector(), slot.empty() ? "" : " (" + slot + ")",
+                                        state_words(port.port)));
+        }
+    }
+    if (names.empty()) {
+        return false;
+    }
+    // A node that runs on RoCE may have an InfiniBand card to spare.
+    const bool has_other_fabric = std::ranges::any_of(
+        ports, [](const FabricPort& port) { return port.active && rate_of(port.port) >= 100'000U; });
+    inspection.report(names.size() == 1 ? related.front() : inspection.topology.machine(),
+                      {.brief = "no fabric port is active",
+                       .detail = ": " + list_of(names, 16),
+                       .severity = has_other_fabric || inspection.lack ? Severity::warning : Severity::error,
+                       .related = related});
+    return true;
+}
+
+}  // namespace
+
+void down_ports(Inspection& inspection) {
+    const std::vector<FabricPort> ports = fabric_ports(inspection);
+    std::map<PortPlace, std::size_t> active_twins;
+    std::set<PciAddress> cards_in_use;
+    for (const FabricPort& port : ports) {
+        if (port.active) {
+            ++active_twins[place_of(port)];
+            cards_in_use.insert(card_of(port.function));
+        }
+    }
+    const bool all_down = report_all_down(inspection, ports);
+    // Rails for GPUs over Ethernet are several cards of one model, which nobody buys to leave unused.
+    const bool may_be_rails = cards_in_use.empty() &&
+                              std::ranges::any_of(inspection.topology.gpus(), is_for_data_centres) && ports.size() >= 4;
+    for (const FabricPort& port : ports) {
+        const bool answers = port.port.get(attr::state) != unresponsive;
+        // A card's second port often has no cable, and many an Ethernet card that could do RDMA is not in use.
+        const std::size_t twins = active_twins[place_of(port)];
+        const bool spare = twins == 0 && (cards_in_use.contains(card_of(port.function)) ||
+                                          !(is_only_for_fabrics(port) || may_be_rails));
+        if (port.active || (all_down && is_only_for_fabrics(port)) || (answers && spare) ||
+            is_unread(port.function, "answer")) {
+            continue;
+        }
+        inspection.report(port.function,
+                          {.brief = fmt::format("port {} is {}", port.port.selector(), state_words(port.port)),
+                           .detail = twins == 0 ? "" : fmt::format(", but active on {}", count_of(twins, "twin")),
+                           .severity = answers ? Severity::warning : Severity::error,
+                           .related = {port.port}});
+    }
+}
+
+void slow_ports(Inspection& inspection) {
+    Twins<PortPlace> places;
+    for (const FabricPort& port : fabric_ports(inspection)) {
+        if (const auto rate = rate_of(port.port); port.active && rate) {
+            places[place_of(port)].push_back({port.port, *rate});
+        } else if (port.active) {
+            inspection.lacks("port rates");
+        }
+    }
+    for (const auto& [place, ports] : places) {
+        const Measured usual = typical_of(ports);
+        for (const Measured& port : ports) {
+            if (port.value < usual.value) {
+                const std::string others = format_rounded(static_cast<double>(usual.value) / 1000);
+                inspection.report(
+                    *enclosing(port.object, Kind::pci),
+                    {.brief = fmt::format("port {} at {}", port.object.selector(), format_rate(port.value)),
+                     .detail = fmt::format(", but {} at {}", usual.object.selector(), others),
+                     .others = others,
+                     .related = {port.object}});
+            }
+        }
+    }
+}
+
+}  // namespace topofile::health

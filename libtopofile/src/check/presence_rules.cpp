@@ -1,0 +1,230 @@
+// Parts that are gone, or are there and of no use.
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+#include <set>
+
+#include "base/lists.hpp"
+#include "base/text.hpp"
+#include "check/rules.hpp"
+#include "model/affinity.hpp"
+#include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/gpu_products.hpp"
+#include "model/pci_tree.hpp"
+#include "model/pcie_link.hpp"
+#include "model/sources.hpp"
+#include "model/twins.hpp"
+
+namespace topofile::health {
+namespace {
+
+/// The port that a GPU is plugged into, above any switch inside it. A guest has none that is real.
+std::optional<Object> real_port_of(Object gpu) {
+    std::optional<Object> port = link_of(gpu).port;
+    const auto is_own = [gpu](Object bridge) { return bridge.get(attr::pci_vendor) == gpu.get(attr::pci_vendor); };
+    if (port && is_own(*port) && is_switch(*port->parent())) {
+        port = link_of(*port->parent()).port;
+    }
+    return port && !is_emulated(*port) && !is_invented(*port) ? port : std::nullopt;
+}
+
+/// The empty ports that are to their switch or processor what the ports of these GPUs are to theirs.
+std::vector<Object> empty_twins_of(const Topology& topology, std::span<const Object> ports) {
+    const auto place_of = [](Object port) {
+        const PciAddress address = *port.get(attr::address);
+        return std::tuple(card_model_of(port), address.device, address.function, bridges_above(port).size());
+    };
+    const auto places = mapped(ports, place_of);
+    const std::set taken(places.begin(), places.end());
+    std::vector<Object> empty;
+    std::ranges::copy_if(topology.all(Kind::pci), std::back_inserter(empty), [&](Object port) {
+        return faces_down(port) && endpoints_in(port).empty() && taken.contains(place_of(port));
+    });
+    return empty;
+}
+
+/// How many a board holds, of which there are `count` left.
+std::size_t board_size(Object gpu, std::size_t count, bool beside_nvswitches) {
+    constexpr std::size_t hgx = 8;
+    // POWER9 and Aurora's blades have three to each processor.
+    const bool in_threes = gpu.get(attr::pci_vendor) == intel_vendor || is_power(machine_of(gpu)) ||
+                           (!machine_of(gpu).get(attr::architecture) && built_in_links(gpu, false) == "NVLinks" &&
+                            link_of(gpu).width.limit < 16U);
+    if (beside_nvswitches && count < hgx) {
+        return hgx;
+    }
+    return count <= 2 || (in_threes && count % 3 == 0) ? count : (count + 3) / 4 * 4;
+}
+
+void count_gpus(Inspection& inspection, std::span<const Object> gpus, bool beside_nvswitches) {
+    const Object first = gpus.front();
+    std::vector<Object> ports;
+    for (const Object gpu : gpus) {
+        if (const std::optional<Object> port = real_port_of(gpu)) {
+            ports.push_back(*port);
+        }
+    }
+    // A job or a guest may be given any number, and cards are bought one by one. Seven is still odd.
+    const bool is_whole_board = sees(first, Sight::all_cards) && !lacks_topic(first, "pci_end") &&
+                                !built_in_links(first, beside_nvswitches).empty() &&
+                                (ports.size() == gpus.size() || (beside_nvswitches && gpus.size() % 8 == 7));
+    const std::size_t expected = is_whole_board ? board_size(first, gpus.size(), beside_nvswitches)
+                                                : gpus.size() + (gpus.size() % 8 == 7 ? 1 : 0);
+    if (expected == gpus.size()) {
+        return;
+    }
+    const Severity severity = is_whole_board ? Severity::error : Severity::warning;
+    const std::string detail =
+        fmt::format(": there are {} {}, where {} are usual", gpus.size(), product_name(first), expected);
+    const std::vector<Object> empty = empty_twins_of(inspection.topology, ports);
+    if (empty.size() != expected - gpus.size()) {
+        inspection.report(
+            inspection.topology.machine(),
+            {.brief = count_of(expected - gpus.size(), "GPU") + " missing", .detail = detail, .severity = severity});
+        return;
+    }
+    for (const Object port : empty) {
+        inspection.report(port, {.brief = "GPU missing", .detail = " from this port" + detail, .severity = severity});
+    }
+}
+
+/// True for an NVMe function that the kernel's driver has failed to start, as opposed to one that another has taken.
+bool lacks_its_controller(const Topology& topology, Object function) {
+    const auto driver = function.get(attr::driver);
+    return is_nvme_function(function) && (driver == "" || driver == "nvme") && !is_dead(function) &&
+           children_of_kind(function, Kind::nvme).empty() && !topology.all(Kind::nvme).empty() &&
+           !is_unread(function, "block") && !is_unread(function, "answer");
+}
+
+}  // namespace
+
+void silent_devices(Inspection& inspection) {
+    const Topology& topology = inspection.topology;
+    for (const Object unread : topology.all(Kind::unread)) {
+        if (unread.get(attr::reason) == timed_out) {
+            const auto file = unread.get(attr::file);
+            const Topic* const topic = topic_of(unread);
+            inspection.report(
+                *unread.parent(),
+                {.brief = "no answer in time",
+                 .detail = file ? fmt::format(" from {}", *file)
+                                : fmt::format(" for {}", topic != nullptr ? topic->words : *unread.get(attr::topic))});
+        }
+    }
+    if (!inspection.knows_pci()) {
+        return;
+    }
+    std::set<PciAddress> cards;
+    for (const Object function : topology.all(Kind::pci)) {
+        if (!is_dead(function) || is_dead(*function.parent()) || is_virtual_function(function) ||
+            !cards.insert(card_of(function)).second) {
+            continue;
+        }
+        const std::vector<Object> below =
+            is_bridge(function) ? cards_among(endpoints_in(function)) : std::vector<Object>();
+        const bool matters = is_bridge(function) ? !below.empty() : role_of(function) != Role::other;
+        inspection.report(function,
+                          {.brief = "does not answer",
+                           .detail = ", as if it fell off the bus" +
+                                     (below.empty() ? "" : "; it leads to " + list_of(mapped(below, part_name), 8)),
+                           .severity = matters ? Severity::error : Severity::warning,
+                           .related = below});
+    }
+    if (!sees(topology.machine(), Sight::dead_cards) && !is_hand_written(topology.machine())) {
+        inspection.lacks("record of which cards answer");
+    }
+}
+
+void missing_gpus(Inspection& inspection) {
+    if (!inspection.knows_pci()) {
+        return;
+    }
+    const Topology& topology = inspection.topology;
+    std::map<std::optional<std::uint64_t>, std::vector<Object>> products;
+    std::size_t nvswitches = 0;
+    for (const Object function : topology.all(Kind::pci)) {
+        if (is_for_data_centres(function) && !is_virtual_function(function) && !is_link_end(function)) {
+            products[function.get(attr::pci_device)].push_back(function);
+        }
+        nvswitches += role_of(function) == Role::gpu_switch && !is_link_end(function) ? 1 : 0;
+    }
+    for (const auto& [product, gpus] : products) {
+        count_gpus(inspection, gpus, nvswitches > 0 && gpus.front().get(attr::pci_vendor) == nvidia_vendor);
+    }
+    if (!sees(topology.machine(), Sight::all_cards)) {
+        inspection.lacks("full list of cards");
+    } else if (nvswitches >= 3 && nvswitches % 2 == 1 && !products.empty() &&
+               !lacks_topic(topology.machine(), "pci_end")) {
+        inspection.report(topology.machine(),
+                          {.brief = "NVSwitch missing",
+                           .detail = fmt::format(": there are {}, and boards have 4, 6 or 12", nvswitches)});
+    }
+}
+
+void unusable_gpus(Inspection& inspection) {
+    for (const Object gpu : inspection.knows_pci() ? inspection.topology.gpus() : std::span<const Object>()) {
+        if (gpu.get(attr::gpu_state) == "excluded") {
+            inspection.report(gpu, {.brief = "excluded by its driver"});
+        } else if (has_failed_to_start(gpu) && !is_dead(gpu)) {
+            inspection.report(gpu, {.brief = "not started by its driver", .detail = ", unlike its twins"});
+        } else if (gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia" &&
+                   !gpu.get(attr::gpu_state) && !has_nvml_view(gpu)) {
+            inspection.lacks("word from NVIDIA's driver");
+        }
+    }
+}
+
+void dead_drives(Inspection& inspection) {
+    const Topology& topology = inspection.topology;
+    for (const Object drive : inspection.knows_pci() ? topology.drives() : std::span<const Object>()) {
+        const std::vector<Object> controllers = children_of_kind(drive, Kind::nvme);
+        const auto state = controllers.empty() ? std::nullopt : controllers.front().get(attr::controller_state);
+        if (state && state != "live") {
+            inspection.report(
+                drive, {.brief = fmt::format("its controller is {}", *state),
+                        .severity = is_dead_controller(controllers.front()) ? Severity::error : Severity::warning,
+                        .related = controllers});
+        } else if (lacks_its_controller(topology, drive)) {
+            inspection.report(drive, {.brief = "its controller has not started"});
+        } else if (!state && is_nvme_function(drive) && !is_kept_for_guest(drive)) {
+            inspection.lacks("NVMe states", "block");
+        }
+    }
+}
+
+void cards_without_driver(Inspection& inspection) {
+    if (!inspection.knows_pci()) {
+        return;
+    }
+    std::map<std::pair<CardModel, std::uint8_t>, std::vector<Object>> models;
+    for (const Object function : inspection.topology.all(Kind::pci)) {
+        if (role_of(function) == Role::other || is_bridge(function) || is_virtual_function(function) ||
+            is_link_end(function) || is_dead(function) || lacks_its_controller(inspection.topology, function)) {
+            continue;
+        }
+        if (function.get(attr::driver)) {
+            models[{card_model_of(function), function.get(attr::address)->function}].push_back(function);
+        }
+    }
+    if (models.empty()) {
+        inspection.lacks("drivers");
+    }
+    std::set<PciAddress> cards;
+    for (const auto& [model, functions] : models) {
+        const auto is_bound = [](Object function) { return function.get(attr::driver) != ""; };
+        const auto bound = static_cast<std::size_t>(std::ranges::count_if(functions, is_bound));
+        for (const Object function : functions) {
+            const bool computes = is_for_data_centres(function);
+            if (!is_bound(function) && (bound > 0 || (computes && role_of(function) == Role::gpu)) &&
+                cards.insert(card_of(function)).second) {
+                inspection.report(function, {.brief = "no driver",
+                                             .detail = bound == 0 ? "" : ", unlike " + count_of(bound, "twin"),
+                                             .severity = computes && 2 * bound > functions.size() ? Severity::error
+                                                                                                  : Severity::warning});
+            }
+        }
+    }
+}
+
+}  // namespace topofile::health
