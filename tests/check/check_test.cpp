@@ -24,11 +24,12 @@ std::vector<std::string> verdicts(const Health& health) {
     return lines;
 }
 
-TEST(Check, IsSilentOnAHealthyNodeAndChecksEverything) {
-    for (const char* arguments : {"", "--fault gpu-idle", "--fault renumber", "--fault smt-off"}) {
+TEST(Check, IsSilentOnAHealthyNode) {
+    for (const char* arguments : {"", "--fault renumber", "--fault smt-off"}) {
         const Health health = check(open(made_node(arguments)));
         EXPECT_THAT(verdicts(health), IsEmpty()) << arguments;
-        EXPECT_THAT(health.unchecked, IsEmpty()) << arguments;
+        EXPECT_TRUE(health.conclusive) << arguments;
+EXPECT_THAT(health.checked, testing::IsSupersetOf({"link-width", "acs-redirect", "port-down", "numa-memory"})) << arguments;
     }
 }
 
@@ -37,6 +38,7 @@ TEST(Check, NamesTheObjectOfEachPlantedFault) {
     const std::vector<std::pair<std::string, std::vector<std::string>>> faults{
         {"link-width", {"error link-width pci:0000:33:00.0"}},
         {"link-speed", {"error link-speed pci:0000:34:00.0"}},
+        {"gpu-idle", {"info link-speed pci:0000:13:00.0"}},
         {"acs-on", {"warning acs-redirect pci:0000:32:00.0"}},
         {"dimm-lost", {"warning numa-memory numa:1"}},
         {"core-offline", {"warning numa-cores numa:1", "warning cpu-offline machine"}},

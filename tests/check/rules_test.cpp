@@ -3,6 +3,7 @@
 
 #include "support/support.hpp"
 #include "support/xml_parts.hpp"
+#include "check/findings.hpp"
 
 namespace topofile::test {
 namespace {
@@ -12,35 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
-
-/// `severity object message` for each finding of one rule.
-std::vector<std::string> found(std::string_view rule, const std::string& xml,
-                               std::string_view attributes = R"(source="sysfs")") {
-    std::vector<std::string> lines;
-    for (const Finding& finding : check(machine_with(xml, attributes)).findings) {
-        if (finding.rule == rule) {
-            lines.push_back(fmt::format("{} {} {}", to_string(finding.severity), finding.object, finding.message));
-        }
-    }
-    return lines;
-}
-
-auto only(const std::string& start, const std::string& part) {
-    return ElementsAre(AllOf(StartsWith(start + ' '), HasSubstr(part)));
-}
-
-std::string link(double speed, unsigned width, double max_speed = 32, unsigned max_width = 16) {
-    return fmt::format(R"(link_speed="{}" link_width="{}" max_link_speed="{}" max_link_width="{}")", speed, width,
-                       max_speed, max_width);
-}
-
-std::string on_node_0(std::string_view functions) {
-    return two_sockets() + host_bridge(0, R"(numa_node="0")", functions);
-}
-
-std::string in_slot(const std::string& port_link, const std::string& card) {
-    return on_node_0(pci("00:01.0", a_bridge, port_link, card));
-}
 
 /// A root port and a switch on buses from `bus`, with each card on a port of its own.
 std::string on_switch(unsigned bus, const std::vector<std::string_view>& cards, unsigned redirecting_port = 99) {
@@ -70,7 +42,8 @@ TEST(LinkRules, ANarrowLinkIsAnErrorWithTheBandwidthLost) {
 
 TEST(LinkRules, ACardThatFellOffTheBusIsOneError) {
     const std::string xml = in_slot(link(2.5, 0), pci("01:00.0", a_nic, R"(link_width="0")"));
-    EXPECT_THAT(found("link-width", xml), only("error pci:0000:01:00.0", "does not answer"));
+    EXPECT_THAT(found("no-answer", xml), only("error pci:0000:01:00.0", "does not answer"));
+EXPECT_THAT(found("link-width", xml), IsEmpty());
     EXPECT_THAT(found("link-speed", xml), IsEmpty());
 }
 
@@ -98,31 +71,33 @@ TEST(LinkRules, AMinorDeviceGetsOnlyAWarning) {
                 only("warning pci:0000:01:00.0", "8 GT/s"));
 }
 
-TEST(LinkRules, ASlowUplinkIsAFaultUnlessItServesOnlyAGpu) {
+TEST(LinkRules, ASlowUplinkIsAFaultUnlessItServesOnlyAGpuThatMayIdle) {
     const auto behind_switch = [](const std::string& card) {
         return in_slot(link(2.5, 16),
                        pci("01:00.0", a_bridge, link(2.5, 16), pci("02:00.0", a_bridge, link(32, 16), card)));
     };
     const std::string audio = pci("03:00.1", R"(pci_class="0x0403")", link(32, 16));
-    EXPECT_THAT(found("link-speed", behind_switch(pci("03:00.0", a_gpu, link(32, 16)) + audio)), IsEmpty());
+    EXPECT_THAT(found("link-speed", behind_switch(pci("03:00.0", R"(pci_class="0x0300" pci_vendor="0x1002")", link(32, 16)) + audio)), IsEmpty());
     EXPECT_THAT(found("link-speed", behind_switch(pci("03:00.0", a_nic, link(32, 16)))),
-                only("error pci:0000:01:00.0", "uplink of nic:0"));
+                only("error pci:0000:01:00.0", "uplink of pci:0000:03:00.0 (nic:0)"));
 }
 
 TEST(AcsRule, FindsTheNicsPortAsWellAsTheGpus) {
     EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu, a_nic}, 1))),
-                only("warning pci:0000:11:01.0", "gpu:0 (pci:0000:12:00.0) and nic:0 (pci:0000:13:00.0)"));
+                ElementsAre(AllOf(StartsWith("warning pci:0000:11:01.0"), HasSubstr("pci:0000:12:00.0 (gpu:0) and pci:0000:13:00.0 (nic:0)")), StartsWith("info pci:0000:00:01.0")));
 }
 
 TEST(AcsRule, FindsAPortBetweenTwoGpus) {
     EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu, a_gpu}, 1))),
-                only("warning pci:0000:11:01.0", "gpu:1"));
+                ElementsAre(AllOf(StartsWith("warning pci:0000:11:01.0"), HasSubstr("gpu:1")), StartsWith("info")));
 }
 
-TEST(AcsRule, PortsThatCarryNoPeerTrafficMayRedirect) {
+TEST(AcsRule, OnlyTheRootPortAboveAGpuIsNotedWhereNoSwitchPortCarriesPeerTraffic) {
     EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu, a_nic, R"(pci_class="0x0108")"}, 2))),
-                IsEmpty());
-    EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu}, 0) + on_switch(0x20, {a_nic}, 0))), IsEmpty());
+                only("info pci:0000:00:01.0", "the peer traffic of pci:0000:12:00.0 (gpu:0)"));
+    EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu}, 0) + on_switch(0x20, {a_nic}, 0))),
+                only("info pci:0000:00:01.0", "ACS redirects"));
+    EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu}, 0))), IsEmpty());
 }
 
 TEST(AcsRule, FollowsTrafficThroughNestedSwitches) {
@@ -135,11 +110,9 @@ TEST(AcsRule, FollowsTrafficThroughNestedSwitches) {
             port("05:00.0", pci("06:00.0", a_nic)) + port("05:01.0", pci("07:00.0", R"(pci_class="0x0108")")));
     const std::string outer =
         pci("01:00.0", a_bridge, "", port("02:00.0", pci("03:00.0", a_gpu)) + port("02:01.0", inner));
-    const auto at = [](const std::string& address) {
-        return AllOf(StartsWith("warning pci:0000:" + address), HasSubstr("gpu:0 (pci:0000:03:00.0) and nic:0"));
-    };
     EXPECT_THAT(found("acs-redirect", on_node_0(port("00:01.0", outer))),
-                ElementsAre(at("02:00.0"), at("02:01.0"), at("05:00.0")));
+                ElementsAre(AllOf(StartsWith("warning pci:0000:02:00.0"), HasSubstr("likewise pci:0000:02:01.0, pci:0000:05:00.0")),
+                            StartsWith("info")));
 }
 
 TEST(NicRule, TheOneGpuWithoutANicIsNamed) {
@@ -169,7 +142,7 @@ TEST(FirmwareRule, DrivesOfTwoModelsOnOneControllerChipAreNotTwins) {
 
 TEST(PortRules, TheOnlyFabricPortBeingDownIsFound) {
     EXPECT_THAT(found("port-down", on_node_0(hca("00:01.0", down))),
-                only("warning pci:0000:00:01.0", "hca10/1 is down"));
+                only("error pci:0000:00:01.0", "no fabric port is active: hca10/1 is down"));
 }
 
 TEST(PortRules, ASecondPortIsASpareUnlessItsTwinIsInUse) {

@@ -48,9 +48,7 @@ Command define_check() {
     input.required = false;
     return {
         .description =
-            "Judges one machine by itself, without a golden file: PCIe links, ACS, firmware, fabric ports, NUMA "
-            "nodes, offline CPUs and CXL regions. Each finding says why it matters and what to try. A rule that lacks "
-            "its data raises nothing, and the summary names it; ACS needs a capture by root.\n\n"
+            "Judges one machine by itself, without a golden file: missing and dead parts, links, cards and modules unlike their twins, fabric ports, and error counters. Each finding names the slot, and says why it matters and what to try. A rule that lacks its data raises nothing, and the summary names it; some need root.\n\n"
             "Exit code 0 if the machine is healthy, 1 if there is an error (see --fail-on), and 2 if it could not be "
             "checked.",
         .options =

@@ -191,7 +191,7 @@ CaptureResult capture_disk(const std::string& folder, const Job& job) {
         return std::any(Finished(std::move(result), std::move(warnings)));
     };
     auto [result, warnings] =
-        std::any_cast<Finished>(run_watched(folder, job.options.timeout, attempt_it, job.options.progress));
+        std::any_cast<Finished>(run_watched(folder, [folder] { return open_disk_folder(folder); }, job.options.timeout, attempt_it, job.options.progress));
     job.warnings.insert(job.warnings.end(), warnings.begin(), warnings.end());
     return std::move(result);
 }

@@ -18,12 +18,13 @@ std::string unchecked_text(const std::vector<UncheckedRule>& rules) {
         if (std::ranges::find(rules, rule->reason, &UncheckedRule::reason) != rule) {
             continue;
         }
+        std::vector<std::string> names;
         for (const UncheckedRule& alike : std::span(rule, rules.end())) {
             if (alike.reason == rule->reason) {
-                parts.push_back(alike.rule);
+                names.push_back(alike.rule);
             }
         }
-        parts.back() += fmt::format(" ({})", rule->reason);
+        parts.push_back(fmt::format("{} ({})", list_of(names, 8), rule->reason));
     }
     return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -76,7 +76,9 @@ std::vector<Finding> fold_repeats(const Topology& topology, std::vector<Finding>
     std::map<std::tuple<Severity, std::string, std::string>, std::vector<std::size_t>> alike;
     const auto objects = mapped(findings, [&](const Finding& finding) { return topology.at(finding.object); });
     for (std::size_t index = 0; index < findings.size(); ++index) {
-        alike[{findings[index].severity, findings[index].brief, product_name(objects[index])}].push_back(index);
+        if (objects[index].kind() != Kind::machine) {
+            alike[{findings[index].severity, findings[index].brief, product_name(objects[index])}].push_back(index);
+        }
     }
     for (const auto& [trait, places] : alike) {
         if (places.size() < fewest_to_fold) {
@@ -115,7 +117,10 @@ bool is_conclusive(const Topology& topology, const Health& health) {
         }
     };
     const auto judged = static_cast<std::size_t>(std::ranges::count_if(health.checked, has_subject));
-    return judged * 3 >= health.unchecked.size() * 2;
+    // Most faults show in a link or in a counter.
+    const auto has_limit = [](Object function) { return function.get(attr::max_link_width).has_value(); };
+    return judged * 3 >= health.unchecked.size() * 2 &&
+           (std::ranges::any_of(topology.all(Kind::pci), has_limit) || topology.machine().get(attr::uncorrected_errors));
 }
 
 }  // namespace topofile::health

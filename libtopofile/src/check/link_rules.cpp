@@ -149,7 +149,9 @@ Severity weigh_shortfall(const ServingLink& link, Standing standing) {
         (role_of(link.device) == Role::nic && !fast && !in_slot)) {
         is_error = false;
     } else if (standing.twins == 0) {
-        is_error = fast && in_slot;
+        // Ethernet chips are often on the board, with fewer lanes than they could use.
+        const auto is_ethernet = [](Object card) { return role_of(card) == Role::nic && fabric_of(card) != Fabric::native; };
+        is_error = fast && (in_slot || !std::ranges::all_of(link.served, is_ethernet));
     } else if (role_of(link.device) == Role::drive) {
         // Each backplane is wired in its own way.
         is_error = 2 * standing.better > standing.twins + 1 || standing.better == standing.twins;
@@ -174,8 +176,9 @@ void report_shortfall(Inspection& inspection, const ServingLink& link, Standing 
         fault.detail += fmt::format(": {} of {}", format_rounded(pcie_bytes_per_s(speed, *link.width.trained) / 1e9),
                                     format_bandwidth(full));
     }
+    const bool is_weighed = fault.severity.has_value();
     fault.severity = fault.severity.value_or(weigh_shortfall(link, standing));
-    if (fault.severity == Severity::warning && !link.served.empty()) {
+    if (!is_weighed && fault.severity == Severity::warning && !link.served.empty()) {
         fault.detail += standing.twins > 0 && standing.better == 0 ? "; its twins do no better, so it may be built so"
                                                                    : "; it may be built so";
     }
@@ -226,19 +229,27 @@ void narrow_links(Inspection& inspection) {
 }
 
 void slow_links(Inspection& inspection) {
+constexpr double idle_speed = 2.5;
     for (const std::vector<ServingLink>& twins : twin_links(inspection)) {
         const Ranking ranking(twins, &ServingLink::busy_speed);
         for (const ServingLink& link : twins) {
             if (link.should_be_at_full_speed() && !link.device.get(attr::performance_state)) {
                 note_unknown_limit(inspection, link, link.speed);
             }
-            if (link.is_slow()) {
-                const bool is_set_so = link.port && link.port->get(attr::target_link_speed) == link.speed.trained;
-                report_shortfall(inspection, link, ranking.of(link),
-                                 {.brief = fmt::format("link {} GT/s, not {}", *link.speed.trained, *link.speed.limit),
-                                  .detail = is_set_so ? " as both ends can do, since its port's target speed is set so"
-                                                      : " as both ends can do"});
+            if (!link.is_slow()) {
+                continue;
             }
+            const Standing standing = ranking.of(link);
+            Fault fault{.brief = fmt::format("link {} GT/s, not {}", *link.speed.trained, *link.speed.limit),
+                        .detail = " as both ends can do"};
+            if (link.port && link.port->get(attr::target_link_speed) == link.speed.trained) {
+                fault.detail += ", since its port's target speed is set so";
+            } else if (link.speed.trained == idle_speed && link.may_idle() && !link.device.get(attr::performance_state)) {
+                // That such a GPU never idles is known only from nvidia-smi, which wakes it.
+                fault.detail += ", unless it is idle";
+                fault.severity = standing.twins > 0 && standing.better == 0 ? Severity::info : Severity::warning;
+            }
+            report_shortfall(inspection, link, standing, std::move(fault));
         }
     }
 }

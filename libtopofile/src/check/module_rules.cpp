@@ -63,8 +63,10 @@ void unlike_modules(Inspection& inspection) {
     // Persistent memory and HBM have sizes and speeds of their own.
     std::map<std::pair<std::string_view, std::string_view>, std::vector<Object>> sorts;
     for (const Object module : inspection.topology.all(Kind::dimm)) {
-        sorts[{module.get(attr::technology).value_or(""), module.get(attr::form_factor).value_or("")}].push_back(
-            module);
+        // A hypervisor cuts a guest's memory into pieces, which have no speed.
+        if (module.get(attr::technology) || module.get(attr::rated_speed)) {
+            sorts[{module.get(attr::technology).value_or(""), module.get(attr::form_factor).value_or("")}].push_back(module);
+        }
     }
     if (sorts.empty()) {
         inspection.lacks("memory modules", "dimm");

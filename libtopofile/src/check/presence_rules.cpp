@@ -101,16 +101,21 @@ bool lacks_its_controller(const Topology& topology, Object function) {
 
 void silent_devices(Inspection& inspection) {
     const Topology& topology = inspection.topology;
+    std::vector<std::string> unreached;
     for (const Object unread : topology.all(Kind::unread)) {
-        if (unread.get(attr::reason) == timed_out) {
-            const auto file = unread.get(attr::file);
-            const Topic* const topic = topic_of(unread);
-            inspection.report(
-                *unread.parent(),
-                {.brief = "no answer in time",
-                 .detail = file ? fmt::format(" from {}", *file)
-                                : fmt::format(" for {}", topic != nullptr ? topic->words : *unread.get(attr::topic))});
+        const Topic* const topic = topic_of(unread);
+        const Object holder = *unread.parent();
+        if (unread.get(attr::reason) != timed_out) {
+            continue;
         }
+        if (const auto file = unread.get(attr::file); file || holder.kind() != Kind::machine) {
+            inspection.report(holder, {.brief = "no answer in time", .detail = file ? fmt::format(" from {}", *file) : ""});
+        } else {
+            unreached.emplace_back(topic != nullptr ? topic->words : *unread.get(attr::topic));
+        }
+    }
+    if (!unreached.empty()) {
+        inspection.report(topology.machine(), {.brief = "time ran out", .detail = " before the capture had read " + list_of(unreached, 8)});
     }
     if (!inspection.knows_pci()) {
         return;

@@ -74,7 +74,8 @@ private:
 /// Joins those findings of one rule that say the same of several parts of one product.
 [[nodiscard]] std::vector<Finding> fold_repeats(const Topology& topology, std::vector<Finding> findings);
 
-/// False if the rules that lacked their data far outnumber those that had something to judge.
+/// False if the rules that lacked their data far outnumber those that had something to judge, or the input shows
+/// neither links nor memory errors.
 [[nodiscard]] bool is_conclusive(const Topology& topology, const Health& health);
 
 /// `gpu:2 (slot 5)`, for a list in a message.

@@ -32,7 +32,8 @@ struct Outcome {
 /// What the watcher and its threads share. The mutex also guards what the watcher reads of each attempt.
 struct Watch {
     std::filesystem::path root;
-    Deadline deadline;
+std::function<std::unique_ptr<Folder>()> open;
+Deadline deadline;
     std::function<std::any(Attempt&)> job;
     std::function<void(const std::string&)> progress;
     std::mutex mutex;
@@ -46,9 +47,9 @@ struct Step {
     std::string name;
     std::unique_ptr<Folder> folder;
 
-    const Folder& opened(const std::filesystem::path& root) {
+    const Folder& opened(const Watch& watch) {
         if (!folder) {
-            folder = parent ? parent->opened(root).folder_again(name) : open_disk_folder(root);
+            folder = parent ? parent->opened(watch).folder_again(name) : watch.open();
         }
         return *folder;
     }
@@ -157,7 +158,7 @@ public:
             return {.failure = Failure::missing};
         }
         const Reply& reply = attempt_.ask(*folder_, name_, [&] {
-            file_ = file_ ? std::move(file_) : folder_->opened(attempt_.watch->root).file(name_).handle;
+            file_ = file_ ? std::move(file_) : folder_->opened(*attempt_.watch).file(name_).handle;
             const Read got = file_ ? file_->read(offset, into) : Read{.failure = Failure::missing};
             return Reply{.failure = got.failure, .bytes = std::string(into.data(), got.bytes)};
         });
@@ -222,7 +223,7 @@ public:
     }
 
 private:
-    [[nodiscard]] const Folder& real() const { return step_->opened(attempt_.watch->root); }
+    [[nodiscard]] const Folder& real() const { return step_->opened(*attempt_.watch); }
 
     WatchedAttempt& attempt_;
     std::shared_ptr<Step> step_;
@@ -307,11 +308,12 @@ private:
 
 }  // namespace
 
-std::any run_watched(const std::filesystem::path& root, double seconds, std::function<std::any(Attempt&)> job,
+std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds, std::function<std::any(Attempt&)> job,
                      std::function<void(const std::string&)> progress) {
     constexpr double a_year = 365 * 86400;
     const auto watch = std::make_shared<Watch>();
     watch->root = root;
+watch->open = std::move(open);
     watch->deadline = WatchClock::now() + std::chrono::duration_cast<WatchClock::duration>(
                                               std::chrono::duration<double>(std::min(seconds, a_year)));
     watch->job = std::move(job);

@@ -10,7 +10,7 @@
 
 #include "capture/source/folder.hpp"
 
-/// Reads a folder on disk in which any call may block for good.
+/// Reads a folder in which any call may block for good.
 ///
 /// A thread runs the job, and notes each answer that it gets. If it stalls, another starts the job afresh from those
 /// notes, takes the call for failed, and reads on. The first is still waited for until the deadline, as a slow answer
@@ -29,7 +29,7 @@ class Attempt {
 public:
     virtual ~Attempt() = default;
 
-    /// `open_disk_folder`, under watch.
+    
     [[nodiscard]] virtual std::unique_ptr<Folder> open_root() = 0;
     /// The paths that it has taken for missing so far, because they did not answer.
     [[nodiscard]] virtual const std::vector<std::string>& unanswered() const = 0;
@@ -38,9 +38,9 @@ public:
     virtual void tell(const std::string& line) = 0;
 };
 
-/// Returns or throws what the best attempt did. `job` may outlive the call, and must ask the same of the folder
-/// whenever it gets the same answers. `progress` is not called after the return.
-[[nodiscard]] std::any run_watched(const std::filesystem::path& root, double seconds,
+/// Returns or throws what the best attempt did. `open` gives the folder that messages call `root`. It and `job` may
+/// outlive the call, and `job` must ask the same whenever it gets the same answers. `progress` is not called after the return.
+[[nodiscard]] std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds,
                                    std::function<std::any(Attempt&)> job,
                                    std::function<void(const std::string&)> progress);
 

@@ -46,7 +46,7 @@ void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
     const bool asleep = was_left_asleep(object, minor);
     for (const Slot& slot : slots_of(object)) {
         if (const AttributeSpec& spec = spec_of(slot.id);
-            spec.since <= minor && !(asleep && spec.cause == Cause::link)) {
+            spec.since <= minor && (!asleep || spec.cause != Cause::link)) {
             line += fmt::format(" {}={}", spec.name, quoted_text(format_value(spec, slot.value)));
         }
     }
