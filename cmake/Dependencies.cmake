@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(RapidJSON REQUIRED)
 find_package(LibArchive REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 # The static program needs this, and the shared library starts sooner with it.
 find_library(TOPOFILE_PUGIXML_ARCHIVE libpugixml.a)

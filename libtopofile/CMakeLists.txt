@@ -4,7 +4,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(topofile_core STATIC ${sources})
 target_include_directories(topofile_core PUBLIC include src)
 target_include_directories(topofile_core SYSTEM PRIVATE
-  ${RAPIDJSON_INCLUDE_DIRS} ${RapidJSON_INCLUDE_DIRS} ${LibArchive_INCLUDE_DIRS} ${CAIRO_INCLUDE_DIRS})
+  ${RAPIDJSON_INCLUDE_DIRS} ${RapidJSON_INCLUDE_DIRS} ${LibArchive_INCLUDE_DIRS} ${CAIRO_INCLUDE_DIRS}
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(topofile_core PUBLIC $<BUILD_INTERFACE:Threads::Threads> ${CMAKE_DL_LIBS})
 target_include_directories(topofile_core SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
@@ -16,8 +17,8 @@ else()
 endif()
 target_compile_definitions(topofile_core PUBLIC TOPOFILE_HAS_CAIRO=$<BOOL:${CAIRO_FOUND}>
                                          PRIVATE TOPOFILE_VERSION="${PROJECT_VERSION}")
-# The static program brings its own shared_library.cpp.
-topofile_unify_folders(topofile_core shared_library.cpp)
+# The static program brings its own shared_library.cpp. read_spec.cpp compiles toml++ in, from its headers alone.
+topofile_unify_folders(topofile_core shared_library.cpp read_spec.cpp)
 target_precompile_headers(topofile_core PRIVATE ${TOPOFILE_PRECOMPILED})
 
 add_library(topofile SHARED $<TARGET_OBJECTS:topofile_core>)

@@ -69,5 +69,32 @@ TEST(ReportFormats, GithubGetsOneEscapedCommandForEachRow) {
                       HasSubstr("%0Amore\n::warning title=")));
 }
 
+TEST(ReportFormats, AReasonIsOneShortLineThatKeepsTheSlot) {
+    const ReportOptions reason{.format = ReportFormat::reason};
+    EXPECT_EQ(format_table({.rows = {two_rows().rows.back()}}, reason), "");
+    std::string wide;
+    while (wide.size() < 300) {
+        wide += "\u00E4\n";
+    }
+    for (const std::string& brief : {wide, 'x' + wide, "xx" + wide, std::string("down")}) {
+        const std::string line =
+            format_table({.rows = std::vector(30, ReportRow{.object = "o", .message = wide, .brief = brief, .slot = "7"})},
+                         reason);
+        EXPECT_THAT(line, AllOf(testing::StartsWith("o (slot 7): "), testing::EndsWith(" more\n")));
+        EXPECT_EQ(line.find('\n'), line.size() - 1);
+        EXPECT_LE(line.size(), 201U);
+        EXPECT_EQ(find_broken_utf8(line), std::nullopt);
+    }
+}
+
+TEST(ReportFormats, MetricsExistWithoutFindingsAndRepeatNoSeries) {
+    const ReportOptions metrics{.format = ReportFormat::prometheus};
+    EXPECT_THAT(format_table({.job = "diff"}, metrics),
+                AllOf(HasSubstr("\ntopofile_diff_ok 1\n"), HasSubstr("_findings{severity=\"error\"} 0\n")));
+    const ReportRow row{.object = "o", .category = "c", .slot = "a\"\\\n"};
+    EXPECT_THAT(format_table({.job = "diff", .rows = {row, row}}, metrics),
+                HasSubstr(R"(topofile_diff_finding{rule="c",severity="error",object="o",slot="a\"\\ "} 2)"));
+}
+
 }  // namespace
 }  // namespace topofile

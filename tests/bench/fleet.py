@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Plant each fault of make-node in a large fleet, and hold `topofile fleet` against a loop of hwloc-diff.
 
-    fleet.py build/bin/topofile [--nodes 10000] [--hwloc BIN_FOLDER]
+    fleet.py build/bin/topofile [--nodes 10000] [--peer-nodes N] [--hwloc BIN_FOLDER]
 
 Exits 1 unless exactly the planted nodes are found and, from 10,000 nodes up, the targets for speed and memory are met.
+It also times --by change --check --spec, and a fleet in which every node differs, at a tenth of the size and in full.
 Each tool reads its own format, from the page cache. 10,000 nodes take about 6 GB in the temporary folder.
 """
 
@@ -19,14 +20,17 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 MAKE_NODE = Path(__file__).resolve().parents[2] / "tools/make-node"
 FAULTS = ["nic-missing", "gpu-missing", "link-width", "link-speed", "acs-on", "dimm-lost", "core-offline", "smt-off",
           "nic-moved", "firmware"]
 HARMLESS = ["gpu-idle", "renumber"]
 FULL_SIZE = 10_000
-LEAST_RATIO = 15
-MOST_MEGABYTES = 200
+LEAST_RATIO = 60
+MOST_MEGABYTES = 100
+MOST_FOR_JUDGING = 2
+MOST_FOR_TEN_TIMES = 15
 
 MEMORY = r' (?:local_)?memory="'
 HOST = r' host_name="|"HostName" value="'
@@ -85,21 +89,39 @@ def plan(nodes: int) -> dict[int, str]:
     return dict(zip(random.Random(1).sample(range(2, nodes + 1), len(planted)), planted))
 
 
-def time_fleet(topofile: Path, folder: Path) -> tuple[float, float, float, list[list[str]]]:
-    """Seconds, seconds of CPU, peak megabytes, and the files of each group but the first."""
+@dataclass
+class Run:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    report: dict[str, Any]
+
+    def line(self, label: str, nodes: int) -> str:
+        return (f"{label:28}{self.seconds:7.2f} s, {1000 * self.cpu_seconds / nodes:.2f} ms of CPU a node, "
+                f"{self.megabytes:.0f} MB")
+
+
+def time_fleet(topofile: Path, *arguments: str | Path) -> Run:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     start = time.perf_counter()
     # GNU time forks from a small process; a child of ours would start at Python's own peak.
-    done = subprocess.run(["/usr/bin/time", "--format=%M", topofile, "fleet", folder, "--json"],
+    done = subprocess.run(["/usr/bin/time", "--format=%M", topofile, "fleet", *arguments, "--json"],
                           capture_output=True, text=True)
     seconds = time.perf_counter() - start
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode != 1:
         sys.exit(f"fleet exited {done.returncode}: {done.stderr}")
-    report = json.loads(done.stdout)
-    odd = [group["nodes"] for group in report["groups"][1:]] + [[entry["file"]] for entry in report["unreadable"]]
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, cpu, int(done.stderr.split()[-1]) * 1024 / 1e6, odd
+    return Run(seconds, cpu, int(done.stderr.split()[-1]) * 1024 / 1e6, json.loads(done.stdout))
+
+
+def time_distinct(topofile: Path, files: list[Path], options: list[str | Path]) -> tuple[Run, Run]:
+    """Gives each node its own firmware on one NIC, and its own rate on one port. Times a tenth of them, and all."""
+    for number, file in enumerate(files):
+        text = file.read_text().replace('firmware="28.39.3004"', f'firmware="28.40.{number}"', 1)
+        file.write_text(text.replace('rate="400000" link_layer="infiniband"',
+                                     f'rate="{1000 * (number % 300 + 1)}" link_layer="infiniband"', 1))
+    return time_fleet(topofile, *files[::10], *options), time_fleet(topofile, files[0].parent, *options)
 
 
 def time_hwloc(hwloc: Path, folder: Path) -> float:
@@ -115,6 +137,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("topofile", type=Path)
     parser.add_argument("--nodes", type=int, default=FULL_SIZE)
+    parser.add_argument("--peer-nodes", type=int, help="time the loop on only so many, and scale that up")
     parser.add_argument("--cores", type=int, default=96, help="for each socket; 16 makes a quick trial")
     parser.add_argument("--hwloc", type=Path, default=Path(shutil.which("hwloc-diff") or "/usr/bin/hwloc-diff").parent,
                         help="the folder of hwloc's programs")
@@ -129,27 +152,44 @@ def main() -> int:
         variants = {fault: capture(fault, args.cores, topofile, args.hwloc, scratch)
                     for fault in ["", *FAULTS, *HARMLESS]}
 
-        def write_nodes(tool: str) -> Path:
+        def write_nodes(tool: str, count: int) -> Path:
             (scratch / tool).mkdir()
-            for number in range(1, args.nodes + 1):
+            for number in range(1, count + 1):
                 variant = variants[planted.get(number, "")]
                 template = variant.ours if tool == "topofile" else variant.hwlocs
                 (scratch / tool / f"{host_name(number)}.xml").write_text(template.sibling(number))
             return scratch / tool
 
-        seconds, cpu, megabytes, odd = time_fleet(topofile, write_nodes("topofile"))
-        shutil.rmtree(scratch / "topofile")
-        hwloc_seconds = time_hwloc(args.hwloc, write_nodes("hwloc"))
+        folder = write_nodes("topofile", args.nodes)
+        output_of(topofile, "check", folder / "node00001.xml", "--write-spec", scratch / "spec.toml")
+        judging: list[str | Path] = ["--by", "change", "--check", "--spec", scratch / "spec.toml"]
+        plain = time_fleet(topofile, folder)
+        judged = time_fleet(topofile, folder, *judging)
+        tenth, distinct = time_distinct(topofile, sorted(folder.iterdir()), judging)
+        shutil.rmtree(folder)
+        peers = min(args.peer_nodes or args.nodes, args.nodes)
+        hwloc_seconds = time_hwloc(args.hwloc, write_nodes("hwloc", peers)) * args.nodes / peers
 
+    odd = [group["nodes"] for group in plain.report["groups"][1:]]
+    odd += [[entry["file"]] for entry in plain.report["unreadable"]]
+    named = {f"{host}.xml" for line in judged.report["changes"] + judged.report["findings"] for host in line["hosts"]}
     expected = [sorted(f"{host_name(number)}.xml" for number in planted if planted[number] == fault)
                 for fault in FAULTS]
-    exact = sorted(odd) == sorted(expected)
-    ratio = hwloc_seconds / seconds
+    exact = sorted(odd) == sorted(expected) and named == {file for files in expected for file in files}
+    exact = exact and len(distinct.report["groups"]) == args.nodes
+    ratio = hwloc_seconds / plain.seconds
+    judging_ratio = judged.seconds / plain.seconds
+    growth = distinct.cpu_seconds / tenth.cpu_seconds
     print(f"{args.nodes} nodes: " + (f"found the {sum(map(len, odd))} faulty ones, in {len(odd)} groups, and no other"
-                                     if exact else f"expected {sorted(expected)}, found {sorted(odd)}"))
-    print(f"topofile fleet   {seconds:7.2f} s, {1000 * cpu / args.nodes:.2f} ms of CPU a node, {megabytes:.0f} MB")
-    print(f"hwloc-diff loop  {hwloc_seconds:7.2f} s, {ratio:.1f} times as long")
-    on_target = args.nodes < FULL_SIZE or (ratio >= LEAST_RATIO and megabytes < MOST_MEGABYTES)
+                                     if exact else f"expected {sorted(expected)}, found {sorted(odd)} and {named}"))
+    print(plain.line("topofile fleet", args.nodes))
+    print(f"{'hwloc-diff loop':28}{hwloc_seconds:7.2f} s, {ratio:.1f} times as long"
+          + (f" (scaled up from {peers} nodes)" if peers < args.nodes else ""))
+    print(judged.line("--by change --check --spec", args.nodes) + f", {judging_ratio:.2f} times as long")
+    print(distinct.line("the same, all nodes differ", args.nodes) + f", {growth:.1f} times the CPU of a tenth")
+    on_target = args.nodes < FULL_SIZE or (
+        ratio >= LEAST_RATIO and max(plain.megabytes, judged.megabytes) < MOST_MEGABYTES
+        and judging_ratio <= MOST_FOR_JUDGING and growth <= MOST_FOR_TEN_TIMES)
     return 0 if exact and on_target else 1
 
 

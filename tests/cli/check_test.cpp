@@ -41,5 +41,20 @@ TEST(CheckCommand, ListingTheRulesNeedsNoInputButCheckingDoes) {
     EXPECT_THAT(outcome.err, HasSubstr("needs an INPUT"));
 }
 
+TEST(CheckCommand, JsonSaysWhoseReportItIs) {
+    for (const char* command : {"check", "diff $FIXTURES/gpu-node.xml"}) {
+        EXPECT_EQ(shell(fmt::format("topofile {} $FIXTURES/gpu-node-faulty.xml --json | jq -r '.host, .chassis_serial'",
+                                    command))
+                      .out,
+                  "node00002\nCH00000002\n");
+    }
+}
+
+TEST(CheckCommand, ADraftNeverReplacesItsInput) {
+    const TempDir folder;
+    EXPECT_THAT(shell("cp $FIXTURES/gpu-node.xml n.xml; topofile check n.xml --write-spec n.xml", folder.path()).err,
+                HasSubstr("would destroy it"));
+}
+
 }  // namespace
 }  // namespace topofile::test

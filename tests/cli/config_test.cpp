@@ -80,12 +80,36 @@ TEST(ConfigFile, AnErrorNamesTheFileAndTheLine) {
     expect_located("render $FIXTURES/gpu-node.xml --place 1",
                    {"hide = nothing", "scale = 0", "width = 99999", "only = gpu:99", "reserve = gpu:99", "threads = x",
                     "against = absent.xml", "output = a.bmp"});
+    expect_located("check $FIXTURES/gpu-node.xml", {"waive = port-dwon=nic", "skip = nothing", "severity = nothing=info",
+                                                    "spec = absent.toml", "write-spec = x", "diff.nothing = 1"});
     expect_located("capture", {"probe-dimm = maybe", "snapshot = a.zip"});
 }
 
 TEST(ConfigFile, AnErrorInAListNamesTheLineOfItsItem) {
     EXPECT_THAT(with_config("ignore-attribute = [\n firmware,\n frimware,\n memory]", diff_of_faulty).err,
                 HasSubstr("c.conf:3: there is no attribute \"frimware\""));
+}
+
+TEST(ConfigFile, OneFileServesAllCommands) {
+    const char* const text =
+        "severity = [link-width=info, memory=info, gpu.link_width=info]\nignore = mlx5_2\nwaive = numa-memory=numa:1\n"
+        "strict = false\nby = change\nformat = patch\ntitle = Rack\nprobe-dimm = off\n"
+        "[check]\nfail-on = warning\nskip = gpu-without-nic\n[fleet]\ncheck = true\n";
+    for (const char* command : {diff_of_faulty, "check $FIXTURES/gpu-node-faulty.xml", "probes",
+                                "fleet $FIXTURES/gpu-node{,-faulty}.xml", "log $FIXTURES/gpu-node{,-faulty}.xml",
+                                "render $FIXTURES/gpu-node-faulty.xml --check --against $FIXTURES/gpu-node.xml"}) {
+        const test::Outcome outcome = with_config(text, command);
+        EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.out << outcome.err;
+    }
+    // On the command line, another command's name is a mistake.
+    EXPECT_EQ(test::shell("topofile check synthetic:pu:1 --severity firmware=info").status, 2);
+    EXPECT_EQ(test::shell("topofile diff synthetic:pu:1 synthetic:pu:1 --severity port-down=info").status, 2);
+}
+
+TEST(ConfigFile, AKeyThatIsSetTwiceDrawsAWarning) {
+    const test::Outcome outcome = with_config("fail-on = info\n\nfail_on = error\n", "check synthetic:pu:1");
+    EXPECT_THAT(outcome.err, HasSubstr("c.conf:3: fail_on is also set on line 1; the last value counts"));
+    EXPECT_EQ(with_config("fail-on = info\n[check]\nfail-on = error\n", "check synthetic:pu:1").err, "");
 }
 
 }  // namespace

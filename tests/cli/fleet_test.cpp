@@ -60,5 +60,26 @@ TEST(FleetCommand, OnlyATerminalGetsAProgressBar) {
                 HasSubstr("#] 3 of 3 nodes"));
 }
 
+TEST(FleetCommand, ChangesAndFindingsListTheirHostsInJson) {
+    EXPECT_EQ(beside_three_nodes("topofile fleet nodes --by change --check --json | jq -c '.changes[1], .findings[0] | "
+                                 "[.rule, .severity, .object, (.message | type), .hosts]'")
+                  .out,
+              "[null,\"error\",\"pci:0000:33:00.0\",\"string\",[\"n3\"]]\n"
+              "[\"link-width\",\"error\",\"pci:0000:33:00.0\",\"string\",[\"n3\"]]\n");
+}
+
+TEST(FleetCommand, AGoldenFileMayHaveHostsOrAnEqualsSignInItsName) {
+    EXPECT_EQ(beside_three_nodes("cp nodes/n1.xml n2=good.xml; cp nodes/n3.xml good.xml\n"
+                                 "topofile fleet nodes --list-odd --golden n2=good.xml\n"
+                                 "topofile fleet nodes --list-odd --golden 'n[2,3]=good.xml' --golden n1=n2=good.xml")
+                  .out,
+              "n3\nn2\n");
+}
+
+TEST(LogCommand, JsonLeavesOutTheFirstCapture) {
+    EXPECT_EQ(beside_three_nodes("topofile log nodes/n[12].xml --json | jq -c '.steps[] | [.file, .captured]'").out,
+              "[\"n2.xml\",null]\n");
+}
+
 }  // namespace
 }  // namespace topofile::test

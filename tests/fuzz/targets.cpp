@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <stdexcept>
+#include <topofile/check.hpp>
 #include <topofile/io.hpp>
 #include <topofile/patch.hpp>
 #include <topofile/query.hpp>
@@ -134,7 +135,18 @@ void feed_selector(std::string_view bytes) {
     unless_refused([&] { return topology.at(bytes); });
 }
 
-constexpr std::array<Target, 17> table{{
+void feed_spec(std::string_view bytes) {
+    const auto spec = unless_refused([&] { return Spec::parse(bytes, "input"); });
+    if (!spec) {
+        return;
+    }
+    const auto health = unless_refused([&] { return check(everything(), {.specs = {*spec}}); });
+    require(!health || health->expectations > 0, "a spec asks for something");
+    const std::string reason = health ? format_report(*health, {.format = ReportFormat::reason}) : "";
+    require(reason.size() <= 201 && reason.find('\n') + 1 == reason.size(), "a reason is one short line, or nothing");
+}
+
+constexpr std::array<Target, 18> table{{
     {.name = "xml", .feed = feed_file},
     {.name = "json", .feed = feed_file},
     {.name = "hwloc", .feed = feed_file},
@@ -152,6 +164,7 @@ constexpr std::array<Target, 17> table{{
     {.name = "patch", .feed = feed_patch},
     {.name = "cpu_set", .feed = feed_cpu_set},
     {.name = "selector", .feed = feed_selector},
+    {.name = "spec", .feed = feed_spec},
 }};
 
 }  // namespace

@@ -53,6 +53,9 @@ public:
         : values_(std::move(values)), origins_(std::move(origins)), inputs_(std::move(inputs)) {}
 
     [[nodiscard]] bool flag(std::string_view name) const { return !values(name).empty(); }
+    /// True if the command has the option at all.
+    [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
+    [[nodiscard]] bool is_from_config(std::string_view name) const { return origins_.contains(name); }
     [[nodiscard]] std::optional<std::string> value(std::string_view name) const;
     /// For an option that is required or has a fallback.
     [[nodiscard]] const std::string& at(std::string_view name) const;
@@ -74,10 +77,10 @@ private:
 struct Command {
     /// Paragraphs for `--help` and the manual page; the exit codes belong here.
     std::string description;
-    /// One named `--config` is read as a file of further options, where an unknown name is an error.
+    /// One named `--config` is read as a file of further options, where a name that no command knows is an error.
     std::vector<Option> options;
     std::vector<Example> examples;
-    /// Options that the config file may set for another command that shares it, and that this one passes over.
+    /// Its options that mean something else to other commands. A config file sets them only in its own section.
     std::vector<std::string> foreign_settings;
     /// The config file to read, if it exists, when `--config` is not given.
     std::function<std::string(const Arguments&)> default_config;

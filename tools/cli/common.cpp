@@ -9,7 +9,8 @@ namespace topofile::cli {
 namespace {
 
 /// In the order of their enumerations.
-constexpr std::array<std::string_view, 5> report_formats{"text", "json", "junit", "markdown", "github"};
+constexpr std::array<std::string_view, 7> report_formats{"text",   "json",   "junit",     "markdown",
+                                                         "github", "reason", "prometheus"};
 constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"};
 
 }  // namespace

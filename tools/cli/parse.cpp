@@ -6,6 +6,7 @@
 #include <topofile/diagnostics.hpp>
 
 #include "cli/config_file.hpp"
+#include "cli/console.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -19,10 +20,61 @@ bool is_flag(const Option& option) { return !is_positional(option) && option.val
     throw Error(ErrorCode::bad_request, where, message);
 }
 
+const Option* setting_of(const Command& command, std::string_view name) {
+    const auto has = [&](std::string_view wanted) { return std::ranges::find(command.options, wanted, &Option::name); };
+    return name != config_option && has(name) != command.options.end() && has(config_option) != command.options.end()
+               ? &*has(name)
+               : nullptr;
+}
+
+/// One `key = value` of a config file.
+struct Setting {
+    /// The command in whose section it stands, if any.
+    std::string command;
+    /// As an option: `--fail-on`.
+    std::string name;
+    std::string as_written;
+    std::vector<std::string> values;
+    std::vector<Location> lines;
+    Location where;
+
+    Setting(const CLI::ConfigItem& item, const Statement& statement)
+        : name(CLI::detail::to_lower(item.fullname())),
+          as_written(item.fullname()),
+          values(item.inputs),
+          lines(statement.locate(item.inputs)),
+          where(statement.lines.front().where) {
+        for (const Registration* known : registered_commands()) {
+            if (command.empty() && name.starts_with(std::string(known->name) + '.')) {
+                command = known->name;
+                name.erase(0, command.size() + 1);
+            }
+        }
+        std::ranges::replace_if(
+            name, [](char c) { return c == '_' || c == '.'; }, '-');
+        name.insert(0, "--");
+    }
+
+    [[nodiscard]] bool suits(const Option& option) const {
+        return !option.command_line_only && std::ranges::all_of(values, [&](const std::string& value) {
+            return option.choices.empty() || std::ranges::count(option.choices, CLI::detail::to_lower(value)) > 0;
+        });
+    }
+
+    /// True if some command takes it. This defines them all, which only a shared file makes worth the time.
+    [[nodiscard]] bool is_taken_by_any() const {
+        return std::ranges::any_of(registered_commands(), [&](const Registration* known) {
+            const Command other = command.empty() || command == known->name ? known->define() : Command();
+            const Option* const option = setting_of(other, name);
+            return option != nullptr && (suits(*option) || !command.empty());
+        });
+    }
+};
+
 /// One source of values: the command line, the environment or a config file.
 class Parser {
 public:
-    explicit Parser(const Command& command) : command_(command) {
+    Parser(std::string_view name, const Command& command) : name_(name), command_(command) {
         app_.set_help_flag("-h,--help");
         app_.allow_extras();
         for (const Option& option : command.options) {
@@ -71,15 +123,19 @@ public:
         CLI::ConfigTOML syntax;
         // The comments are gone, and CLI11 would take a # between quotes for one.
         syntax.comment('\0');
+        std::vector<Setting> settings;
         for (const Statement& statement : read_statements(file)) {
             std::istringstream text(statement.section + '\n' + statement.text);
             for (const CLI::ConfigItem& item : syntax.from_config(text)) {
                 // CLI11 marks the start and the end of a section so.
                 if (item.name != "++" && item.name != "--") {
-                    add_setting(item, statement);
+                    settings.emplace_back(item, statement);
                 }
             }
         }
+        // A command's own section has the last word.
+        std::ranges::stable_partition(settings, [](const Setting& each) { return each.command.empty(); });
+        std::ranges::for_each(settings, [&](const Setting& each) { add_setting(each); });
     }
 
     [[nodiscard]] Arguments arguments() const {
@@ -104,29 +160,36 @@ public:
 private:
     static std::string unexpected(std::string_view word) { return fmt::format("unexpected argument \"{}\"", word); }
 
-    void add_setting(const CLI::ConfigItem& item, const Statement& statement) {
-        std::string name = "--" + CLI::detail::to_lower(item.fullname());
-        std::ranges::replace_if(
-            name, [](char c) { return c == '_' || c == '.'; }, '-');
-        if (std::ranges::count(command_.foreign_settings, name) > 0) {
+    void add_setting(const Setting& setting) {
+        const std::string& name = setting.name;
+        const bool general = setting.command.empty();
+        if (general && std::ranges::count(command_.foreign_settings, name) > 0) {
             return;
         }
-        const Location& where = statement.lines.front().where;
-        const auto option = std::ranges::find(command_.options, name, &Option::name);
-        if (option == command_.options.end() || name == config_option) {
-            refuse(fmt::format("unknown setting \"{}\"", item.fullname()), where);
+        const Option* const option = general || setting.command == name_ ? setting_of(command_, name) : nullptr;
+        if ((option == nullptr || (general && !setting.suits(*option))) && setting.is_taken_by_any()) {
+            return;
+        }
+        if (option == nullptr) {
+            refuse(fmt::format("unknown setting \"{}\"", setting.as_written), setting.where);
         }
         if (option->command_line_only) {
-            refuse(fmt::format("a config file cannot turn on {}; use the command line", name), where);
+            refuse(fmt::format("a config file cannot turn on {}; use the command line", name), setting.where);
         }
-        if (added_[static_cast<std::size_t>(option - command_.options.begin())]->count() > 0) {
+        if (added_[static_cast<std::size_t>(option - command_.options.data())]->count() > 0) {
             return;
         }
-        const std::vector<Location> lines = statement.locate(item.inputs);
-        for (std::size_t index = 0; index < lines.size(); ++index) {
-            checked(*option, {item.inputs[index]}, lines[index]);
-            settings_[name].push_back(item.inputs[index]);
-            origins_[name].push_back(lines[index]);
+        for (std::size_t index = 0; index < setting.lines.size(); ++index) {
+            checked(*option, {setting.values[index]}, setting.lines[index]);
+            // It cannot be an error, since such files have always been taken.
+            const auto [first, is_new] = first_lines_.try_emplace(setting.command + name, setting.where.line);
+            if (!is_new && !option->repeats) {
+                print_warnings({{.where = setting.lines[index],
+                                 .message = fmt::format("{} is also set on line {}; the last value counts",
+                                                        setting.as_written, first->second)}});
+            }
+            settings_[name].push_back(setting.values[index]);
+            origins_[name].push_back(setting.lines[index]);
         }
     }
 
@@ -169,6 +232,7 @@ private:
         return given;
     }
 
+    std::string_view name_;
     const Command& command_;
     CLI::App app_;
     std::vector<CLI::Option*> added_;
@@ -176,6 +240,8 @@ private:
     /// What the config file gave.
     Arguments::Values settings_;
     Arguments::Origins origins_;
+    /// By section and option.
+    std::map<std::string, std::uint32_t> first_lines_;
 };
 
 void require_all(const Command& command, const Arguments& arguments, bool positional) {
@@ -188,8 +254,8 @@ void require_all(const Command& command, const Arguments& arguments, bool positi
 
 }  // namespace
 
-std::optional<Arguments> parse(const Command& command, std::span<char* const> words) {
-    Parser parser(command);
+std::optional<Arguments> parse(std::string_view name, const Command& command, std::span<char* const> words) {
+    Parser parser(name, command);
     if (!parser.read_words(words)) {
         return std::nullopt;
     }

@@ -32,7 +32,7 @@ int run_command(std::string_view name, std::string_view invocation, std::span<ch
     const Command command = (*entry)->define();
     std::optional<Arguments> arguments;
     try {
-        arguments = parse(command, words);
+        arguments = parse(name, command, words);
     } catch (const Error& error) {
         throw Error(error.code(), error.where(), fmt::format("{}; see `{} --help`", error.message(), invocation));
     }

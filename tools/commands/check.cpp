@@ -1,24 +1,24 @@
 #include <algorithm>
 #include <topofile/check.hpp>
+#include <topofile/io.hpp>
 
 #include "cli/common.hpp"
 #include "cli/console.hpp"
+#include "cli/output.hpp"
+#include "commands/policy_options.hpp"
 #include "commands/probes_options.hpp"
 
 namespace topofile::cli {
 namespace {
 
-/// Each `--skip` may name several, with commas between them.
-std::vector<std::string> rules_to_skip(const Arguments& arguments) {
-    std::vector<std::string> rules;
-    for (const std::string& list : arguments.values("--skip")) {
-        for (std::size_t start = 0; start < list.size();) {
-            const std::size_t end = std::min(list.find(',', start), list.size());
-            rules.push_back(list.substr(start, end - start));
-            start = end + 1;
-        }
+int write_spec(const Arguments& arguments, const Topology& topology, const Health& health) {
+    const std::string& file = arguments.at("--write-spec");
+    spare_inputs(arguments, file, "a spec");
+    write_file(file, draft_spec(topology));
+    if (health.fails(Severity::warning)) {
+        note("warning: check finds fault with this machine, and the draft takes it as it is");
     }
-    return rules;
+    return exit_fine;
 }
 
 int run_check(const Arguments& arguments) {
@@ -31,7 +31,18 @@ int run_check(const Arguments& arguments) {
     if (!input) {
         throw Error(ErrorCode::bad_request, "check needs an INPUT, such as live for this machine");
     }
-    const Health health = check(open_with_nvidia_smi(*input, arguments, true), {.skip = rules_to_skip(arguments)});
+    if (input == "-" && std::ranges::count(arguments.values("--spec"), "-") > 0) {
+        throw Error(ErrorCode::bad_request, "only one of INPUT and --spec can be standard input");
+    }
+    const CheckOptions options = check_options(arguments);
+    const Topology topology = open_with_nvidia_smi(*input, arguments, true);
+    const Health health = check(topology, options);
+    if (arguments.flag("--write-spec")) {
+        return write_spec(arguments, topology, health);
+    }
+    for (const std::string& selector : health.exemptions.unused_ignores) {
+        note("warning: there is no " + selector);
+    }
     if (!arguments.flag("--quiet")) {
         print(format_report(health, report), report.format);
     }
@@ -49,16 +60,31 @@ Command define_check() {
             "Exit code 0 if the machine is healthy, 1 if there is an error (see --fail-on), and 2 if it could not be "
             "checked.",
         .options = with_nvidia_smi_options(
-            {input,
-             {.name = "--skip", .value = "RULE", .help = "Leave out these rules", .repeats = true},
-             {.name = "--list-rules", .help = "List the rules, and check nothing"},
-             fail_on_option(),
-             report_format_option(),
-             json_option(),
-             {.name = "--quiet", .letter = "-q", .help = "Print nothing; the exit code tells"}}),
+            with_policy_options({input,
+                                 spec_option(),
+                                 {.name = "--write-spec",
+                                  .value = "FILE",
+                                  .help = "Draft a spec from this good machine, in place of the report",
+                                  .command_line_only = true},
+                                 {.name = "--severity",
+                                  .value = "RULE=LEVEL",
+                                  .help = "Make a rule's findings error, warning or info; silent skips it",
+                                  .repeats = true},
+                                 {.name = "--ignore",
+                                  .value = "SELECTOR",
+                                  .help = "Only count the findings in and below these objects",
+                                  .repeats = true},
+                                 {.name = "--config", .value = "FILE", .help = "Read options from this file"},
+                                 {.name = "--list-rules", .help = "List the rules, and check nothing"},
+                                 fail_on_option(),
+                                 report_format_option(),
+                                 json_option(),
+                                 {.name = "--quiet", .letter = "-q", .help = "Print nothing; the exit code tells"}})),
         .examples = {{"sudo topofile check live", "Is this machine healthy?"},
                      {"topofile check live --fail-on warning --skip acs-redirect",
                       "Fail on warnings too, on a host of virtual machines"},
+                     {"topofile check live --spec order.toml --waive port-down=mlx5_2/1",
+                      "Is it what was ordered? One port has no cable"},
                      {"topofile check node.xml --format junit", "A report for a CI system"}},
         .run = run_check,
     };

@@ -1,50 +1,11 @@
 #include "commands/diff_rules.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
-#include <fmt/format.h>
-#include <topofile/io.hpp>
 #include <topofile/query.hpp>
 
+#include "commands/policy_options.hpp"
+
 namespace topofile::cli {
-namespace {
-
-std::optional<Severity> level_in(const std::string& setting, std::size_t equals) {
-    std::string word = equals == std::string::npos ? "" : setting.substr(equals + 1);
-    std::erase(word, ' ');
-    std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    for (const Severity severity : {Severity::info, Severity::warning, Severity::error}) {
-        if (word == to_string(severity)) {
-            return severity;
-        }
-    }
-    if (word != "silent") {
-        throw Error(
-            ErrorCode::bad_request,
-            fmt::format("--severity: expected ATTRIBUTE=error, warning, info or silent, found \"{}\"", setting));
-    }
-    return std::nullopt;
-}
-
-/// Only the diff knows which attributes there are.
-void try_attribute(const std::string& attribute) {
-    Diagnostics none;
-    static const Topology nothing = parse(R"(<topofile version="1.0"><machine/></topofile>)", "", none);
-    std::ignore = diff(nothing, nothing, {.ignore_attributes = {attribute}});
-}
-
-void vet_rules(const Arguments& arguments) {
-    arguments.vet("--ignore-attribute", try_attribute);
-    arguments.vet("--severity", [](const std::string& setting) {
-        level_in(setting, setting.rfind('='));
-        try_attribute(setting.substr(0, setting.rfind('=')));
-    });
-    arguments.vet("--memory-tolerance",
-                  [](const std::string& amount) { std::ignore = MemoryTolerance::parse(amount); });
-}
-
-}  // namespace
 
 std::vector<Option> with_diff_rules(std::vector<Option> options) {
     options.insert(
@@ -66,18 +27,17 @@ std::vector<Option> with_diff_rules(std::vector<Option> options) {
           .help = "How far a NUMA node's memory may be off: a share, a size or both (default: 1%,128MiB)"},
          {.name = "--config",
           .value = "FILE",
-          .help = "Read options from this file (default: GOLDEN.conf, or else topofile.conf beside GOLDEN)"}});
+          .help = "Read options from this file; by default, GOLDEN.conf or topofile.conf beside a golden file"}});
     return options;
 }
 
 DiffOptions diff_rules(const Arguments& arguments) {
-    vet_rules(arguments);
+    arguments.vet("--ignore-attribute", try_attribute);
+    arguments.vet("--memory-tolerance",
+                  [](const std::string& amount) { std::ignore = MemoryTolerance::parse(amount); });
     DiffOptions options{.ignore = arguments.values("--ignore"),
-                        .ignore_attributes = arguments.values("--ignore-attribute")};
-    for (const std::string& setting : arguments.values("--severity")) {
-        const std::size_t equals = setting.rfind('=');
-        options.severities[setting.substr(0, equals)] = level_in(setting, equals);
-    }
+                        .ignore_attributes = arguments.values("--ignore-attribute"),
+                        .severities = severities_of(arguments, Weighed::attributes)};
     if (const auto tolerance = arguments.value("--memory-tolerance")) {
         options.memory_tolerance = MemoryTolerance::parse(*tolerance);
     }

@@ -13,6 +13,7 @@
 #include "cli/output.hpp"
 #include "commands/diff_rules.hpp"
 #include "commands/place_options.hpp"
+#include "commands/policy_options.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -91,7 +92,7 @@ void add_overlays(const Topology& topology, const Arguments& arguments, RenderOp
         options.partners = std::move(found.partners);
     }
     if (arguments.flag("--check")) {
-        options.findings = check(topology).findings;
+        options.findings = check(topology, check_options(arguments)).findings;
     }
     if (const auto ranks = count_option(arguments, "--place")) {
         const PlaceOptions plan = place_options(arguments, *ranks);
@@ -190,7 +191,7 @@ Command define_render() {
             "same bytes.\n\n"
             "--against takes the same rules and config file as diff, and --place the same options as place.\n\n"
             "Exits with 0 if the picture was written, whatever it marks, and with 2 if not.",
-        .options = with_place_options(with_diff_rules(render_options())),
+        .options = with_place_options(with_policy_options(with_diff_rules(render_options()))),
         .examples = {{.command = "topofile render live", .meaning = "Draw this machine in the terminal"},
                      {.command = "topofile render node.xml -o node.svg", .meaning = "A picture for a manual"},
                      {.command = "topofile render node.xml -o node.png --theme dark --scale 2",
@@ -199,7 +200,7 @@ Command define_render() {
                       .meaning = "Show what is wrong, and where"},
                      {.command = "topofile render node.xml --place 8 -o plan.pdf",
                       .meaning = "Show where 8 ranks would run"}},
-        .foreign_settings = {"--strict", "--quiet", "--format", "--json", "--fail-on"},
+        .foreign_settings = {"--format"},
         .default_config =
             [](const Arguments& arguments) {
                 const auto golden = arguments.value("--against");

@@ -59,6 +59,9 @@ struct TOPOFILE_API Diff {
     std::vector<std::string> never_looked_for{};
     /// For each of the golden topology's objects, by `Object::index`, what it is in the other.
     std::vector<std::optional<Object>> partners{};
+    /// Of the other topology; empty where unknown.
+    std::string host{};
+    std::string chassis_serial{};
     detail::Room room{};
 
     /// True if neither list holds anything of that severity or above.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <topofile/check.hpp>
 #include <topofile/diff.hpp>
 #include <topofile/export.h>
 #include <topofile/growth.hpp>
@@ -31,6 +32,9 @@ struct Golden {
     /// What reports call it.
     std::string name;
     Topology topology;
+    /// A host list of those that must be like it. Hosts on no such list are held against the golden files that have
+    /// none or, if all have one, against them all.
+    std::string hosts{};
     detail::Room room{};
 };
 
@@ -46,6 +50,11 @@ struct FleetOptions {
     unsigned threads = 0;
     /// Called from any thread, one call at a time. `found` grows while an archive is read.
     std::function<void(std::size_t done, std::size_t found)> progress;
+    /// Likewise, for each long run of diffs after that.
+    std::function<void(std::size_t done, std::size_t all)> diff_progress{};
+    /// Runs the health rules on every node. The specs in `checks` apply also without it.
+    bool check = false;
+    CheckOptions checks{};
     detail::Room room{};
 };
 
@@ -70,15 +79,42 @@ struct NodeGroup {
     detail::Room room{};
 };
 
+/// One change from a reference, and every host that has it.
+struct FleetChange {
+    Change change;
+    /// The part and what happened to it: `gpu:2 (slot 4, 0000:33:00.0): link x16 -> x8`.
+    std::string headline;
+    std::vector<std::string> hosts;
+    detail::Room room{};
+};
+
+/// The same for a finding.
+struct FleetFinding {
+    Finding finding;
+    std::string headline;
+    std::vector<std::string> hosts;
+    detail::Room room{};
+};
+
 struct TOPOFILE_API Fleet {
     /// References first, then by falling size.
     std::vector<NodeGroup> groups;
     std::vector<UnreadableFile> unreadable;
     /// The expected hosts that sent no file.
     std::vector<std::string> missing;
+    /// Errors first.
+    std::vector<FleetChange> changes{};
+    /// Likewise; `nullopt` unless the nodes were judged by the rules or a spec.
+    std::optional<std::vector<FleetFinding>> findings{};
+    /// The rules that lacked their data on some node. Each reason says on how many.
+    std::vector<UncheckedRule> unchecked{};
+    /// Over all nodes.
+    Exemptions exemptions{};
+    /// As in `Diff`.
+    std::vector<std::string> never_looked_for{};
     detail::Room room{};
 
-    /// True if a node differs at this severity or above, is unreadable or is missing.
+    /// True if a node has a change or a finding of this severity or above, is unreadable or is missing.
     [[nodiscard]] bool fails(Severity level = Severity::error) const;
     /// The hosts of those nodes, as Slurm and ClusterShell take them: `node[017,040-042]`.
     [[nodiscard]] std::string odd_hosts(Severity level = Severity::warning) const;

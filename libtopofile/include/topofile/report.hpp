@@ -10,7 +10,7 @@ namespace topofile {
 
 enum class ChangeKind : std::uint8_t { added, removed, moved, changed };
 
-enum class ReportFormat : std::uint8_t { text, json, junit, markdown, github };
+enum class ReportFormat : std::uint8_t { text, json, junit, markdown, github, reason, prometheus };
 
 TOPOFILE_INLINE
 namespace abi2 {
@@ -66,6 +66,10 @@ struct Finding {
     /// The selectors of the other objects that it covers.
     std::vector<std::string> related{};
     PartLocation location{};
+    /// For the rule `spec`: the expectation's name or, if it has none, what it selects.
+    std::string expectation{};
+    /// The input cannot tell whether that expectation is met.
+    bool unknown = false;
     detail::Room room{};
 };
 
@@ -77,6 +81,8 @@ struct ReportOptions {
     bool color = false;
     /// What the report is about, usually the input's name.
     std::string subject;
+    /// A fleet's report lists each change with its hosts, in place of the groups.
+    bool by_change = false;
     detail::Room room{};
 };
 

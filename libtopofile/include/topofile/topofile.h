@@ -155,7 +155,7 @@ TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
 /* Comparing and drawing */
 
 /** Returns 0 if the two match, and 1 if a change is an error. Unless `report` is NULL, it gets the changes in `format`:
- * `text`, `json`, `junit`, `markdown` or `github`. */
+ * `text`, `json`, `junit`, `markdown`, `github`, `reason` or `prometheus`. */
 TOPOFILE_API int topofile_diff(const topofile_topology* golden, const topofile_topology* other, const char* format,
                                char** report, topofile_error** error);
 /** The bytes of a picture in `format`: `svg`, `png`, `pdf`, `html` or `text`. Unless `golden` is NULL, the changes

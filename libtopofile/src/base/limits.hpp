@@ -9,6 +9,7 @@ inline constexpr std::size_t file_bytes = std::size_t{64} << 20;
 /// All the members of a sysfs archive together.
 inline constexpr std::size_t archive_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t archive_members = 1'000'000;
+inline constexpr std::size_t spec_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t nesting = 256;
 inline constexpr std::size_t objects = 500'000;
 /// The sizes of all CPU sets but devices', added up: 256 levels of the most CPUs that there can be.

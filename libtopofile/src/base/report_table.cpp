@@ -7,6 +7,8 @@
 #include <unordered_map>
 
 #include "base/columns.hpp"
+#include "base/lists.hpp"
+#include "base/report_feeds.hpp"
 
 namespace topofile {
 namespace {
@@ -29,9 +31,7 @@ fmt::text_style style_of(Severity severity) {
 std::string as_text(const ReportTable& table, const ReportOptions& options) {
     std::vector<Row> rows;
     for (const ReportRow& row : table.rows) {
-        rows.push_back(
-            {fmt::format(options.color ? style_of(row.severity) : fmt::text_style(), "{}", to_string(row.severity)),
-             printable(row.object), printable(row.message)});
+        rows.push_back({severity_cell(row.severity, options), printable(row.object), printable(row.message)});
         for (const std::string& detail : row.details) {
             rows.push_back({"", "", printable(detail)});
         }
@@ -162,6 +162,14 @@ std::string as_github(const ReportTable& table, const ReportOptions& options) {
 
 }  // namespace
 
+std::string severity_cell(Severity severity, const ReportOptions& options) {
+    return fmt::format(options.color ? style_of(severity) : fmt::text_style(), "{}", to_string(severity));
+}
+
+std::string heading(std::string_view text, const ReportOptions& options) {
+    return fmt::format(options.color ? fmt::emphasis::bold : fmt::text_style(), "{}", printable(text));
+}
+
 std::string format_table(const ReportTable& table, const ReportOptions& options) {
     switch (options.format) {
         case ReportFormat::junit:
@@ -170,6 +178,13 @@ std::string format_table(const ReportTable& table, const ReportOptions& options)
             return as_markdown(table, options);
         case ReportFormat::github:
             return as_github(table, options);
+        case ReportFormat::reason: {
+            const std::string reason =
+                reason_from(mapped(table.rows, [](const ReportRow& row) { return &row; }), options.fail_on);
+            return reason.empty() ? "" : reason + '\n';
+        }
+        case ReportFormat::prometheus:
+            return as_metrics(table, options.fail_on);
         case ReportFormat::text:
         case ReportFormat::json:
             break;

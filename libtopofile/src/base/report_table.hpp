@@ -17,6 +17,20 @@ struct ReportRow {
     std::string message;
     /// Further lines, shown below the message.
     std::vector<std::string> details;
+
+    // For reasons and metrics.
+    std::string brief;
+    std::string slot;
+    std::string expectation;
+    std::vector<std::string> hosts;
+};
+
+/// A metric that exists whatever the verdict, with a series for each value of one label.
+struct Gauge {
+    std::string_view name;
+    std::string_view help;
+    std::string_view label;
+    std::vector<std::pair<std::string, std::size_t>> values;
 };
 
 /// What `diff`, `check` and `fleet` have to say, apart from their JSON, which differs.
@@ -26,10 +40,17 @@ struct ReportTable {
     std::vector<ReportRow> rows;
     /// The one line that sums up.
     std::string summary;
+    std::vector<Gauge> gauges;
 };
 
-/// Writes the text, JUnit, Markdown or GitHub form. Users' text stays text in each.
+/// Writes any form but JSON. Users' text stays text in each.
 [[nodiscard]] std::string format_table(const ReportTable& table, const ReportOptions& options);
+
+/// A severity, in its colour if the options ask for that.
+[[nodiscard]] std::string severity_cell(Severity severity, const ReportOptions& options);
+
+/// Printable, and bold if the options ask for colours.
+[[nodiscard]] std::string heading(std::string_view text, const ReportOptions& options);
 
 /// The `location` of a change or a finding.
 JsonWriter& write_location(JsonWriter& json, const PartLocation& location);

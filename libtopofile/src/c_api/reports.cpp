@@ -12,9 +12,14 @@ int topofile_diff(const topofile_topology* golden, const topofile_topology* othe
         const Diff found = diff(topology_of(golden), topology_of(other));
         if (report) {
             using enum ReportFormat;
-            const auto chosen = choice_of<ReportFormat>(
-                format, "the format",
-                {{"text", text}, {"json", json}, {"junit", junit}, {"markdown", markdown}, {"github", github}});
+            const auto chosen = choice_of<ReportFormat>(format, "the format",
+                                                        {{"text", text},
+                                                         {"json", json},
+                                                         {"junit", junit},
+                                                         {"markdown", markdown},
+                                                         {"github", github},
+                                                         {"reason", reason},
+                                                         {"prometheus", prometheus}});
             *report = hand_over(format_report(found, {.format = chosen}));
         }
         return found.matches() ? 0 : 1;

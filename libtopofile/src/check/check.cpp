@@ -1,51 +1,59 @@
 #include <algorithm>
-#include <fmt/format.h>
 #include <topofile/check.hpp>
 
-#include "base/lists.hpp"
-#include "base/text.hpp"
+#include "check/checker.hpp"
 #include "check/rules.hpp"
+#include "check/spec/expectation.hpp"
+#include "model/describe.hpp"
 
 namespace topofile {
-namespace {
 
-/// The table's own spelling of a name that a user typed.
-std::string_view rule_named(std::string_view typed) {
-    std::string name = to_lower(trim(typed));
-    std::ranges::replace(name, '_', '-');
-    if (const health::Rule* const rule = row_with(health::rule_table(), &health::Rule::name, name)) {
-        return rule->name;
-    }
-    const std::string hint = did_you_mean(name, mapped(health::rule_table(), &health::Rule::name));
-    throw Error(ErrorCode::bad_request, fmt::format("no rule is called {}{}", in_quotes(typed),
-                                                    hint.empty() ? "; --list-rules lists them" : hint));
-}
-
-}  // namespace
-
-bool Health::fails(Severity level) const {
-    return std::ranges::any_of(findings, [&](const Finding& finding) { return finding.severity >= level; });
-}
-
-Health abi2::check(const Topology& topology, const CheckOptions& options) {
-    const std::vector<std::string_view> skipped = mapped(options.skip, rule_named);
-
-    Health health;
-    for (const health::Rule& rule : health::rule_table()) {
-        if (std::ranges::find(skipped, rule.name) != skipped.end()) {
+Health health::Checker::judge(const Topology& topology) const {
+    Health health{.exemptions = {.unused_waivers = policy.waivers_for(rules_, !options_.specs.empty())}};
+    const auto take = [&](std::vector<Finding> findings) {
+        policy.apply(topology, findings, health.exemptions);
+        std::ranges::move(findings, std::back_inserter(health.findings));
+    };
+    for (const Rule& rule : rules_ ? rule_table() : std::span<const Rule>()) {
+        if (policy.skips(rule.name)) {
             health.skipped.emplace_back(rule.name);
             continue;
         }
-        health::Inspection inspection(topology, rule);
+        Inspection inspection(topology, rule);
         rule.inspect(inspection);
-        std::ranges::move(inspection.findings, std::back_inserter(health.findings));
+        take(std::move(inspection.findings));
         if (inspection.lack) {
             health.unchecked.push_back({.rule = std::string(rule.name), .reason = *inspection.lack});
         } else {
             health.checked.emplace_back(rule.name);
         }
     }
+    if (!options_.specs.empty() && policy.skips(spec_rule)) {
+        health.skipped.emplace_back(spec_rule);
+        return health;
+    }
+    for (const Spec& spec : options_.specs) {
+        for (const Expectation& expectation : detail::Expectations::of(spec)) {
+            std::vector<Finding> findings = shortfalls(topology, expectation);
+            ++health.expectations;
+            health.expectations_met += findings.empty() ? 1 : 0;
+            take(std::move(findings));
+        }
+    }
+    return health;
+}
+
+bool Health::fails(Severity level) const {
+    return std::ranges::any_of(findings, [&](const Finding& finding) { return finding.severity >= level; });
+}
+
+Health abi2::check(const Topology& topology, const CheckOptions& options) {
+    const health::Checker checker(options, true);
+    Health health = checker.judge(topology);
     std::ranges::stable_sort(health.findings, std::greater(), &Finding::severity);
+    health.exemptions.unused_ignores = checker.policy.unused_ignores(topology);
+    health.host = topology.machine().get(attr::host_name).value_or("");
+    health.chassis_serial = chassis_serial_of(topology);
     return health;
 }
 

@@ -1,11 +1,11 @@
+#include "check/health_report.hpp"
+
 #include <algorithm>
 #include <fmt/format.h>
-#include <topofile/check.hpp>
 
 #include "base/columns.hpp"
-#include "base/json_writer.hpp"
-#include "base/report_table.hpp"
 #include "base/text.hpp"
+#include "check/policy.hpp"
 #include "check/rules.hpp"
 
 namespace topofile {
@@ -31,51 +31,104 @@ std::string summary_of(const Health& health, Severity fail_on) {
     if (!health.skipped.empty()) {
         text += fmt::format(", {} skipped", health.skipped.size());
     }
-    if (!health.unchecked.empty()) {
-        text += "; could not check " + unchecked_text(health.unchecked);
+    if (health.expectations > 0) {
+        text += fmt::format("; {} of {} met", health.expectations_met, count_of(health.expectations, "expectation"));
     }
-    return text;
+    return text + omissions_text(health.unchecked, health.exemptions);
 }
 
 std::string as_json(const Health& health, const ReportOptions& options) {
     JsonWriter json;
-    json.begin_object().field("healthy", !health.fails(options.fail_on)).key("findings").begin_array();
+    json.begin_object().field("healthy", !health.fails(options.fail_on)).field("host", unless_empty(health.host));
+    json.field("chassis_serial", unless_empty(health.chassis_serial)).key("findings").begin_array();
     for (const Finding& finding : health.findings) {
-        json.begin_object()
-            .field("rule", finding.rule)
-            .field("severity", to_string(finding.severity))
-            .field("object", finding.object)
-            .field("message", finding.message)
-            .field("why", finding.why)
-            .field("advice", finding.advice)
-            .array_field("related", finding.related);
-        write_location(json, finding.location).end_object();
+        write_finding(json.begin_object(), finding).end_object();
     }
-    json.end_array().key("unchecked").begin_array();
-    for (const UncheckedRule& rule : health.unchecked) {
-        json.begin_object().field("rule", rule.rule).field("reason", rule.reason).end_object();
-    }
-    json.end_array().array_field("skipped", health.skipped).field("summary", summary_of(health, options.fail_on));
-    return json.end_object().finish();
+    write_omissions(json.end_array(), health.unchecked, health.exemptions).array_field("skipped", health.skipped);
+    return json.field("summary", summary_of(health, options.fail_on)).end_object().finish();
+}
+
+std::vector<Gauge> gauges_of(const Health& health) {
+    return {{.name = "rules",
+             .help = "How many rules ran in full, lacked some of their data, or were left out.",
+             .label = "state",
+             .values = {{"checked", health.checked.size()},
+                        {"unchecked", health.unchecked.size()},
+                        {"skipped", health.skipped.size()}}},
+            {.name = "expectations",
+             .help = "How many expectations of the specs are met, and how many are not or unknown.",
+             .label = "state",
+             .values = {{"met", health.expectations_met}, {"unmet", health.expectations - health.expectations_met}}},
+            exemptions_gauge(health.exemptions)};
 }
 
 }  // namespace
+
+JsonWriter& write_finding(JsonWriter& json, const Finding& finding) {
+    json.field("rule", finding.rule)
+        .field("severity", to_string(finding.severity))
+        .field("object", finding.object)
+        .field("message", finding.message)
+        .field("why", finding.why)
+        .field("advice", finding.advice)
+        .array_field("related", finding.related);
+    if (finding.rule == health::spec_rule) {
+        json.field("outcome", finding.unknown ? "unknown" : "failed").field("expectation", finding.expectation);
+    }
+    return write_location(json, finding.location);
+}
+
+JsonWriter& write_omissions(JsonWriter& json, const std::vector<UncheckedRule>& rules, const Exemptions& exemptions) {
+    json.key("unchecked").begin_array();
+    for (const UncheckedRule& rule : rules) {
+        json.begin_object().field("rule", rule.rule).field("reason", rule.reason).end_object();
+    }
+    json.end_array().field("waived", exemptions.waived).field("ignored", exemptions.ignored);
+    return json.array_field("unused_waivers", exemptions.unused_waivers);
+}
+
+std::string omissions_text(const std::vector<UncheckedRule>& rules, const Exemptions& exemptions) {
+    std::string text;
+    for (const auto& [count, what] :
+         {std::pair(exemptions.waived, "waived"), std::pair(exemptions.ignored, "ignored")}) {
+        text += count > 0 ? fmt::format("; {} {}", count_of(count, "finding"), what) : "";
+    }
+    for (const std::string& waiver : exemptions.unused_waivers) {
+        text += fmt::format("; the waiver {} no longer matches anything", waiver);
+    }
+    return rules.empty() ? text : text + "; could not check " + unchecked_text(rules);
+}
+
+Gauge exemptions_gauge(const Exemptions& exemptions) {
+    return {.name = "exemptions",
+            .help = "How many findings are waived or ignored, and how many waivers match nothing.",
+            .label = "state",
+            .values = {{"waived", exemptions.waived},
+                       {"ignored", exemptions.ignored},
+                       {"unused", exemptions.unused_waivers.size()}}};
+}
+
+ReportRow finding_row(const Finding& finding) {
+    return {.severity = finding.severity,
+            .object = finding.object,
+            .category = finding.rule,
+            .message = fmt::format("{} [{}]", finding.message, finding.rule),
+            .details = {"why: " + finding.why, "try: " + finding.advice},
+            .brief = finding.brief,
+            .slot = finding.location.slot,
+            .expectation = finding.expectation};
+}
 
 std::string abi2::format_report(const Health& health, const ReportOptions& options) {
     if (options.format == ReportFormat::json) {
         return as_json(health, options);
     }
-    ReportTable table{.job = "check", .summary = summary_of(health, options.fail_on)};
-    const auto& findings = health.findings;
-    for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
-        ReportRow row{.severity = finding->severity,
-                      .object = finding->object,
-                      .category = finding->rule,
-                      .message = fmt::format("{} [{}]", finding->message, finding->rule)};
+    ReportTable table{.job = "check", .summary = summary_of(health, options.fail_on), .gauges = gauges_of(health)};
+    for (const Finding& finding : health.findings) {
+        ReportRow row = finding_row(finding);
         // A terminal says it once for a run of like findings; the other formats show each finding apart.
-        const bool run_goes_on = finding + 1 != findings.end() && finding[1].rule == finding->rule;
-        if (options.format != ReportFormat::text || !run_goes_on) {
-            row.details = {"why: " + finding->why, "try: " + finding->advice};
+        if (options.format == ReportFormat::text && !table.rows.empty() && table.rows.back().details == row.details) {
+            table.rows.back().details.clear();
         }
         table.rows.push_back(std::move(row));
     }

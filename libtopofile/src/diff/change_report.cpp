@@ -33,17 +33,20 @@ std::string summary_of(const Diff& diff, const std::vector<Change>& all, Severit
     if (counts.empty()) {
         counts.emplace_back("no changes");
     }
-    const std::string unseen = diff.never_looked_for.empty() ? ""
-                                                             : "; one side is from a release that did not look for " +
-                                                                   diffing::list_of(diff.never_looked_for, 8);
+    const std::string unseen = never_looked_for_text("one side is", diff.never_looked_for);
     return fmt::format("{}: {}{}", diff.matches(fail_on) ? "match" : "differs", fmt::join(counts, ", "), unseen);
 }
 
 }  // namespace
 
-void write_change(JsonWriter& json, const Change& change) {
-    json.begin_object()
-        .field("kind", name_of(change.kind))
+std::string never_looked_for_text(std::string_view side, const std::vector<std::string>& names) {
+    return names.empty()
+               ? ""
+               : fmt::format("; {} from a release that did not look for {}", side, diffing::list_of(names, 8));
+}
+
+JsonWriter& write_change(JsonWriter& json, const Change& change) {
+    json.field("kind", name_of(change.kind))
         .field("severity", to_string(change.severity))
         .field("object", change.object)
         .field("new_object", unless_empty(change.new_object))
@@ -55,14 +58,16 @@ void write_change(JsonWriter& json, const Change& change) {
     for (const Related& other : change.related) {
         json.value(other.object);
     }
-    write_location(json.end_array(), change.location).end_object();
+    return write_location(json.end_array(), change.location);
 }
 
 ReportRow row_of(const Change& change) {
     return {.severity = change.severity,
             .object = change.object,
             .category = change.attribute.empty() ? std::string(name_of(change.kind)) : change.attribute,
-            .message = change.message};
+            .message = change.message,
+            .brief = change.brief,
+            .slot = change.location.slot};
 }
 
 bool Diff::matches(Severity fail_on) const {
@@ -77,9 +82,10 @@ std::string abi2::format_report(const Diff& diff, const ReportOptions& options) 
         return format_table({.job = "diff", .rows = mapped(all, row_of), .summary = summary}, options);
     }
     JsonWriter json;
-    json.begin_object().field("match", diff.matches(options.fail_on)).key("changes").begin_array();
+    json.begin_object().field("match", diff.matches(options.fail_on)).field("host", unless_empty(diff.host));
+    json.field("chassis_serial", unless_empty(diff.chassis_serial)).key("changes").begin_array();
     for (const Change& change : all) {
-        write_change(json, change);
+        write_change(json.begin_object(), change).end_object();
     }
     return json.end_array().field("ignored", diff.ignored).field("summary", summary).end_object().finish();
 }

@@ -7,8 +7,10 @@
 /// A change as the reports of `diff` and `fleet` show it.
 namespace topofile {
 
-/// Writes one element of a `changes` array.
-void write_change(JsonWriter& json, const Change& change);
+/// The end of a summary, if there are any names. `side` says whose file is older: `one side is`.
+[[nodiscard]] std::string never_looked_for_text(std::string_view side, const std::vector<std::string>& names);
+/// The fields of one element of a `changes` array.
+JsonWriter& write_change(JsonWriter& json, const Change& change);
 [[nodiscard]] ReportRow row_of(const Change& change);
 
 }  // namespace topofile

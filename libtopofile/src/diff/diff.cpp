@@ -3,6 +3,7 @@
 #include "base/lists.hpp"
 #include "diff/report/comparison.hpp"
 #include "model/builder.hpp"
+#include "model/describe.hpp"
 
 namespace topofile {
 
@@ -22,6 +23,8 @@ Diff abi2::diff(const Topology& golden, const Topology& other, const DiffOptions
     Diff result = compare(match, rules).finish();
     result.not_compared = not_compared(match);
     result.never_looked_for = never_looked_for(match);
+    result.host = other.machine().get(attr::host_name).value_or("");
+    result.chassis_serial = chassis_serial_of(other);
     result.partners = mapped(golden.objects(), [&](Object before) {
         const auto after = match.partner(before);
         return after ? std::optional(other.objects()[after->index()]) : std::nullopt;

@@ -165,7 +165,7 @@ void keep_likeliest(std::vector<Base*>& candidates, const Node& node, const std:
 /// A reference is set against the earlier one that it is most like.
 Explanation reason_for(std::size_t index, const std::vector<Group>& groups, const std::vector<Base>& bases) {
     Explanation explanation{.reason =
-                                is_golden(groups[index]) ? "it matches the golden file" : "it is the largest group"};
+                                std::string(is_golden(groups[index]) ? matches_golden : "it is the largest group")};
     Resemblance nearest = Resemblance::other_kind;
     for (const Base& base : is_golden(groups[index]) ? std::span<const Base>() : bases) {
         if (base.group >= index || !base.is_reference) {

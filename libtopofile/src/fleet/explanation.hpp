@@ -13,7 +13,11 @@ struct Explanation {
     /// Why a reference is one, and the reference that this sets it against.
     std::string reason;
     std::optional<std::size_t> unlike;
+    /// The first change says whose hardware it has, and so sums up the rest.
+    bool of_other_role = false;
 };
+
+inline constexpr std::string_view matches_golden = "it matches the golden file";
 
 /// Decides which groups are references, and explains each other one against the reference or large group nearest
 /// to it. One for each group.

@@ -2,37 +2,22 @@
 #include <fmt/format.h>
 #include <map>
 #include <numeric>
+#include <set>
 #include <topofile/fleet.hpp>
 #include <tuple>
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "fleet/explanation.hpp"
+#include "fleet/change_tally.hpp"
+#include "fleet/finding_tally.hpp"
 #include "fleet/host_list.hpp"
 #include "fleet/host_names.hpp"
-#include "model/builder.hpp"
+#include "fleet/roles.hpp"
 
 namespace topofile {
 namespace fleet {
 namespace {
-
-/// Throws now what the first diff would throw after all files are read, or never.
-void check_rules(const DiffOptions& rules) {
-    Problems problems("");
-    const Topology nothing = Builder().build(problems);
-    std::ignore = diff(nothing, nothing, rules);
-}
-
-[[noreturn]] void fail_for_lack_of_nodes(const std::vector<std::string>& paths, const std::vector<Failure>& failures) {
-    if (failures.empty()) {
-        throw Error(ErrorCode::io, {paths.size() == 1 ? paths.front() : ""}, "no node files found");
-    }
-    const std::string& first = failures.front().message;
-    throw Error(ErrorCode::io, failures.size() == 1
-                                   ? first
-                                   : fmt::format("none of the {} files could be read: {}", failures.size(), first));
-}
 
 std::string hardware_of(const Node& node) {
     const Profile::Totals& totals = node.profile->totals;
@@ -81,8 +66,29 @@ std::vector<Change> blind_spots_of(const Group& group, NodeList& all) {
     return notes;
 }
 
-std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector<Explanation> explanations,
-                                   NodeList& all) {
+/// What the release that made a reference, or some of its nodes, did not know to record.
+std::vector<std::string> never_looked_for(const Sorting& sorting, NodeList& all) {
+    std::map<std::pair<const Node*, std::uint64_t>, const Node*> samples;
+    for (std::size_t group = 0; group < sorting.groups.size(); ++group) {
+        const Node* const reference = sorting.groups[reference_of(sorting, group)].sample;
+        for (const Node* node : sorting.groups[group].nodes) {
+            if (node->profile->reader_version != reference->profile->reader_version) {
+                samples.try_emplace({reference, node->profile->sight}, node);
+            }
+        }
+    }
+    std::set<std::string> names;
+    for (const auto& [key, node] : samples) {
+        all.keep_at_hand({key.first, node});
+        const std::vector<std::string> unseen = diff(all.open(*key.first), all.open(*node)).never_looked_for;
+        names.insert(unseen.begin(), unseen.end());
+    }
+    return {names.begin(), names.end()};
+}
+
+std::vector<NodeGroup> groups_from(Sorting sorting, NodeList& all) {
+    const std::vector<Group>& groups = sorting.groups;
+    std::vector<Explanation>& explanations = sorting.explanations;
     std::vector<std::size_t> order(groups.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_partition(order, [&](std::size_t index) { return !explanations[index].against; });
@@ -90,7 +96,7 @@ std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector
     std::vector<NodeGroup> result;
     std::vector<std::size_t> group_of(groups.size());
     for (const std::size_t index : order) {
-        auto& [against, changes, reason, unlike] = explanations[index];
+        auto& [against, changes, reason, unlike, of_other_role] = explanations[index];
         if (against && changes.empty()) {
             // Only memory that the rules ignore had set it apart.
             group_of[index] = group_of[*against];
@@ -123,26 +129,32 @@ std::vector<NodeGroup> groups_from(const std::vector<Group>& groups, std::vector
 
 Fleet abi2::group_fleet(const std::vector<std::string>& paths, const FleetOptions& options) {
     fleet::check_rules(options.rules);
-    std::vector<std::string> expected;
-    for (const std::string& list : options.expect) {
-        std::ranges::move(fleet::expand_hosts(list), std::back_inserter(expected));
+    const std::vector<std::string> expected = fleet::expected_hosts(options);
+    const fleet::Roles roles = fleet::roles_of(options.goldens);
+    fleet::FindingTally findings(options);
+    fleet::NodeList::Observer judge;
+    if (options.check || !options.checks.specs.empty()) {
+        judge = [&](const Topology& topology) { return findings.judge(topology); };
     }
 
     fleet::Workers workers(options.threads);
-    fleet::NodeList all(paths, options, workers);
-    if (all.nodes.size() == options.goldens.size()) {
-        fleet::fail_for_lack_of_nodes(paths, all.failures);
-    }
+    fleet::NodeList all(paths, options, workers, judge);
+    workers.progress = options.diff_progress;
     Fleet result;
     fleet::name_hosts(all, expected, options.names_from_files, result);
-    fleet::Bearings bearings(all, options.rules, workers);
-    const std::vector<fleet::Group> groups = fleet::form_groups(all, options.rules, bearings, workers);
-    result.groups = fleet::groups_from(groups, fleet::explain(groups, all, options.rules, bearings, workers), all);
+    if (judge) {
+        std::move(findings).finish(all, result);
+    }
+    fleet::Sorting sorting = fleet::sort_nodes(all, roles, options.rules, workers);
+    result.changes = fleet::tally_changes(sorting, all, options.rules, workers);
+    result.never_looked_for = fleet::never_looked_for(sorting, all);
+    result.groups = fleet::groups_from(std::move(sorting), all);
     return result;
 }
 
 bool Fleet::fails(Severity level) const {
-    return !unreadable.empty() || !missing.empty() ||
+    const auto is_grave = [&](const FleetFinding& each) { return each.finding.severity >= level; };
+    return !unreadable.empty() || !missing.empty() || (findings && std::ranges::any_of(*findings, is_grave)) ||
            std::ranges::any_of(groups, [&](const NodeGroup& group) { return group.severity >= level; });
 }
 
@@ -151,6 +163,11 @@ std::string Fleet::odd_hosts(Severity level) const {
     for (const NodeGroup& group : groups) {
         if (group.severity >= level) {
             std::ranges::transform(group.nodes, std::back_inserter(hosts), &FleetNode::host);
+        }
+    }
+    for (const FleetFinding& each : findings ? std::span(*findings) : std::span<const FleetFinding>()) {
+        if (each.finding.severity >= level) {
+            hosts.insert(hosts.end(), each.hosts.begin(), each.hosts.end());
         }
     }
     for (const UnreadableFile& file : unreadable) {

@@ -28,45 +28,77 @@ public:
     void add(std::vector<Nodes> batches) {
         std::ranges::stable_sort(lists_, std::greater(),
                                  [](const Nodes& list) { return has_golden(list) ? SIZE_MAX : list.size(); });
+        batches_ = std::move(batches);
+        waiting_ = batches_.size();
+        by_bearing_.clear();
         for (Nodes& list : lists_) {
-            gather(list, batches);
+            gather(list);
         }
-        std::ranges::reverse(batches);
-        while (!batches.empty()) {
-            lists_.push_back(std::move(batches.back()));
-            batches.pop_back();
-            gather(lists_.back(), batches);
+        for (Nodes& batch : batches_) {
+            if (!batch.empty()) {
+                lists_.push_back(std::exchange(batch, {}));
+                --waiting_;
+                gather(lists_.back());
+            }
         }
     }
 
     [[nodiscard]] std::vector<Nodes> take() { return std::move(lists_); }
 
 private:
-    void take_bearings(const std::vector<Nodes>& batches) {
-        for (const auto* lists : {&std::as_const(lists_), &batches}) {
-            bearings_.take(mapped(*lists, [](const Nodes& list) { return list.front(); }));
+    void take_bearings() {
+        Nodes samples = mapped(lists_, [](const Nodes& list) { return list.front(); });
+        for (const Nodes& batch : batches_) {
+            samples.insert(samples.end(), batch.begin(), batch.begin() + (batch.empty() ? 0 : 1));
+        }
+        bearings_.take(samples);
+        for (Nodes& batch : batches_) {
+            if (!batch.empty()) {
+                by_bearing_[profile_of(batch).sight][bearings_.of(*batch.front())->digest].push_back(&batch);
+            }
         }
     }
 
-    /// Moves those that match into the list.
-    void gather(Nodes& list, std::vector<Nodes>& batches) {
-        // The first list takes most profiles, with one diff each. Those that it leaves are told apart by their
-        // bearings.
-        if (&list != &lists_.front() && !batches.empty() && bearings_.of(*batches.front().front()) == nullptr &&
-            lists_.size() + batches.size() >= Bearings::fewest_worth_it) {
-            take_bearings(batches);
-        }
-        const Bearing* const own = bearings_.of(*list.front());
+    /// The batches that are worth a diff against the list. Of those that saw the same, only one bearing can match, so
+    /// a fleet in which every node differs is not searched once for each.
+    std::vector<Nodes*> candidates_for(const Nodes& list) {
         std::vector<Nodes*> candidates;
-        for (Nodes& batch : batches) {
-            const Bearing* const theirs = own != nullptr ? bearings_.of(*batch.front()) : nullptr;
-            const bool same_sight = profile_of(list).sight == profile_of(batch).sight;
-            const bool apart =
-                theirs != nullptr && (same_sight ? own->digest != theirs->digest : conflict(*own, *theirs));
-            if (!apart && may_match(profile_of(list), profile_of(batch))) {
-                candidates.push_back(&batch);
+        const auto consider = [&](Nodes* batch) {
+            if (!batch->empty() && may_match(profile_of(list), profile_of(*batch))) {
+                candidates.push_back(batch);
+            }
+        };
+        if (by_bearing_.empty()) {
+            std::ranges::for_each(batches_, [&](Nodes& batch) { consider(&batch); });
+            return candidates;
+        }
+        const Bearing& own = *bearings_.of(*list.front());
+        for (auto& [sight, by_digest] : by_bearing_) {
+            if (sight == profile_of(list).sight) {
+                std::ranges::for_each(by_digest[own.digest], consider);
+                continue;
+            }
+            for (const auto& [digest, alike] : by_digest) {
+                const auto sample = std::ranges::find_if(alike, [](const Nodes* batch) { return !batch->empty(); });
+                if (sample != alike.end() && !conflict(own, *bearings_.of(*(*sample)->front()))) {
+                    std::ranges::for_each(alike, consider);
+                }
             }
         }
+        return candidates;
+    }
+
+    /// Moves those that match into the list.
+    void gather(Nodes& list) {
+        if (waiting_ == 0) {
+            return;
+        }
+        // The first list takes most profiles, with one diff each. Those that it leaves are told apart by their
+        // bearings.
+        if (&list != &lists_.front() && by_bearing_.empty() && lists_.size() + waiting_ >= Bearings::fewest_worth_it) {
+            take_bearings();
+        }
+        const std::vector<Nodes*> candidates = candidates_for(list);
         if (candidates.empty()) {
             return;
         }
@@ -79,9 +111,9 @@ private:
             if (matches[index] != 0) {
                 list.insert(list.end(), candidates[index]->begin(), candidates[index]->end());
                 candidates[index]->clear();
+                --waiting_;
             }
         }
-        std::erase_if(batches, [](const Nodes& batch) { return batch.empty(); });
     }
 
     const NodeList& all_;
@@ -89,20 +121,26 @@ private:
     Bearings& bearings_;
     Workers& workers_;
     std::vector<Nodes> lists_;
+    /// Those of the coverage at hand. One is empty once it is in a list.
+    std::vector<Nodes> batches_;
+    std::size_t waiting_ = 0;
+    /// By sight and digest; empty until the bearings are taken.
+    std::map<std::uint64_t, std::map<std::uint64_t, std::vector<Nodes*>>> by_bearing_;
 };
 
 /// The most complete captures start the lists, as a poor one would match nodes that differ from each other.
-std::vector<Nodes> form_lists(NodeList& all, const DiffOptions& rules, Bearings& bearings, Workers& workers) {
+std::vector<Nodes> form_lists(const Nodes& nodes, NodeList& all, const DiffOptions& rules, Bearings& bearings,
+                              Workers& workers) {
     std::unordered_map<const Profile*, std::size_t> place_of;
     std::vector<Nodes> batches;
     Nodes samples;
-    for (const Node& node : all.nodes) {
-        const auto [place, is_new] = place_of.try_emplace(node.profile, batches.size());
+    for (const Node* node : nodes) {
+        const auto [place, is_new] = place_of.try_emplace(node->profile, batches.size());
         if (is_new) {
             batches.emplace_back();
-            samples.push_back(&node);
+            samples.push_back(node);
         }
-        batches[place->second].push_back(&node);
+        batches[place->second].push_back(node);
     }
     all.keep_at_hand(samples);
 
@@ -214,9 +252,10 @@ std::uint64_t total_of(const Memory& memory) {
     return total;
 }
 
-std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Bearings& bearings, Workers& workers) {
+std::vector<Group> form_groups(const Nodes& nodes, NodeList& all, const DiffOptions& rules, Bearings& bearings,
+                               Workers& workers) {
     std::vector<Group> groups;
-    for (const Nodes& list : form_lists(all, rules, bearings, workers)) {
+    for (const Nodes& list : form_lists(nodes, all, rules, bearings, workers)) {
         split_by_memory(list, rules.memory_tolerance, groups);
     }
     std::ranges::sort(groups, comes_before);

@@ -18,8 +18,8 @@ struct Group {
 ///
 /// Matching is not transitive, both through the memory tolerance and because what is unknown matches anything. So
 /// each group forms around one centre, and the centres are chosen by what the files hold, never by their order.
-[[nodiscard]] std::vector<Group> form_groups(NodeList& all, const DiffOptions& rules, Bearings& bearings,
-                                             Workers& workers);
+[[nodiscard]] std::vector<Group> form_groups(const Nodes& nodes, NodeList& all, const DiffOptions& rules,
+                                             Bearings& bearings, Workers& workers);
 
 [[nodiscard]] std::uint64_t total_of(const Memory& memory);
 

@@ -17,7 +17,7 @@ bool is_safe(char letter) {
 }
 
 /// As `hostname -s` gives it, which is what Slurm calls a node.
-std::string short_name(std::string_view host) {
+std::string short_host(std::string_view host) {
     const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
     return std::string(is_address ? host : host.substr(0, host.find('.')));
 }
@@ -39,7 +39,7 @@ std::string host_of_file(const NodeFile& file) {
 bool recorded_names_repeat(const std::vector<Node>& nodes) {
     std::unordered_set<std::string> seen;
     return std::ranges::any_of(nodes, [&](const Node& node) {
-        return node.golden == nullptr && !node.host.empty() && !seen.insert(short_name(node.host)).second;
+        return node.golden == nullptr && !node.host.empty() && !seen.insert(short_host(node.host)).second;
     });
 }
 
@@ -50,27 +50,44 @@ std::string file_name(const NodeFile& file) {
     return std::string(path.substr(path.rfind('/') + 1));
 }
 
+std::string host_key(std::string_view host) { return to_lower(short_host(host)); }
+
+std::vector<std::string> expected_hosts(const FleetOptions& options) {
+    std::vector<std::string> expected;
+    for (const std::string& list : options.expect) {
+        std::ranges::move(expand_hosts(list), std::back_inserter(expected));
+    }
+    return expected;
+}
+
+JsonWriter& write_unreadable(JsonWriter& json, const std::vector<UnreadableFile>& files) {
+    json.key("unreadable").begin_array();
+    for (const UnreadableFile& file : files) {
+        json.begin_object().field("file", file.node.file).field("message", file.message).end_object();
+    }
+    return json.end_array();
+}
+
 void name_hosts(NodeList& all, const std::vector<std::string>& expected, bool from_files, Fleet& fleet) {
     from_files = from_files || recorded_names_repeat(all.nodes);
-    const auto key_of = [](std::string_view host) { return to_lower(short_name(host)); };
     std::unordered_set<std::string> heard_from;
     std::unordered_set<std::string> prefixes;
     for (Node& node : all.nodes) {
         if (node.golden == nullptr) {
-            const std::string recorded = short_name(node.host);
+            const std::string recorded = short_host(node.host);
             const bool usable = !from_files && !recorded.empty() && std::ranges::all_of(recorded, is_safe);
             node.host = usable ? recorded : host_of_file(node.file);
-            heard_from.insert(key_of(node.host));
-            prefixes.emplace(host_prefix(key_of(node.host)));
+            heard_from.insert(host_key(node.host));
+            prefixes.emplace(host_prefix(host_key(node.host)));
         }
     }
     std::unordered_set<std::string> awaited;
-    std::ranges::transform(expected, std::inserter(awaited, awaited.end()), key_of);
+    std::ranges::transform(expected, std::inserter(awaited, awaited.end()), host_key);
 
     for (const Failure& failure : all.failures) {
         // A stray README must not end up among the hosts to drain.
-        const std::string host = from_files ? host_of_file(failure.file) : short_name(host_of_file(failure.file));
-        const std::string key = key_of(host);
+        const std::string host = from_files ? host_of_file(failure.file) : short_host(host_of_file(failure.file));
+        const std::string key = host_key(host);
         const bool numbered = host_prefix(key).size() < key.size();
         const bool is_host = awaited.contains(key) || (numbered && prefixes.contains(std::string(host_prefix(key))));
         fleet.unreadable.push_back(
@@ -78,7 +95,7 @@ void name_hosts(NodeList& all, const std::vector<std::string>& expected, bool fr
         heard_from.insert(key);
     }
     for (const std::string& host : expected) {
-        if (heard_from.insert(key_of(host)).second) {
+        if (heard_from.insert(host_key(host)).second) {
             fleet.missing.push_back(host);
         }
     }

@@ -24,6 +24,12 @@ constexpr TarLimits archive_limits{
 
 bool is_hidden(std::string_view name) { return name.starts_with('.') && name != "." && name != ".."; }
 
+bool is_small_file(const std::string& path) {
+    constexpr std::uintmax_t small = std::uintmax_t{4} << 20;
+    std::error_code not_a_file;
+    return fs::file_size(path, not_a_file) <= small && !not_a_file;
+}
+
 /// Turns folders into the inputs that they hold, each once.
 class InputFinder {
 public:
@@ -85,17 +91,18 @@ void attempt(const NodeFile& file, const NodeVisitor& visitor, const std::functi
     }
 }
 
-/// A file that contradicts itself is grouped by what can be made of it; `validate` is there to list such faults.
-Topology parse_quietly(std::string bytes, const std::string& name) {
-    Diagnostics ignored;
-    return parse(std::move(bytes), name, ignored);
-}
-
 [[noreturn]] void fail_to_spool() {
     throw Error(ErrorCode::io, "temporary file: " + std::generic_category().message(errno));
 }
 
 }  // namespace
+
+/// A file that contradicts itself is grouped by what can be made of it; `validate` is there to list such faults.
+Topology NodeFiles::parse_quietly(std::string bytes, const std::string& name) const {
+    std::optional<Topology> topology = siblings_.read(bytes);
+    Diagnostics ignored;
+    return topology ? std::move(*topology) : parse(std::move(bytes), name, ignored);
+}
 
 void NodeFiles::scan(const std::vector<std::string>& paths, const NodeVisitor& visitor) {
     InputFinder finder(visitor);
@@ -118,16 +125,13 @@ void NodeFiles::scan(const std::vector<std::string>& paths, const NodeVisitor& v
 
 void NodeFiles::scan_input(const std::string& path, const NodeVisitor& visitor) {
     // Most inputs are small plain files, which are read just once.
-    constexpr std::uintmax_t small = std::uintmax_t{4} << 20;
-    std::error_code not_a_file;
-    const bool is_small = fs::file_size(path, not_a_file) <= small && !not_a_file;
-    if (is_small) {
+    if (is_small_file(path)) {
         if (std::string bytes = read_file(path, limits::file_bytes); !is_tar(bytes, path)) {
             visitor.loaded({path}, parse_quietly(std::move(bytes), path));
             return;
         }
     }
-    if ((!not_a_file || piped_.contains(path)) && holds_nodes(path)) {
+    if (std::error_code absent; (fs::is_regular_file(path, absent) || piped_.contains(path)) && holds_nodes(path)) {
         const std::lock_guard lock(archives_mutex_);
         archives_.push_back(path);
     } else {
@@ -177,7 +181,7 @@ void NodeFiles::scan_archive(std::uint32_t archive, const NodeVisitor& visitor) 
             visitor.failed(file, file.path + ": is a link; pack with tar --dereference --hard-dereference");
             return;
         }
-        workers_.submit([&visitor, file = std::move(file), bytes = std::move(member.content)]() mutable {
+        workers_.submit([this, &visitor, file = std::move(file), bytes = std::move(member.content)]() mutable {
             attempt(file, visitor, [&] { visitor.loaded(file, parse_quietly(std::move(bytes), file.path)); });
         });
     });
@@ -237,6 +241,9 @@ Topology NodeFiles::open(const NodeFile& file) const {
     }
     if (const auto piped = piped_.find(file.path); piped != piped_.end()) {
         return parse_quietly(piped->second, file.path);
+    }
+    if (is_small_file(file.path)) {
+        return parse_quietly(read_file(file.path, limits::file_bytes), file.path);
     }
     Diagnostics ignored;
     return load(file.path, ignored);

@@ -12,6 +12,7 @@
 
 #include "base/archive.hpp"
 #include "fleet/workers.hpp"
+#include "format/sibling_reader.hpp"
 
 namespace topofile::fleet {
 
@@ -53,8 +54,10 @@ private:
     void scan_archive(std::uint32_t archive, const NodeVisitor& visitor);
     void read_archive(const std::string& path, const std::function<void(TarMember&&)>& visit) const;
     [[nodiscard]] bool holds_nodes(const std::string& path) const;
+    [[nodiscard]] Topology parse_quietly(std::string bytes, const std::string& name) const;
 
     Workers& workers_;
+    mutable SiblingReader siblings_;
     /// What came through a pipe, and so cannot be read twice.
     std::map<std::string, std::string> piped_;
     std::mutex archives_mutex_;

@@ -1,14 +1,31 @@
 #include "fleet/node_list.hpp"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <mutex>
 #include <tuple>
 
 #include "base/lists.hpp"
 
 namespace topofile::fleet {
+namespace {
 
-NodeList::NodeList(const std::vector<std::string>& paths, const FleetOptions& options, Workers& workers)
+[[noreturn]] void fail_for_lack_of_nodes(const std::vector<std::string>& paths, const std::vector<Failure>& failures) {
+    if (failures.empty()) {
+        throw Error(ErrorCode::io, {paths.size() == 1 ? paths.front() : ""}, "no node files found");
+    }
+    const std::string& first = failures.front().message;
+    throw Error(ErrorCode::io, failures.size() == 1
+                                   ? first
+                                   : fmt::format("none of the {} files could be read: {}", failures.size(), first));
+}
+
+}  // namespace
+
+void check_rules(const DiffOptions& rules) { std::ignore = diff(empty_topology(), empty_topology(), rules); }
+
+NodeList::NodeList(const std::vector<std::string>& paths, const FleetOptions& options, Workers& workers,
+                   const Observer& observer)
     : files_(workers) {
     const Profiler profiler(options.rules);
     std::mutex mutex;
@@ -44,6 +61,7 @@ NodeList::NodeList(const std::vector<std::string>& paths, const FleetOptions& op
     const auto on_loaded = [&](NodeFile file, const Topology& topology) {
         Node node = node_for(topology);
         node.file = std::move(file);
+        node.ticket = observer ? observer(topology) : 0;
         const std::lock_guard lock(mutex);
         nodes.push_back(std::move(node));
         count_one();
@@ -58,6 +76,9 @@ NodeList::NodeList(const std::vector<std::string>& paths, const FleetOptions& op
     const auto by_place = [](const auto& entry) { return std::tie(entry.file.path, entry.file.member); };
     std::ranges::sort(std::span(nodes).subspan(options.goldens.size()), {}, by_place);
     std::ranges::sort(failures, {}, by_place);
+    if (nodes.size() == options.goldens.size()) {
+        fail_for_lack_of_nodes(paths, failures);
+    }
 }
 
 void NodeList::keep_at_hand(const Nodes& wanted) {

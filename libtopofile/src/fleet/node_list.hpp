@@ -18,6 +18,8 @@ struct Node {
     std::string host;
     const Profile* profile = nullptr;
     Memory memory;
+    /// What the list's observer returned for it.
+    std::size_t ticket = 0;
 };
 
 using Nodes = std::vector<const Node*>;
@@ -30,7 +32,12 @@ struct Failure {
 /// Everything that was read, and the way back to each topology.
 class NodeList {
 public:
-    NodeList(const std::vector<std::string>& paths, const FleetOptions& options, Workers& workers);
+    /// Sees each node while it is loaded, on any thread. If it throws Error, the node counts as unreadable.
+    using Observer = std::function<std::size_t(const Topology&)>;
+
+    /// Throws Error if no node can be read.
+    NodeList(const std::vector<std::string>& paths, const FleetOptions& options, Workers& workers,
+             const Observer& observer);
 
     /// The golden files in their order, then the nodes by path.
     std::vector<Node> nodes;
@@ -45,5 +52,8 @@ private:
     NodeFiles files_;
     std::unordered_map<std::uint64_t, Profile> profiles_;
 };
+
+/// Throws now what the first diff would throw after all files are read, or never.
+void check_rules(const DiffOptions& rules);
 
 }  // namespace topofile::fleet

@@ -87,8 +87,9 @@ std::uint64_t Profiler::fingerprint(const Topology& topology) const {
 Profile Profiler::profile(const Topology& topology) const {
     Profile profile{.fingerprint = fingerprint(topology),
                     .source = mix(0, topology.machine().get(attr::source).value_or("")),
+                    .reader_version = reader_version_of(topology.machine()),
                     .totals = totals_of(topology)};
-    profile.sight = mix(mix(profile.source, reader_version_of(topology.machine())), topology.all(Kind::net).empty());
+    profile.sight = mix(mix(profile.source, profile.reader_version), topology.all(Kind::net).empty());
     profile.sight = mix(profile.sight, topology.all(Kind::pci).empty());
     for (const Object unread : children_of_kind(topology.machine(), Kind::unread)) {
         profile.sight = mix(profile.sight, unread.get(attr::topic));

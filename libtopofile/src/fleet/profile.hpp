@@ -22,7 +22,8 @@ struct Profile {
     int coverage = 0;
     /// A hash of the tool that the facts came from.
     std::uint64_t source = 0;
-    /// A hash of that, its version and the topics that it did not read.
+    unsigned reader_version = 0;
+    /// A hash of both, and of the topics that it did not read.
     std::uint64_t sight = 0;
     /// For each attribute that commonly splits fleets, a hash of the objects that have it and one of its values.
     std::map<AttributeId, std::pair<std::uint64_t, std::uint64_t>> digests;

@@ -40,11 +40,17 @@ void Workers::finish() {
 }
 
 void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& task) {
+    constexpr std::size_t long_run = 200;
     const auto next = std::make_shared<std::atomic<std::size_t>>(0);
+    const auto done = std::make_shared<std::size_t>(0);
     for (std::size_t lane = 0; lane < std::min(count, most_threads_); ++lane) {
-        submit([next, count, task] {
+        submit([this, next, done, count, task] {
             for (std::size_t index = (*next)++; index < count; index = (*next)++) {
                 task(index);
+                if (progress && count >= long_run) {
+                    const std::lock_guard lock(progress_mutex_);
+                    progress(++*done, count);
+                }
             }
         });
     }

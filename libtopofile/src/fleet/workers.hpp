@@ -26,10 +26,14 @@ public:
     /// Runs `task` for each index below `count`, and finishes.
     void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
 
+    /// Told, one call at a time, how far a long `for_each` has come.
+    std::function<void(std::size_t done, std::size_t all)> progress;
+
 private:
     void work();
 
     std::size_t most_threads_;
+    std::mutex progress_mutex_;
     std::mutex mutex_;
     std::condition_variable task_waiting_;
     std::condition_variable task_done_;

@@ -17,6 +17,9 @@ struct TreeReader {
     Problems& problems;
     /// Where the document's names start. pugixml leaves each name where it stood in its copy of the text.
     const char* text_start = nullptr;
+    /// What to put in place of the machine's child at `place`; null once that is done.
+    const Builder* graft = nullptr;
+    Offset place = no_offset;
     std::vector<std::pair<const char*, const char*>> attributes;
 
     [[nodiscard]] Offset offset_of(const char* name) const { return static_cast<Offset>(name - text_start); }
@@ -37,7 +40,11 @@ void TreeReader::read_object(pugi::xml_node element, ObjectBuilder object) {
     for (pugi::xml_node child = element.first_child(); child; child = child.next_sibling()) {
         if (child.type() == pugi::node_element) {
             const char* const name = child.name();
-            read_object(child, reader.add(object, name, offset_of(name) - 1));
+            if (offset_of(name) - 1 == place && object.index() == 0 && reader.builder().adopt(*graft)) {
+                graft = nullptr;
+            } else {
+                read_object(child, reader.add(object, name, offset_of(name) - 1));
+            }
         } else if (reader.is_newer()) {
             content += child.value();
         } else {
@@ -113,18 +120,22 @@ void write_object(std::string& out, Object object, std::size_t indent) {
     out += ">\n";
 }
 
-}  // namespace
+OwnFormatReader reader_for(const XmlDocument& document, Problems& problems) {
+    const pugi::xml_attribute version = document.root().attribute("version");
+    return {version.value(), XmlDocument::offset_of(document.root(), version), problems};
+}
 
-Topology read_own_xml(const XmlDocument& document, Problems& problems) {
+/// False if there is a graft, and it found no place.
+bool read_document(const XmlDocument& document, OwnFormatReader& reader, Problems& problems, Offset place = no_offset,
+                   const Builder* graft = nullptr) {
     const pugi::xml_node root = document.root();
     const pugi::xml_attribute version = root.attribute("version");
-    OwnFormatReader reader(version.value(), XmlDocument::offset_of(root, version), problems);
-    TreeReader tree{reader, problems, root.name() - root.offset_debug()};
+    TreeReader tree{reader, problems, root.name() - root.offset_debug(), graft, place};
     const pugi::xml_node machine = root.child("machine");
     if (!machine) {
         problems.fail(ErrorCode::bad_syntax, XmlDocument::offset_of(root), "<topofile> holds no <machine>");
     }
-    reader.builder().reserve(document.element_count());
+    reader.builder().reserve(document.element_count() + (graft != nullptr ? graft->size() : 0));
     reader.builder().set_machine_offset(XmlDocument::offset_of(machine));
     tree.read_object(machine, reader.builder().machine());
 
@@ -140,7 +151,28 @@ Topology read_own_xml(const XmlDocument& document, Problems& problems) {
             tree.read_object(other, reader.add_to_root(other.name(), XmlDocument::offset_of(other)));
         }
     }
+    return tree.graft == nullptr;
+}
+
+}  // namespace
+
+Topology read_own_xml(const XmlDocument& document, Problems& problems) {
+    OwnFormatReader reader = reader_for(document, problems);
+    read_document(document, reader, problems);
     return std::move(reader).finish();
+}
+
+std::optional<Topology> read_own_xml(const XmlDocument& document, Problems& problems, Offset place,
+                                     const Builder& graft) {
+    OwnFormatReader reader = reader_for(document, problems);
+    return read_document(document, reader, problems, place, &graft) ? std::optional(std::move(reader).finish())
+                                                                    : std::nullopt;
+}
+
+Builder draft_own_xml(const XmlDocument& document, Problems& problems) {
+    OwnFormatReader reader = reader_for(document, problems);
+    read_document(document, reader, problems);
+    return std::move(reader.builder());
 }
 
 std::string write_own_xml(const Topology& topology) {

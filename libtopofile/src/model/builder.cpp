@@ -182,6 +182,29 @@ Builder::Builder(const Topology& original) {
     }
 }
 
+bool Builder::adopt(const Builder& other) {
+    const detail::Draft& given = other.draft_;
+    if (!given.foreign.empty() || !given.rejected.empty() || !given.references.empty() ||
+        size() + other.size() > limits::objects) {
+        return false;
+    }
+    const std::uint32_t shift = size() - 1;
+    for (const detail::Node& node : std::span(given.nodes).subspan(1)) {
+        detail::Node& copy = draft_.nodes.emplace_back(node);
+        copy.parent += node.parent == 0 ? 0 : shift;
+        copy.at = no_offset;
+    }
+    return true;
+}
+
+const Topology& empty_topology() {
+    static const Topology nothing = [] {
+        Problems problems("");
+        return Builder().build(problems);
+    }();
+    return nothing;
+}
+
 Topology Builder::build(Problems& problems) && {
     for (detail::RejectedValue& rejected : draft_.rejected) {
         detail::Node& node = draft_.nodes[rejected.node];

@@ -78,6 +78,21 @@ std::pair<std::string_view, std::string_view> slot_and_bank(Object module) {
     return {module.get(attr::slot).value_or(""), module.get(attr::bank).value_or("")};
 }
 
+Census census_of_functions(const Topology& topology, std::string_view word) {
+    const Object machine = topology.machine();
+    if (topology.all(Kind::pci).empty() || lacks_topic(machine, "pci_rest")) {
+        return Census::partial;
+    }
+    const bool is_card = word == "gpu" || word == "nic" || word == "drive";
+    const bool all =
+        sees(machine, is_card ? Sight::all_cards : Sight::all_devices) && !is_unread(machine, "pci_others");
+    // What lists only some cards, as NCCL and nvidia-smi do, still lists the GPUs.
+    if (!all && (word != "gpu" || topology.gpus().empty())) {
+        return Census::partial;
+    }
+    return is_unread(machine, "pci_end") ? Census::open_ended : Census::whole;
+}
+
 }  // namespace
 
 Coverage::Coverage(const Topology& topology) : topology_(topology) {
@@ -270,6 +285,33 @@ bool Coverage::import_would_hold_node(Object node) const {
     const bool may_be_hidden = node.cpus().empty() && (kind ? kind == "gpu" : is_power(machine_of(node)));
     return !may_be_hidden ||
            std::ranges::any_of(topology_.all(Kind::numa), [](Object own) { return own.cpus().empty(); });
+}
+
+Census census_of(const Topology& topology, std::string_view word) {
+    const Object machine = topology.machine();
+    const std::span<const Object> listed = objects_called(topology, word).value_or(std::span<const Object>());
+    const auto kind = listed.empty() ? kind_named(word) : listed.front().kind();
+    if (word == "gpu" || word == "nic" || word == "drive" || (kind && kinds::pci_tree.contains(*kind))) {
+        return census_of_functions(topology, word);
+    }
+    if (!kind || spec_of(*kind).since > reader_version_of(machine)) {
+        return Census::partial;
+    }
+    for (const Object unread : topology.all(Kind::unread)) {
+        const Topic* const topic = topic_of(unread);
+        const bool restricts = unread.get(attr::topic) == "disallowed" && kinds::cpu_holders.contains(*kind);
+        if (*kind != Kind::machine && (restricts || (topic != nullptr && topic->hides.contains(*kind)))) {
+            return Census::partial;
+        }
+    }
+    // Every machine has the first of these; a container and a vendor's library decide whether the others show.
+    constexpr KindSet never_absent =
+        KindSet{Kind::package, Kind::cache, Kind::core, Kind::cpu, Kind::numa, Kind::dimm} |
+        KindSet{Kind::net, Kind::compute, Kind::link, Kind::device};
+    const bool looked = listed.empty() ? sees(machine, Sight::all_devices) && !never_absent.contains(*kind) &&
+                                             census_of_functions(topology, "pci") == Census::whole
+                                       : *kind == Kind::machine || sees(machine, Sight::processors);
+    return looked ? Census::whole : Census::partial;
 }
 
 }  // namespace topofile

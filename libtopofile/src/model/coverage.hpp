@@ -45,4 +45,16 @@ private:
     std::set<std::pair<std::string_view, std::string_view>> empty_slots_;
 };
 
+/// How far a topology's list of some sort of object can be trusted.
+enum class Census : std::uint8_t {
+    /// Its maker did not look, or not everywhere.
+    partial,
+    /// It is whole, unless the paste was cut off.
+    open_ended,
+    whole,
+};
+
+/// For a selector's word, such as `gpu` or `dimm`.
+[[nodiscard]] Census census_of(const Topology& topology, std::string_view word);
+
 }  // namespace topofile

@@ -196,6 +196,20 @@ std::string short_name(Object object) {
     return role_selector(object).value_or(object.selector());
 }
 
+std::string part_name(Object object) {
+    const bool by_os_name = object.kind() == Kind::pci && role_of(object) != Role::gpu && !object.get(attr::alias);
+    const std::vector<std::string> names = by_os_name ? os_names(object) : std::vector<std::string>();
+    const std::string name = names.empty() ? short_name(object) : names.front();
+    std::vector<std::string> place;
+    if (const std::string slot = location_of(object).slot; !slot.empty()) {
+        place.push_back("slot " + slot);
+    }
+    if (object.kind() == Kind::pci && name != object.selector()) {
+        place.push_back(object.get(attr::address)->to_string());
+    }
+    return place.empty() ? name : fmt::format("{} ({})", name, fmt::join(place, ", "));
+}
+
 std::vector<std::string> port_facts(Object nic) {
     std::vector<std::string> facts;
     for (const Object port : ports_of(nic)) {
@@ -208,6 +222,11 @@ std::vector<std::string> port_facts(Object nic) {
         }
     }
     return facts;
+}
+
+std::string chassis_serial_of(const Topology& topology) {
+    const Object machine = topology.machine();
+    return std::string(machine.get(attr::chassis_serial).value_or(machine.get(attr::serial).value_or("")));
 }
 
 PartLocation location_of(Object object) {

@@ -26,8 +26,14 @@ namespace topofile {
 /// The shortest selector that a person knows it by: the user's name, `gpu:2`, or else its own.
 [[nodiscard]] std::string short_name(Object object);
 
+/// A part in a few words, for a list in which space is short: `gpu:2 (slot 4, 0000:33:00.0)`, `mlx5_2/1 (slot 22)`.
+[[nodiscard]] std::string part_name(Object object);
+
 /// For each of a NIC's ports, its rate if it is up, and otherwise its state: `400 Gb/s`, `port 2 down`.
 [[nodiscard]] std::vector<std::string> port_facts(Object nic);
+
+/// The machine's `chassis_serial` or, where firmware gives none, its own `serial`. Empty if neither is known.
+[[nodiscard]] std::string chassis_serial_of(const Topology& topology);
 
 /// The card or module that an object is or belongs to. A function without a slot has that of the switch above it.
 [[nodiscard]] PartLocation location_of(Object object);

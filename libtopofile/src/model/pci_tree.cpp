@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 #include "model/store.hpp"
 
 namespace topofile {
@@ -66,6 +67,31 @@ std::optional<bool> redirects_peer_traffic(Object port) {
     const auto control = port.get(attr::acs_control);
     return control ? std::optional((*control & (request_redirect | completion_redirect | egress_control)) != 0)
                    : std::nullopt;
+}
+
+std::optional<bool> is_redirected(Object function) {
+    if (function.kind() != Kind::pci) {
+        return std::nullopt;
+    }
+    std::vector<Object> ports = faces_down(function) ? std::vector{function} : bridges_above(function);
+    if (ports.size() > 1) {
+        std::erase_if(ports, [](Object port) { return port_side(port) != PortSide::downstream; });
+    }
+    const auto shows_acs = [](Object each) { return sees(each, Sight::acs) && !lacks_topic(each, "pci_config"); };
+    bool known = !ports.empty() || (shows_acs(function) && !is_adrift(function));
+    for (const Object port : ports) {
+        const auto redirects = redirects_peer_traffic(port);
+        if (redirects == true) {
+            return true;
+        }
+        known = known && (redirects || shows_acs(port));
+    }
+    return known ? std::optional(false) : std::nullopt;
+}
+
+bool is_adrift(Object function) {
+    const auto holder = function.kind() == Kind::pci ? function.parent() : std::nullopt;
+    return holder && holder->kind() == Kind::host_bridge && is_invented(*holder) && is_unread(function, "pci_tree");
 }
 
 std::vector<Object> bridges_above(Object function) {

@@ -23,6 +23,11 @@ enum class PortSide : std::uint8_t { not_a_port, root, upstream, downstream };
 [[nodiscard]] std::optional<Object> outer_level_of(Object inner);
 /// True if ACS sends the port's peer-to-peer traffic up to the root complex; nullopt if unknown.
 [[nodiscard]] std::optional<bool> redirects_peer_traffic(Object port);
+/// That of a port; for any other function, whether a switch port above it does or, if there is none, its root port.
+/// A port without ACS does not, where the input would show it.
+[[nodiscard]] std::optional<bool> is_redirected(Object function);
+/// True for a function that a report lists without its place in the tree.
+[[nodiscard]] bool is_adrift(Object function);
 /// The bridges above a function, from its own port up to the root port.
 [[nodiscard]] std::vector<Object> bridges_above(Object function);
 

@@ -327,11 +327,8 @@ std::vector<std::string> notes_on_unseen(const GpuLinks& links, std::span<const 
         return clause + ", so only the way over PCIe is given";
     });
     const auto is_function = [](Object object) { return function_of(object).kind() == Kind::pci; };
-    const auto is_adrift = [&](Object object) {
-        const auto holder = is_function(object) ? function_of(object).parent() : std::nullopt;
-        return holder && holder->kind() == Kind::host_bridge && is_invented(*holder) && is_unread(object, "pci_tree");
-    };
-    if (std::ranges::count_if(objects, is_function) > 1 && std::ranges::any_of(objects, is_adrift)) {
+    const auto lacks_place = [](Object object) { return is_adrift(function_of(object)); };
+    if (std::ranges::count_if(objects, is_function) > 1 && std::ranges::any_of(objects, lacks_place)) {
         notes.emplace_back("the report does not show the PCI tree, so these may be nearer or farther than is given");
     }
     return notes;

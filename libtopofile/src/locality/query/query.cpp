@@ -56,25 +56,12 @@ std::string table_of_values(const Selection& selection, const std::vector<Proper
     for (const auto& item : selection.items()) {
         Row cells;
         for (const Property& property : properties) {
-            const Row texts =
-                mapped(property.values(item.object), [&](const Value& one) { return property.text(one); });
-            cells.push_back(texts.empty() ? "-" : fmt::format("{}", fmt::join(texts, ",")));
+            const std::vector<Value> values = property.values(item.object);
+            cells.push_back(values.empty() ? "-" : property.text(values));
         }
         out += fmt::format("{}\n", fmt::join(cells, "\t"));
     }
     return out;
-}
-
-void write_value(JsonWriter& json, const AttributeSpec& spec, const Value& value) {
-    if (spec.type == ValueType::number) {
-        json.value(std::get<std::uint64_t>(value));
-    } else if (spec.type == ValueType::real) {
-        json.value(std::get<double>(value));
-    } else if (spec.type == ValueType::flag) {
-        json.value(std::get<bool>(value));
-    } else {
-        json.value(format_value(spec, value));
-    }
 }
 
 void write_attributes(JsonWriter& json, Object object, const std::vector<Property>& properties) {
@@ -87,21 +74,8 @@ void write_attributes(JsonWriter& json, Object object, const std::vector<Propert
     }
     std::set<std::string_view> written;
     for (const Property& property : properties) {
-        if (!written.insert(property.spec().name).second) {
-            continue;
-        }
-        const std::vector<Value> values = property.values(object);
-        json.key(property.spec().name);
-        if (values.empty()) {
-            json.null();
-        } else if (values.size() == 1) {
-            write_value(json, property.spec(), values.front());
-        } else {
-            json.begin_array();
-            for (const Value& value : values) {
-                write_value(json, property.spec(), value);
-            }
-            json.end_array();
+        if (written.insert(property.spec().name).second) {
+            property.write(json.key(property.spec().name), property.values(object));
         }
     }
     json.end_object();
@@ -141,12 +115,7 @@ std::string numactl_options(const Topology& topology, const Selection& selection
 }  // namespace
 
 std::string abi2::query(const Topology& topology, std::span<const std::string> parts, const QueryOptions& options) {
-    std::vector<Property> properties;
-    for (const std::string& list : options.attributes) {
-        for (const std::string_view name : split(list, ',')) {
-            properties.emplace_back(name);
-        }
-    }
+    const std::vector<Property> properties = properties_named(options.attributes);
     const Selection selection = evaluate(topology, parts);
     switch (options.format) {
         case QueryFormat::table:

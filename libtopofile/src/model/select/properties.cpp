@@ -12,7 +12,9 @@
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/network.hpp"
+#include "model/pci_tree.hpp"
 #include "model/pcie_link.hpp"
+#include "model/sources.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
@@ -32,6 +34,11 @@ Found os_name_of(Object object) {
 Found node_of(Object object) {
     const std::vector<Object> nodes = home_nodes(object);
     return nodes.size() == 1 ? Found(*nodes.front().get(attr::id)) : Found();
+}
+
+Found redirection_of(Object object) {
+    const auto redirected = is_redirected(function_of(object));
+    return redirected ? Found(*redirected) : Found();
 }
 
 struct Derived {
@@ -57,6 +64,7 @@ constexpr auto derived = std::to_array<Derived>({
      .derive = [](Object object) { return Found(link_of(function_of(object)).width.trained); }},
     {.name = "cpus", .type = ValueType::set, .derive = [](Object object) { return Found(local_cpus_of(object)); }},
     {.name = "numa_node", .type = ValueType::number, .derive = node_of},
+    {.name = "acs_redirect", .type = ValueType::flag, .derive = redirection_of},
 });
 
 /// The longer ones first, so that `<=` is not read as `<`.
@@ -87,6 +95,18 @@ std::optional<double> read_number(const AttributeSpec& spec, std::string_view te
 }
 
 }  // namespace
+
+void write_value(JsonWriter& json, const AttributeSpec& spec, const Value& value) {
+    if (spec.type == ValueType::number) {
+        json.value(std::get<std::uint64_t>(value));
+    } else if (spec.type == ValueType::real) {
+        json.value(std::get<double>(value));
+    } else if (spec.type == ValueType::flag) {
+        json.value(std::get<bool>(value));
+    } else {
+        json.value(format_value(spec, value));
+    }
+}
 
 Property::Property(std::string_view name) {
     const std::string lower = to_lower(trim(name));
@@ -133,6 +153,34 @@ std::vector<Value> Property::values(Object object) const {
 
 std::string Property::text(const Value& value) const { return printable(format_value(spec_, value)); }
 
+std::string Property::text(const std::vector<Value>& values) const {
+    return fmt::to_string(fmt::join(mapped(values, [&](const Value& one) { return text(one); }), ","));
+}
+
+void Property::write(JsonWriter& json, const std::vector<Value>& values) const {
+    if (values.empty()) {
+        json.null();
+    } else if (values.size() == 1) {
+        write_value(json, spec_, values.front());
+    } else {
+        json.begin_array();
+        for (const Value& value : values) {
+            write_value(json, spec_, value);
+        }
+        json.end_array();
+    }
+}
+
+std::vector<Property> properties_named(const std::vector<std::string>& lists) {
+    std::vector<Property> properties;
+    for (const std::string& list : lists) {
+        for (const std::string_view name : split(list, ',')) {
+            properties.emplace_back(name);
+        }
+    }
+    return properties;
+}
+
 Condition::Condition(std::string_view text) : property_(name_in(text)) {
     text = trim(text);
     const std::size_t split_at = text.find_first_of(comparison_letters, 1);
@@ -171,6 +219,16 @@ Condition::Condition(std::string_view text) : property_(name_in(text)) {
     wanted_ = to_lower(typed ? property_.text(*typed) : rest);
 }
 
+Condition Condition::strict(std::string_view text) {
+    Condition condition(text);
+    const AttributeSpec& spec = condition.property_.spec();
+    if (condition.comparison_.ends_with('=') && !condition.number_ && !parse_value(spec, condition.wanted_)) {
+        throw Error(ErrorCode::bad_selector, fmt::format("{}: expected {}, found {}", spec.name, expectation(spec),
+                                                         in_quotes(condition.wanted_)));
+    }
+    return condition;
+}
+
 bool Condition::holds(Object object) const {
     const std::vector<Value> values = property_.values(object);
     if (comparison_.empty() || comparison_ == "!") {
@@ -178,6 +236,28 @@ bool Condition::holds(Object object) const {
     }
     const bool any = std::ranges::any_of(values, [&](const Value& value) { return accepts(value); });
     return comparison_ == "!=" ? !values.empty() && !any : any;
+}
+
+bool Condition::is_open(Object object) const {
+    if (!property_.values(object).empty()) {
+        return false;
+    }
+    const AttributeSpec& spec = property_.spec();
+    const bool records_gaps = sees(object, Sight::own_gaps);
+    if (spec.name == "rate") {
+        const std::vector<Object> ports = object.kind() == Kind::pci ? ports_of(object) : std::vector{object};
+        return ports.empty() || std::ranges::any_of(ports, [](Object port) { return is_up(port) != false; });
+    }
+    if (spec.name == "port_type") {
+        return !records_gaps || lacks_topic(object, "pci_config");
+    }
+    if (spec.cause == Cause::label || spec.name == "role") {
+        return false;
+    }
+    // A state such as `suspended` is written only where it holds.
+    const bool asks_presence = comparison_.empty() || comparison_ == "!";
+    const bool is_state = spec.type == ValueType::flag && spec.varies == Varies::by_moment;
+    return !asks_presence || !is_state || !records_gaps || spec.since > reader_version_of(object);
 }
 
 bool Condition::accepts(const Value& value) const {

@@ -4,9 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json_writer.hpp"
 #include "model/attributes.hpp"
 
 namespace topofile {
+
+/// Numbers and flags as such, and all else as a file spells it.
+void write_value(JsonWriter& json, const AttributeSpec& spec, const Value& value);
 
 /// What `--get` prints and a filter tests: an attribute of the file format, or a fact derived from those.
 class Property {
@@ -18,6 +22,10 @@ public:
     [[nodiscard]] std::vector<Value> values(Object object) const;
     /// A value as a file spells it.
     [[nodiscard]] std::string text(const Value& value) const;
+    /// Several, with commas between them.
+    [[nodiscard]] std::string text(const std::vector<Value>& values) const;
+    /// `null`, the one value, or an array.
+    void write(JsonWriter& json, const std::vector<Value>& values) const;
     [[nodiscard]] const AttributeSpec& spec() const { return spec_; }
 
 private:
@@ -25,13 +33,22 @@ private:
     std::optional<Value> (*derive_)(Object) = nullptr;
 };
 
+/// The properties in lists such as `slot,serial`. Throws Error if one is unknown.
+[[nodiscard]] std::vector<Property> properties_named(const std::vector<std::string>& lists);
+
 /// One test of a filter: `link_width<16`, `state=down`, `model~H100`, `alias` or `!alias`.
 class Condition {
 public:
     /// Throws Error if the property is unknown, or the value is not of its type.
     explicit Condition(std::string_view text);
+    /// Also throws for a value that no object could have, such as a misspelt choice.
+    [[nodiscard]] static Condition strict(std::string_view text);
 
     [[nodiscard]] bool holds(Object object) const;
+    /// True if `holds` says what it does only because the input does not give the value.
+    [[nodiscard]] bool is_open(Object object) const;
+    [[nodiscard]] const Property& property() const { return property_; }
+    [[nodiscard]] std::string_view name() const { return property_.spec().name; }
 
 private:
     [[nodiscard]] bool accepts(const Value& value) const;

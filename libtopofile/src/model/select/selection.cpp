@@ -8,8 +8,10 @@
 #include <topofile/query.hpp>
 
 #include "base/limits.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "model/affinity.hpp"
+#include "model/builder.hpp"
 #include "model/devices.hpp"
 #include "model/select/term.hpp"
 #include "model/selector.hpp"
@@ -44,10 +46,31 @@ std::string family_of(Object object) {
     return kinds::cpu_holders.contains(object.kind()) ? selector_word(object) : "device";
 }
 
+/// The OS puts a digit into nearly every name, so a word without one that is almost a family's is a slip.
+void refuse_misspelling(const Doubts::Absence& absence) {
+    const std::string term = to_lower(absence.term);
+    const std::string word = term.substr(0, term.find(':'));
+    const bool is_family = objects_called(empty_topology(), word).has_value();
+    if (PciAddress::parse(word == "pci" ? term.substr(term.find(':') + 1) : term) || word == "slot" ||
+        word == "host_bridge" || (!is_family && word.find_first_of("0123456789") != std::string::npos)) {
+        return;
+    }
+    std::vector<std::string_view> known = mapped(kind_table(), &KindSpec::name);
+    known.insert(known.begin(), {"gpu", "nic", "drive", "socket"});
+    const bool misspelt =
+        word == term ? !did_you_mean(word, known).empty() : !is_family || !parse_unsigned(term.substr(word.size() + 1));
+    if (misspelt) {
+        throw Error(ErrorCode::bad_selector, fmt::format("{} is no selector{}", in_quotes(absence.term),
+                                                         is_family ? "; write a number or an address after the colon"
+                                                                   : did_you_mean(word, known)));
+    }
+}
+
 /// Operators have one precedence and apply from left to right, as in hwloc-calc.
 class Evaluator {
 public:
-    Evaluator(const Topology& topology, std::span<const std::string> parts) : topology_(topology) {
+    Evaluator(const Topology& topology, std::span<const std::string> parts, Doubts* doubts = nullptr)
+        : topology_(topology), doubts_(doubts) {
         for (const std::string_view part : parts) {
             for (const std::string_view token : topology.find(part) ? std::vector{part} : cut(part, " \t\r\n()&|+~")) {
                 if (!trim(token).empty()) {
@@ -78,7 +101,7 @@ private:
             const Sign sign = sign_of(tokens_[next_]);
             if (sign == Sign::intersect || sign == Sign::subtract) {
                 ++next_;
-                result.clip(operand(depth), sign == Sign::intersect);
+                clip(result, sign == Sign::intersect, depth);
                 continue;
             }
             next_ += sign == Sign::unite ? 1 : 0;
@@ -90,6 +113,20 @@ private:
         return result;
     }
 
+    void clip(Selection& result, bool inside, std::size_t depth) {
+        const std::size_t absent = doubts_ != nullptr ? doubts_->absent.size() : 0;
+        const Selection other = operand(depth);
+        if (doubts_ != nullptr) {
+            doubt_locality(result.objects(), other.objects(), *doubts_);
+        }
+        if (doubts_ != nullptr && !inside) {
+            std::ranges::for_each(std::span(doubts_->absent).subspan(absent), refuse_misspelling);
+            doubts_->absent.resize(absent);
+            doubts_->may_hold_too_many = true;
+        }
+        result.clip(other, inside);
+    }
+
     Selection operand(std::size_t depth) {
         if (next_ == tokens_.size()) {
             fail("expected a selector, such as gpu:all or core:0-3, at the end");
@@ -98,7 +135,7 @@ private:
         Selection result;
         switch (sign_of(token)) {
             case Sign::term:
-                for (const Object object : resolve_term(topology_, token, picked_)) {
+                for (const Object object : resolve_term(topology_, token, picked_, doubts_)) {
                     result.add(object, local_cpus_of(object));
                 }
                 return result;
@@ -123,6 +160,7 @@ private:
     }
 
     const Topology& topology_;
+    Doubts* doubts_;
     std::vector<std::string_view> tokens_;
     std::size_t next_ = 0;
     bool picked_ = false;
@@ -178,6 +216,8 @@ void Selection::clip(const Selection& other, bool inside) {
     *this = std::move(kept);
 }
 
+std::vector<Object> Selection::objects() const { return mapped(items_, &Item::object); }
+
 CpuSet Selection::cpus() const {
     CpuSet all;
     for (const Item& item : items_) {
@@ -194,15 +234,22 @@ Selection evaluate(const Topology& topology, std::string_view expression) {
     return evaluate(topology, std::array{std::string(expression)});
 }
 
+Selection evaluate(const Topology& topology, std::string_view expression, Doubts& doubts) {
+    const std::array parts{std::string(expression)};
+    Selection selection = Evaluator(topology, parts, &doubts).run();
+    std::ranges::for_each(doubts.absent, refuse_misspelling);
+    return selection;
+}
+
+void vet_expression(std::string_view expression) {
+    Doubts doubts;
+    std::ignore = evaluate(empty_topology(), expression, doubts);
+}
+
 bool is_keyword(std::string_view text) { return sign_of(text) != Sign::term; }
 
 std::vector<Object> select(const Topology& topology, std::string_view expression) {
-    const Selection selection = evaluate(topology, expression);
-    std::vector<Object> objects;
-    for (const auto& item : selection.items()) {
-        objects.push_back(item.object);
-    }
-    return objects;
+    return evaluate(topology, expression).objects();
 }
 
 Object select_one(const Topology& topology, std::string_view expression) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/attributes.hpp"
+#include "model/select/doubts.hpp"
 
 namespace topofile {
 
@@ -23,6 +24,7 @@ public:
     void clip(const Selection& other, bool inside);
 
     [[nodiscard]] const std::vector<Item>& items() const { return items_; }
+    [[nodiscard]] std::vector<Object> objects() const;
     [[nodiscard]] CpuSet cpus() const;
 
     /// The expression picks objects by number or name, as `gpu:0-3` does, and not only by what they are.
@@ -40,6 +42,11 @@ private:
 /// Evaluates the parts as one expression. A part that is a name is taken whole.
 [[nodiscard]] Selection evaluate(const Topology& topology, std::span<const std::string> parts);
 [[nodiscard]] Selection evaluate(const Topology& topology, std::string_view expression);
+/// The same, but a term that names nothing is only noted. Throws Error for what is wrong on any machine: bad syntax,
+/// an unknown attribute, or a misspelt word such as `gpus`.
+[[nodiscard]] Selection evaluate(const Topology& topology, std::string_view expression, Doubts& doubts);
+/// Throws what that would.
+void vet_expression(std::string_view expression);
 
 /// True for a word that an expression gives a meaning, such as `and`.
 [[nodiscard]] bool is_keyword(std::string_view text);

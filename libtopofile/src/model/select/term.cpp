@@ -45,14 +45,14 @@ struct Step {
     std::vector<Condition> conditions;
 };
 
-Step parse_step(const Topology& topology, std::string_view text) {
+Step parse_step(const Topology& topology, std::string_view text, bool strict) {
     Step step{.head = text};
     const std::size_t quoted = text.starts_with('"') ? text.find('"', 1) : 0;
     if (const std::size_t open = text.find('[', quoted); open != std::string_view::npos && text.ends_with(']')) {
         step.head = text.substr(0, open);
         for (const std::string_view piece : cut(text.substr(open + 1, text.size() - open - 2), ",")) {
             if (piece != ",") {
-                step.conditions.emplace_back(piece);
+                step.conditions.push_back(strict ? Condition::strict(piece) : Condition(piece));
             }
         }
     }
@@ -77,19 +77,51 @@ Step parse_step(const Topology& topology, std::string_view text) {
     return step;
 }
 
-void apply_filter(const Step& step, Objects& objects) {
+void apply_filter(const Step& step, Objects& objects, Doubts* doubts) {
     std::erase_if(objects, [&](Object object) {
-        return !std::ranges::all_of(step.conditions, [&](const Condition& test) { return test.holds(object); });
+        const Condition* open = nullptr;
+        for (const Condition& test : step.conditions) {
+            if (test.holds(object)) {
+                if (doubts != nullptr && test.is_open(object)) {
+                    doubts->undecided.push_back({object, std::string(test.name())});
+                    doubts->may_hold_too_many = true;
+                }
+            } else if (doubts == nullptr) {
+                return true;
+            } else if (test.is_open(object)) {
+                open = &test;
+            } else {
+                doubts->rejected.push_back({object, std::string(test.name())});
+                return true;
+            }
+        }
+        if (open != nullptr) {
+            doubts->undecided.push_back({object, std::string(open->name())});
+        }
+        return open != nullptr;
     });
 }
 
+/// What a name stands for. With `doubts`, it is no error if that is nothing.
+Objects look_up(const Topology& topology, std::string_view name, Doubts* doubts) {
+    try {
+        return {topology.at(name)};
+    } catch (const Error& error) {
+        if (doubts == nullptr) {
+            throw;
+        }
+        doubts->absent.push_back({.term = std::string(name), .message = error.message()});
+        return {};
+    }
+}
+
 /// The first step of a chain, whose numbers are those of plain selectors.
-Objects resolve_first(const Topology& topology, const Step& step) {
+Objects resolve_first(const Topology& topology, const Step& step, Doubts* doubts) {
     if (const auto named = topology.find(step.head)) {
         return {*named};
     }
     if (!step.family) {
-        return {topology.at(step.head)};
+        return look_up(topology, step.head, doubts);
     }
     const std::span<const Object> family = *step.family;
     if (step.spans.empty()) {
@@ -108,8 +140,9 @@ Objects resolve_first(const Topology& topology, const Step& step) {
         const bool ends_offline =
             from != to && from->kind() == Kind::cpu && !offline.empty() && span.last <= offline.last();
         if (from == to || (span.last != open_end && span.last > number_of(family.back()) && !ends_offline)) {
-            // This throws the model's message, which says what exists.
-            found.push_back(topology.at(fmt::format("{}:{}", step.word, from == to ? span.first : span.last)));
+            // The model's message says what exists.
+            const std::string beyond = fmt::format("{}:{}", step.word, from == to ? span.first : span.last);
+            std::ranges::copy(look_up(topology, beyond, doubts), std::back_inserter(found));
         }
         found.insert(found.end(), from, to);
     }
@@ -189,7 +222,7 @@ private:
 };
 
 /// A later step, whose numbers are positions inside each object of the step before.
-Objects resolve_nested(const Objects& outers, const Step& step, std::string_view chain) {
+Objects resolve_nested(const Objects& outers, const Step& step, std::string_view chain, Doubts* doubts) {
     const Nesting nesting(*step.family);
     Objects found;
     std::vector<bool> seen;
@@ -210,10 +243,14 @@ Objects resolve_nested(const Objects& outers, const Step& step, std::string_view
     }
     for (const Span span : step.spans) {
         if (!outers.empty() && (span.last == open_end ? span.first : span.last) >= most) {
-            refuse_term(chain, most == 0
-                                   ? fmt::format("there is no {} there", step.word)
-                                   : fmt::format("after a dot, numbers are positions, and those of {} go from 0 to {}",
-                                                 step.word, most - 1));
+            const std::string why =
+                most == 0 ? fmt::format("there is no {} there", step.word)
+                          : fmt::format("after a dot, numbers are positions, and those of {} go from 0 to {}",
+                                        step.word, most - 1);
+            if (doubts == nullptr) {
+                refuse_term(chain, why);
+            }
+            doubts->absent.push_back({.term = step.word + ":0", .message = in_quotes(chain) + ": " + why});
         }
     }
     return found;
@@ -226,13 +263,13 @@ bool picks_out(const Step& step) {
     return !step.family || (!step.spans.empty() && !of_places);
 }
 
-Objects resolve_chain(const Topology& topology, std::string_view chain, bool& picked) {
+Objects resolve_chain(const Topology& topology, std::string_view chain, bool& picked, Doubts* doubts) {
     // Addresses and names hold dots too, so steps are taken off the end until what is left names something.
     std::vector<Step> nested;
     std::string_view first = chain;
     const std::vector<std::string_view> pieces = cut(chain, ".");
     for (std::size_t end = pieces.size(); end > 2 && pieces[end - 2] == "." && !topology.find(first); end -= 2) {
-        Step step = parse_step(topology, pieces[end - 1]);
+        Step step = parse_step(topology, pieces[end - 1], doubts != nullptr);
         if (!step.family) {
             break;
         }
@@ -242,14 +279,22 @@ Objects resolve_chain(const Topology& topology, std::string_view chain, bool& pi
         nested.push_back(std::move(step));
         first.remove_suffix(pieces[end - 1].size() + 1);
     }
-    const Step start = topology.find(first) ? Step{.head = first} : parse_step(topology, first);
-    Objects found = resolve_first(topology, start);
-    apply_filter(start, found);
+    const Step start = topology.find(first) ? Step{.head = first} : parse_step(topology, first, doubts != nullptr);
+    Objects found = resolve_first(topology, start, doubts);
+    apply_filter(start, found, doubts);
+    if (doubts != nullptr && start.family) {
+        doubts->words.push_back(start.word);
+    }
     picked = picked || picks_out(start) || std::ranges::any_of(nested, picks_out);
     std::ranges::reverse(nested);
     for (const Step& step : nested) {
-        found = resolve_nested(found, step, chain);
-        apply_filter(step, found);
+        Objects inner = resolve_nested(found, step, chain, doubts);
+        if (doubts != nullptr) {
+            doubts->words.push_back(step.word);
+            doubt_locality(found, inner, *doubts);
+        }
+        apply_filter(step, inner, doubts);
+        found = std::move(inner);
     }
     return found;
 }
@@ -285,7 +330,21 @@ std::vector<std::string_view> cut(std::string_view text, std::string_view separa
     return pieces;
 }
 
-Objects resolve_term(const Topology& topology, std::string_view term, bool& picked) {
+void doubt_locality(std::span<const Object> one, std::span<const Object> other, Doubts& doubts) {
+    const auto is_part = [](Object each) {
+        return kinds::cpu_holders.contains(each.kind()) && each.cpus() != machine_of(each).cpus();
+    };
+    for (const auto& [places, devices] : {std::pair(one, other), std::pair(other, one)}) {
+        for (const Object device : std::ranges::any_of(places, is_part) ? devices : std::span<const Object>()) {
+            if (!kinds::cpu_holders.contains(device.kind()) && near_cpus(device) == machine_of(device).cpus()) {
+                doubts.undecided.push_back({device, "numa_node"});
+                doubts.may_hold_too_many = true;
+            }
+        }
+    }
+}
+
+Objects resolve_term(const Topology& topology, std::string_view term, bool& picked, Doubts* doubts) {
     if (const auto named = topology.find(term)) {
         picked = true;
         return {*named};
@@ -303,7 +362,7 @@ Objects resolve_term(const Topology& topology, std::string_view term, bool& pick
     }
     Objects found;
     for (const std::string& chain : chains) {
-        const Objects more = resolve_chain(topology, chain, picked);
+        const Objects more = resolve_chain(topology, chain, picked, doubts);
         found.insert(found.end(), more.begin(), more.end());
     }
     return found;

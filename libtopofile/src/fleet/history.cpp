@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <cstring>
+#include <fmt/format.h>
+#include <mutex>
+#include <topofile/history.hpp>
+
+#include "base/lists.hpp"
+#include "base/text.hpp"
+#include "diff/change_report.hpp"
+#include "fleet/host_names.hpp"
+#include "fleet/swaps.hpp"
+#include "model/network.hpp"
+
+namespace topofile {
+namespace {
+
+const std::string& when_of(const HistoryStep& step) { return step.captured.empty() ? step.file : step.captured; }
+
+/// Positive for a gain, negative for a loss, and 0 where the values have no order.
+int direction_of(const Change& change) {
+    if (change.kind == ChangeKind::added || change.kind == ChangeKind::removed) {
+        return change.kind == ChangeKind::added ? 1 : -1;
+    }
+    if (change.attribute == "state") {
+        return means_up(change.new_value.value_or("")) ? 1 : -1;
+    }
+    const auto from = parse_real(change.old_value.value_or(""));
+    const auto to = parse_real(change.new_value.value_or(""));
+    return !from || !to ? 0 : *to > *from ? 1 : -1;
+}
+
+bool undoes(const Change& later, const Change& fault, const MemoryTolerance& tolerance) {
+    if (fault.kind == ChangeKind::removed) {
+        const bool same_slot = !fault.location.slot.empty() && later.location.slot == fault.location.slot;
+        return later.kind == ChangeKind::added && later.attribute == fault.attribute &&
+               (later.object == fault.object || same_slot);
+    }
+    if (later.kind != fault.kind || later.object != fault.new_object || later.attribute != fault.attribute ||
+        direction_of(later) < 0 || !fault.old_value || !later.new_value) {
+        return false;
+    }
+    const auto was = parse_unsigned(*fault.old_value);
+    const auto now = parse_unsigned(*later.new_value);
+    return later.new_value == fault.old_value ||
+           (fault.attribute == "memory" && was && now && tolerance.allows(*was, *now));
+}
+
+/// The diff takes a card that is back for as grave as one that is gone. Here it is good news, and each end says when
+/// the other was.
+void mark_cleared(std::vector<HistoryStep>& steps, const MemoryTolerance& tolerance) {
+    std::vector<std::pair<const HistoryStep*, Change*>> open;
+    for (HistoryStep& step : steps) {
+        for (Change& change : step.changes) {
+            const auto fault = std::find_if(open.rbegin(), open.rend(), [&](const auto& each) {
+                return each.first != &step && undoes(change, *each.second, tolerance);
+            });
+            if (fault != open.rend()) {
+                fault->second->message += "; cleared by " + when_of(step);
+                change.message += "; clears the change of " + when_of(*fault->first);
+                change.severity = Severity::info;
+                open.erase(std::next(fault).base());
+            } else if (change.severity > Severity::info && direction_of(change) <= 0) {
+                open.emplace_back(&step, &change);
+            }
+        }
+    }
+    for (HistoryStep& step : steps) {
+        std::ranges::stable_sort(step.changes, std::greater(), &Change::severity);
+    }
+}
+
+/// What is known of the machine after a capture: that capture, and what it could not read from the ones before.
+Topology known_after(const Topology& before, const Topology& now) {
+    try {
+        return now.all(Kind::unread).empty() ? now : accept_changes(before, now);
+    } catch (const Error&) {
+        return now;
+    }
+}
+
+std::string history_summary(const History& history) {
+    std::vector<Change> all;
+    for (const HistoryStep& step : history.steps) {
+        all.insert(all.end(), step.changes.begin(), step.changes.end());
+    }
+    return fmt::format("{}: {}{}", count_of(history.steps.size(), "capture"),
+                       all.empty() ? "no changes" : fmt::to_string(fmt::join(severity_counts(all), ", ")),
+                       history.unreadable.empty() ? "" : fmt::format("; {} unreadable", history.unreadable.size()));
+}
+
+std::string history_json(const History& history) {
+    JsonWriter json;
+    json.begin_object().key("steps").begin_array();
+    for (std::size_t index = 1; index < history.steps.size(); ++index) {
+        const HistoryStep& step = history.steps[index];
+        json.begin_object().field("file", step.file).field("captured", unless_empty(step.captured));
+        json.key("changes").begin_array();
+        for (const Change& change : step.changes) {
+            write_change(json.begin_object(), change).end_object();
+        }
+        json.end_array().end_object();
+    }
+    fleet::write_unreadable(json.end_array(), history.unreadable).field("summary", history_summary(history));
+    return json.end_object().finish();
+}
+
+}  // namespace
+
+History abi2::read_history(const std::vector<std::string>& paths, const FleetOptions& options) {
+    fleet::check_rules(options.rules);
+    std::mutex mutex;
+    std::vector<std::string> times;
+    fleet::Workers workers(options.threads);
+    fleet::NodeList all(paths, {.progress = options.progress}, workers, [&](const Topology& topology) {
+        const std::lock_guard lock(mutex);
+        times.emplace_back(topology.machine().get(attr::captured).value_or(""));
+        return times.size() - 1;
+    });
+    fleet::Nodes captures = mapped(all.nodes, [](const fleet::Node& node) { return &node; });
+    const bool all_timed = std::ranges::none_of(times, &std::string::empty);
+    std::ranges::stable_sort(captures, [&](const fleet::Node* one, const fleet::Node* other) {
+        return all_timed && times[one->ticket] != times[other->ticket]
+                   ? times[one->ticket] < times[other->ticket]
+                   : strverscmp(one->file.path.c_str(), other->file.path.c_str()) < 0;
+    });
+    all.keep_at_hand(captures);
+
+    History history;
+    std::optional<Topology> known;
+    for (const fleet::Node* capture : captures) {
+        const Topology now = all.open(*capture);
+        history.steps.push_back(
+            {.file = fleet::file_name(capture->file),
+             .captured = times[capture->ticket],
+             .changes = known ? fleet::changes_with_swaps(*known, now, options.rules) : std::vector<Change>()});
+        known = known ? known_after(*known, now) : now;
+        if (options.diff_progress) {
+            options.diff_progress(history.steps.size(), captures.size());
+        }
+    }
+    mark_cleared(history.steps, options.rules.memory_tolerance);
+    history.unreadable = mapped(all.failures, [](const fleet::Failure& failure) {
+        return UnreadableFile{.node = {.file = fleet::file_name(failure.file)}, .message = failure.message};
+    });
+    return history;
+}
+
+std::string abi2::format_report(const History& history, const ReportOptions& options) {
+    if (options.format == ReportFormat::json) {
+        return history_json(history);
+    }
+    std::string out;
+    for (const HistoryStep& step : history.steps) {
+        const std::string title = printable(step.captured.empty() ? step.file : step.captured + "  " + step.file);
+        if (step.changes.empty()) {
+            out += fmt::format("{}: {}\n", title, out.empty() ? "the first capture" : "no changes");
+        } else {
+            out += fmt::format("{}{}\n", out.ends_with("\n\n") ? "" : "\n", heading(title, options)) +
+                   format_table({.rows = mapped(step.changes, row_of)}, {.color = options.color});
+        }
+    }
+    for (const UnreadableFile& file : history.unreadable) {
+        out += "unreadable: " + printable(file.message) + '\n';
+    }
+    return out + history_summary(history) + '\n';
+}
+
+}  // namespace topofile

@@ -1,0 +1,107 @@
+#include "fleet/swaps.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+#include <set>
+
+#include "base/lists.hpp"
+#include "base/text.hpp"
+#include "model/describe.hpp"
+#include "model/devices.hpp"
+#include "model/judges.hpp"
+#include "model/pci_tree.hpp"
+#include "model/select/selection.hpp"
+#include "model/slots.hpp"
+
+namespace topofile::fleet {
+namespace {
+
+/// What stays with a part for life, the surest first. Software sets a MAC address, and a partition's UUID.
+constexpr std::array marks_of_parts{attr::serial, attr::uuid, attr::guid};
+constexpr std::array marks_of_machines{attr::host_name, attr::chassis_serial, attr::serial, attr::board_serial};
+
+Change swap_of(Object before, Object after, Key<std::string> mark, std::string_view what) {
+    const Object part = before.kind() == Kind::block ? before : function_of(before);
+    const std::string_view name = spec_of(mark.id).name;
+    Change change{.severity = Severity::info,
+                  .object = lasting_selector(part),
+                  .new_object = lasting_selector(part == before ? after : function_of(after)),
+                  .attribute = std::string(name),
+                  .old_value = std::string(*before.get(mark)),
+                  .new_value = std::string(*after.get(mark)),
+                  .location = location_of(after)};
+    change.brief = fmt::format("{}: {} {} -> {}", what, name, *change.old_value, *change.new_value);
+    change.message = (part.parent() ? describe(part) + ": " : "") + change.brief;
+    return change;
+}
+
+/// The objects whose changes the user does not want to see, by index.
+std::vector<bool> ignored_in(const Topology& topology, const DiffOptions& rules) {
+    std::vector<bool> ignored(topology.objects().size());
+    for (const std::string& selector : rules.ignore) {
+        Doubts doubts;
+        for (const Object object : evaluate(topology, selector, doubts).objects()) {
+            const Object top = card_called(object);
+            std::fill_n(ignored.begin() + top.index(), top.descendants().size() + 1, true);
+        }
+    }
+    return ignored;
+}
+
+void add_swapped_parts(const Topology& before, const Diff& found, const DiffOptions& rules,
+                       std::vector<Change>& changes) {
+    const std::vector<bool> ignored = ignored_in(before, rules);
+    // A card has several functions and devices, and a drive says its serial number twice.
+    std::set<PciAddress> cards;
+    std::set<std::pair<std::string_view, std::string_view>> told;
+    for (const Key<std::string> mark : marks_of_parts) {
+        for (const Object object : before.objects().subspan(1)) {
+            const std::optional<Object> partner = found.partners[object.index()];
+            const Object function = function_of(object);
+            if (!partner || !differ_in(mark.id, object, *partner) || ignored[object.index()] ||
+                KindSet{Kind::compute, Kind::cxl_region}.contains(object.kind()) || is_virtual_function(function) ||
+                is_remote_disk(object) || !same_source(object, *partner)) {
+                continue;
+            }
+            const bool is_card = function.kind() == Kind::pci && object.kind() != Kind::block;
+            if (told.emplace(*object.get(mark), *partner->get(mark)).second &&
+                (!is_card || cards.insert(card_of(function)).second)) {
+                changes.push_back(swap_of(object, *partner, mark, "replaced"));
+            }
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<Change> changes_with_swaps(const Topology& before, const Topology& after, const DiffOptions& rules) {
+    const Diff found = diff(before, after, rules);
+    std::vector<Change> changes = found.changes;
+    for (Change& change : changes) {
+        const auto lost = change.kind == ChangeKind::removed ? before.find(change.object) : std::nullopt;
+        // The diff cannot know that both files are of one machine where they do not say so.
+        change.location.serial =
+            lost && change.location.serial.empty() ? location_of(*lost).serial : change.location.serial;
+        if ((lost || change.kind == ChangeKind::added) && !change.location.serial.empty()) {
+            change.message += "; serial " + change.location.serial;
+        }
+    }
+    const auto differs = [&](Key<std::string> mark) { return differ_in(mark.id, before.machine(), after.machine()); };
+    if (differs(attr::host_name) && std::ranges::count_if(marks_of_machines, differs) > 1) {
+        Change other = swap_of(before.machine(), after.machine(), attr::host_name, "this is another machine");
+        other.severity = Severity::warning;
+        changes.push_back(std::move(other));
+        return changes;
+    }
+    for (const Key<std::string> mark : marks_of_machines) {
+        if (differs(mark)) {
+            const bool renamed = mark.id == attr::host_name.id;
+            changes.push_back(swap_of(before.machine(), after.machine(), mark, renamed ? "renamed" : "replaced"));
+        }
+    }
+    add_swapped_parts(before, found, rules, changes);
+    return changes;
+}
+
+}  // namespace topofile::fleet

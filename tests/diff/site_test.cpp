@@ -1,0 +1,219 @@
+// A fleet by its faults, and one machine over time.
+#include <gmock/gmock.h>
+#include <topofile/history.hpp>
+#include <topofile/inventory.hpp>
+#include <topofile/io.hpp>
+
+#include "base/text.hpp"
+#include "format/sibling_reader.hpp"
+#include "support/h100_node.hpp"
+#include "support/support.hpp"
+
+namespace topofile::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::SizeIs;
+using testing::StartsWith;
+
+const Tweaks a100_role{{"GPU-BAY", "pci_device", "0x20b2", true}, {"GPU-BAY", "model", "NVIDIA A100", true}};
+const Tweaks cpu_role{{"GPU-BAY", "", "", true}};
+const Tweak narrow_gpu{"GPU-BAY02", "link_width", "8"};
+const Tweak down_port{"<port ", "state", "down"};
+
+class Site : public testing::Test {
+protected:
+    void add(const std::string& host, Tweaks tweaks = {}) const {
+        tweaks.push_back({"<machine", "host_name", host});
+        folder.write(host + ".xml", h100_text(tweaks));
+    }
+
+    [[nodiscard]] Fleet run(const FleetOptions& options = {}) const { return group_fleet({folder.path()}, options); }
+
+    /// Up to the first empty line.
+    static std::vector<std::string> lines_of(const Fleet& fleet, ReportFormat format = ReportFormat::text) {
+        const std::string text = format_report(fleet, {.format = format, .by_change = true});
+        const auto lines = split(trim(std::string_view(text).substr(0, text.find("\n\n"))), '\n');
+        return {lines.begin(), lines.end()};
+    }
+
+    TempDir folder;
+};
+
+TEST_F(Site, ByChangeNamesEachFaultWithExactlyItsHostsDuringThreeRollOuts) {
+    struct Fault {
+        Tweaks tweaks;
+        std::vector<std::string> hosts;
+        std::string words;
+        std::string list;
+    };
+    const std::vector<Fault> faults{
+        {{down_port}, {"a010", "c200", "c299", "h070", "h150"}, "mlx5_0/1 state", "a010,c[200,299],h[070,150]"},
+        {{narrow_gpu}, {"h070", "h101", "h170"}, "GPU-BAY02", "h[070,101,170]"},
+        {{{"GPU-BAY05", "link_width", "8"}}, {"h101", "h102"}, "GPU-BAY05", "h[101-102]"},
+        {{{"GPU-BAY06"}}, {"a011", "a058"}, "GPU-BAY06", "a[011,058]"},
+        {{{"NIC-BAY00"}}, {"h071", "h161"}, "NIC-BAY00, 0000:14:00.0): missing", "h[071,161]"},
+        {{{"NIC-BAY04", "link_speed", "8"}}, {"c210", "c280"}, "NIC-BAY04", "c[210,280]"},
+        {{{"DRIVE-BAY07"}}, {"a001", "c300"}, "DRIVE-BAY07", "a001,c300"},
+        {{{"address=\"0000:42:00.0", "acs_control", "0x001d"}}, {"h062", "h175"}, "ACS", "h[062,175]"},
+        {{{"CPU0_DIMM_H1"}, {"<numa id=\"1\"", "memory", "337120000000"}}, {"c201", "c290"}, "DIMM_H1", "c[201,290]"},
+        {{{"\"mlx5_3\"", "firmware", "20.1"}}, {"c222", "c291"}, "-> 20.1", "c[222,291]"},
+    };
+    for (unsigned number = 1; number <= 300; ++number) {
+        const std::string host = fmt::format("{}{:03}", number <= 60 ? 'a' : number <= 180 ? 'h' : 'c', number);
+        Tweaks tweaks = number <= 60 ? a100_role : number <= 180 ? Tweaks() : cpu_role;
+        if ((number > 40 && number <= 60) || (number > 140 && number <= 180) || number > 270) {
+            tweaks.push_back({"<machine", "bios_version", "1.5.0"});
+        }
+        if (number > 155 && number <= 180) {
+            tweaks.push_back({"<rdma", "firmware", "28.40.1000", true});
+        }
+        if (number > 285 || (number > 100 && number <= 110)) {
+            tweaks.push_back({"<machine", "kernel_release", "6.14.0"});
+        }
+        for (const Fault& fault : faults) {
+            if (std::ranges::count(fault.hosts, host) > 0) {
+                tweaks.insert(tweaks.end(), fault.tweaks.begin(), fault.tweaks.end());
+            }
+        }
+        // This much jitter changes the rounded figure.
+        if (host == "c290") {
+            tweaks.push_back({"<numa id=\"1\"", "memory", "336300000000"});
+        }
+        add(host, tweaks);
+    }
+    const FleetOptions with_roles{.goldens = {{.name = "a", .topology = h100_node(a100_role), .hosts = "a[001-060]"},
+                                              {.name = "h", .topology = h100_node(), .hosts = "h[061-180]"},
+                                              {.name = "c", .topology = h100_node(cpu_role)}}};
+    for (const FleetOptions& options : {FleetOptions(), with_roles}) {
+        const std::vector<std::string> lines = lines_of(run(options));
+        EXPECT_THAT(lines, SizeIs(faults.size() + 3));
+        for (const Fault& fault : faults) {
+            EXPECT_THAT(lines, Contains(AllOf(HasSubstr(fault.words), EndsWith("  " + fault.list))));
+        }
+        EXPECT_THAT(lines, Contains(AllOf(HasSubstr("1.5.0"), EndsWith("  a[041-060],c[271-300],h[141-180]"))));
+        EXPECT_THAT(lines, Contains(AllOf(HasSubstr("and 7 more: firmware"), EndsWith("  h[156-180]"))));
+        EXPECT_THAT(lines, Contains(AllOf(HasSubstr("6.14.0"), EndsWith("  c[286-300],h[101-110]"))));
+        EXPECT_TRUE(std::ranges::is_partitioned(lines, [](const auto& line) { return line.starts_with("error"); }));
+    }
+}
+
+TEST_F(Site, ANodeWithAnotherRolesHardwareIsOdd) {
+    add("a1", a100_role);
+    add("a2");
+    add("other");
+    FleetOptions options{.goldens = {{.name = "a.xml", .topology = h100_node(a100_role)},
+                                     {.name = "h.xml", .topology = h100_node()}}};
+    EXPECT_EQ(run(options).odd_hosts(), "");
+    options.goldens[0].hosts = "A[1-2]";
+    EXPECT_THAT(lines_of(run(options)), ElementsAre("error  machine: has the hardware of h.xml, not of a.xml  a2"));
+}
+
+TEST_F(Site, AFaultThatAllNodesShareCountsOnceTheyAreJudged) {
+    add("n1", {narrow_gpu});
+    add("n2", {narrow_gpu});
+    EXPECT_FALSE(run().fails());
+    const Fleet checked = run({.check = true});
+    EXPECT_EQ(checked.odd_hosts(Severity::error), "n[1-2]");
+    EXPECT_THAT(lines_of(checked), ElementsAre(AllOf(HasSubstr("slot GPU-BAY02"), EndsWith("[link-width]  n[1-2]"))));
+    EXPECT_THAT(format_report(checked, {}), HasSubstr("0 fine, 2 with errors"));
+
+    const Fleet held = run({.checks = {.specs = {Spec::parse("[[expect]]\nselect='gpu'\ncount=4", "s")}}});
+    EXPECT_THAT(lines_of(held), ElementsAre("error  machine: found 8 of gpu, wanted 4 [spec]  n[1-2]"));
+
+    const Fleet waived =
+        run({.check = true, .checks = {.waive = {"link-width=machine[host_name=n1].gpu:2", "port-down=nic"}}});
+    EXPECT_EQ(waived.odd_hosts(), "n2");
+    EXPECT_THAT(waived.exemptions.unused_waivers, ElementsAre("port-down=nic"));
+}
+
+TEST_F(Site, EachHostThatFailsGetsAReasonAndEachHostASeries) {
+    add("n1");
+    add("n2");
+    add("n3", {narrow_gpu});
+    const Fleet fleet = run({.expect = {"n[1-4]"}});
+    EXPECT_THAT(lines_of(fleet, ReportFormat::reason),
+                ElementsAre(AllOf(StartsWith("n3\t"), HasSubstr("slot GPU-BAY02")), "n4\tmachine sent no file"));
+    EXPECT_THAT(lines_of(fleet, ReportFormat::prometheus),
+                testing::IsSupersetOf({R"(topofile_fleet_host_ok{host="n1"} 1)", R"(topofile_fleet_host_ok{host="n4"} 0)",
+                                       R"(topofile_fleet_finding{host="n3",rule="link_width",severity="error",)"
+                                       R"(object="pci:0000:33:00.0",slot="GPU-BAY02"} 1)"}));
+}
+
+TEST_F(Site, TheSummaryNamesWhatAnOlderGoldenFileNeverLookedFor) {
+    add("n1", {{"GPU-BAY", "mig", "false", true}});
+    const Fleet fleet = run({.goldens = {{.topology = h100_node({{"<machine", "reader_version"}})}}});
+    EXPECT_THAT(format_report(fleet, {}), HasSubstr("did not look for mig"));
+}
+
+TEST_F(Site, AnInventoryHasALineForEachObject) {
+    add("n10", {{"GPU-BAY01", "serial", "=1,2"}});
+    add("n9");
+    add("plain", cpu_role);
+    InventoryOptions options{.select = "gpu:1", .attributes = {"slot,serial"}};
+    EXPECT_EQ(take_inventory({folder.path()}, options).report,
+              "n9\tpci:0000:23:00.0\tGPU-BAY01\t-\nn10\tpci:0000:23:00.0\tGPU-BAY01\t=1,2\n");
+    options.format = InventoryFormat::csv;
+    EXPECT_THAT(take_inventory({folder.path()}, options).report,
+                AllOf(StartsWith("host,object,slot,serial"), HasSubstr("GPU-BAY01,\"'=1,2\"")));
+}
+
+/// `severity message` for each change, after its file.
+std::vector<std::string> told_by(const History& history) {
+    std::vector<std::string> lines;
+    for (const HistoryStep& step : history.steps) {
+        for (const Change& change : step.changes) {
+            lines.push_back(fmt::format("{} {} {}", step.file, to_string(change.severity), change.message));
+        }
+    }
+    return lines;
+}
+
+TEST_F(Site, TheLogShowsSwappedPartsAndFaultsThatCleared) {
+    const Tweak new_module{"CPU0_DIMM_B1", "serial", "NEW1"};
+    folder.write("day8.xml", h100_text());
+    folder.write("day9.xml", h100_text({{"DRIVE-BAY00"}, new_module}));
+    folder.write("day10.xml", h100_text({{"<nvme", "serial", "NEW2"}, new_module}));
+    EXPECT_THAT(told_by(read_history({folder.path()})),
+                ElementsAre(AllOf(StartsWith("day9.xml error"), HasSubstr("serial S9E5"), EndsWith("by day10.xml")),
+                            AllOf(HasSubstr("slot CPU0_DIMM_B1"), EndsWith("replaced: serial DM000001 -> NEW1")),
+                            AllOf(StartsWith("day10.xml info"), HasSubstr("serial NEW2; clears"))));
+}
+
+TEST_F(Site, TheLogGoesByTimeAndARepairIsNoFaultToClear) {
+    folder.write("c.xml", h100_text({{"<machine", "captured", "2026-01-01T00:00:00Z"}, narrow_gpu}));
+    folder.write("b.xml", h100_text({{"<machine", "captured", "2026-01-02T00:00:00Z"}}));
+    folder.write("a.xml", h100_text({{"<machine", "captured", "2026-01-03T00:00:00Z"}, narrow_gpu}));
+    EXPECT_THAT(told_by(read_history({folder.path()})),
+                ElementsAre(StartsWith("b.xml"), AllOf(StartsWith("a.xml error"), EndsWith("31.5 GB/s"))));
+}
+
+TEST_F(Site, ACaptureThatCouldNotReadTheModulesHidesNoSwap) {
+    std::string blind = h100_text({{"<dimm", "", "", true}});
+    blind.insert(blind.find("<numa"), R"(<unread topic="dimm" reason="not root"/>)");
+    folder.write("1.xml", h100_text());
+    folder.write("2.xml", blind);
+    folder.write("3.xml", h100_text({{"CPU0_DIMM_B1", "serial", "NEW"}}));
+    EXPECT_THAT(told_by(read_history({folder.path()})), ElementsAre(AllOf(StartsWith("3.xml"), EndsWith("-> NEW"))));
+}
+
+TEST(SiblingReader, GivesWhatTheFullReaderGivesOrNothing) {
+    SiblingReader reader;
+    for (const Tweaks& tweaks : {Tweaks(), {narrow_gpu}, {{"<cache", "cache_size", "1"}}, {{"<package id=\"1\""}}}) {
+        EXPECT_EQ(reader.read(h100_text(tweaks)), h100_node(tweaks));
+    }
+    std::string commented = h100_text();
+    commented.insert(commented.find("\n    <package "), "<!--");
+    commented.insert(commented.find("\n    <host_bridge"), "-->");
+    for (const std::string& text : {commented, h100_text().substr(0, 50'000), h100_text({{"<core", "id", "x"}}),
+                                    h100_text({{"<numa", "memory", "x"}})}) {
+        EXPECT_EQ(reader.read(text), std::nullopt);
+    }
+}
+
+}  // namespace
+}  // namespace topofile::test
