@@ -64,7 +64,10 @@ TEST(Spec, EachLineOfTheExampleFailsForItsOwnFaultAndIsUnknownWithoutItsData) {
          {{"<pci", "acs_control", "", true}, {"<machine", "source", "hwloc"}},
          settings,
          {"NIC-BAY02", "acs_redirect is true"}},
-        //IOMMU
+        {{{"GPU-BAY02", "iommu_mode", "translated"}},
+         {{"<pci", "iommu_mode", "", true}},
+         settings,
+         {"GPU-BAY02", "iommu_mode is translated"}},
         {{{"<machine", "bios_version", "1.3.0"}}, {{"<machine", "bios_version"}}, "machine", {"one of 1.4.2, 1.5.0"}},
     };
     for (const Case& each : cases) {

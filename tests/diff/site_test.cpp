@@ -145,9 +145,9 @@ TEST_F(Site, EachHostThatFailsGetsAReasonAndEachHostASeries) {
 }
 
 TEST_F(Site, TheSummaryNamesWhatAnOlderGoldenFileNeverLookedFor) {
-    add("n1", {{"GPU-BAY", "mig", "false", true}});
-    const Fleet fleet = run({.goldens = {{.topology = h100_node({{"<machine", "reader_version"}})}}});
-    EXPECT_THAT(format_report(fleet, {}), HasSubstr("did not look for mig"));
+    add("n1");
+    const Fleet fleet = run({.goldens = {{.topology = h100_node({{"<machine", "reader_version"}, {"<machine", "governor"}})}}});
+    EXPECT_THAT(format_report(fleet, {}), HasSubstr("did not look for governor"));
 }
 
 TEST_F(Site, AnInventoryHasALineForEachObject) {

@@ -92,7 +92,12 @@ become '/"nvme2n1"/s/ size="[0-9]*"/ size="1920383410176"/'
 expect_drained "what only the golden file shows" "slot DRIVE-BAY02"
 repair
 
-#COUNTERS
+become '/address="0000:34:00.0"/s/ aer_fatal="0"/ aer_fatal="1"/'
+expect_drained "a counter that grew" "slot NIC-BAY02" fatal
+wait_for_checks
+scontrol update NodeName=localhost State=RESUME
+wait_for_checks
+expect_equal "a counter that stands still drains no more" idle "$(sinfo --noheader --format=%T)"
 
 mkdir nodes
 sed 's/node00001/n1/' machine.xml >nodes/n1.xml

@@ -34,8 +34,11 @@ int run_check(const Arguments& arguments) {
     if (input == "-" && std::ranges::count(arguments.values("--spec"), "-") > 0) {
         throw Error(ErrorCode::bad_request, "only one of INPUT and --spec can be standard input");
     }
-    const CheckOptions options = check_options(arguments);
-    const Topology topology = open_with_nvidia_smi(*input, arguments, true);
+    CheckOptions options = check_options(arguments);
+    const Topology topology = open_to_judge(*input, arguments, {.nvidia_smi = true, .counters = true});
+    if (const auto since = arguments.value("--since")) {
+        options.since = open_to_judge(*since, arguments, {.counters = true});
+    }
     const Health health = check(topology, options);
     if (arguments.flag("--write-spec")) {
         return write_spec(arguments, topology, health);
@@ -57,11 +60,17 @@ Command define_check() {
             "Judges one machine by itself, without a golden file: PCIe links, ACS, firmware, fabric ports, NUMA "
             "nodes, offline CPUs and CXL regions. Each finding says why it matters and what to try. A rule that lacks "
             "its data raises nothing, and the summary names it; ACS needs a capture by root.\n\n"
+            "--spec also holds it to a file of expectations, which --write-spec drafts from a good machine. What the "
+            "input cannot answer fails there.\n\n"
             "Exit code 0 if the machine is healthy, 1 if there is an error (see --fail-on), and 2 if it could not be "
             "checked.",
-        .options = with_nvidia_smi_options(
+        .options = with_live_options(
             with_policy_options({input,
-                                 spec_option(),
+                                 {.name = "--since",
+              .value = "INPUT",
+              .help = "Judge how much the counters have grown since this capture",
+              .is_input = true},
+             spec_option(),
                                  {.name = "--write-spec",
                                   .value = "FILE",
                                   .help = "Draft a spec from this good machine, in place of the report",

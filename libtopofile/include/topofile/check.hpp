@@ -26,6 +26,8 @@ namespace abi2 {
 struct CheckOptions {
     /// The names of rules to leave out.
     std::vector<std::string> skip;
+    /// An earlier capture of the machine, with counters. Their growth is then judged in place of their totals.
+    std::optional<Topology> since{};
     /// What these ask for and do not get is a finding of the rule `spec`.
     std::vector<Spec> specs{};
     /// By rule, in place of the built-in severity; `nullopt` skips the rule.
@@ -56,6 +58,8 @@ struct TOPOFILE_API Health {
     std::vector<std::string> checked;
     std::vector<UncheckedRule> unchecked;
     std::vector<std::string> skipped;
+    /// False where hardly anything could be checked, so that finding nothing says little.
+    bool conclusive = true;
     Exemptions exemptions{};
     /// How many expectations the specs have, and how many of those are met.
     std::size_t expectations = 0;
@@ -69,7 +73,8 @@ struct TOPOFILE_API Health {
     [[nodiscard]] bool fails(Severity level = Severity::error) const;
 };
 
-/// Judges one machine by itself. Throws Error if the options name no rule, or hold a malformed selector.
+/// Judges one machine by itself. Throws Error if the options name no rule or hold a malformed selector, or if `since` is
+/// of another machine, is the later one or has no counters.
 [[nodiscard]] TOPOFILE_API Health check(const Topology& topology, const CheckOptions& options = {});
 
 [[nodiscard]] TOPOFILE_API std::string format_report(const Health& health, const ReportOptions& options);

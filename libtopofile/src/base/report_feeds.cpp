@@ -11,7 +11,7 @@ constexpr std::size_t longest_reason = 200;
 /// The slot comes early, so that no cut takes it.
 std::string short_clause(const ReportRow& row) {
     const bool adds_slot = !row.slot.empty() && !row.object.starts_with("slot:");
-    return printable(fmt::format("{}{}: {}", row.object, adds_slot ? fmt::format(" (slot {})", row.slot) : "",
+    return printable(fmt::format("{}{}: {}", row.object, adds_slot ? fmt::format(" ({})", slot_phrase(row.slot)) : "",
                                  row.brief.empty() ? row.message : row.brief));
 }
 

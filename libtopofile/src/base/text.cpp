@@ -184,6 +184,10 @@ std::string count_of(std::uint64_t count, std::string_view noun, std::string_vie
     return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
 }
 
+std::string slot_phrase(std::string_view name) {
+    return (name.empty() || to_lower(name).find("slot") != std::string::npos ? "" : "slot ") + std::string(name);
+}
+
 std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates) {
     constexpr std::size_t longest_compared = 64;
     const std::string typed = to_lower(word.substr(0, longest_compared));
@@ -197,6 +201,12 @@ std::string did_you_mean(std::string_view word, std::span<const std::string_view
         }
     }
     return best.empty() ? "" : fmt::format("; did you mean {}?", in_quotes(best));
+}
+
+std::string list_of(std::span<const std::string> items, std::size_t most) {
+    const auto shown = items.first(std::min(items.size(), most));
+    std::string text = fmt::to_string(fmt::join(shown, ", "));
+    return shown.size() == items.size() ? text : fmt::format("{} and {} more", text, items.size() - shown.size());
 }
 
 }  // namespace topofile

@@ -8,10 +8,14 @@
 
 namespace topofile {
 
-Health health::Checker::judge(const Topology& topology) const {
+Health health::Checker::judge(const Topology& topology, Repeats repeats) const {
+    const Tally tally(topology, options_.since);
     Health health{.exemptions = {.unused_waivers = policy.waivers_for(rules_, !options_.specs.empty())}};
     const auto take = [&](std::vector<Finding> findings) {
         policy.apply(topology, findings, health.exemptions);
+        if (repeats == Repeats::folded) {
+            findings = fold_repeats(topology, std::move(findings));
+        }
         std::ranges::move(findings, std::back_inserter(health.findings));
     };
     for (const Rule& rule : rules_ ? rule_table() : std::span<const Rule>()) {
@@ -19,7 +23,7 @@ Health health::Checker::judge(const Topology& topology) const {
             health.skipped.emplace_back(rule.name);
             continue;
         }
-        Inspection inspection(topology, rule);
+        Inspection inspection(topology, rule, tally);
         rule.inspect(inspection);
         take(std::move(inspection.findings));
         if (inspection.lack) {
@@ -49,8 +53,9 @@ bool Health::fails(Severity level) const {
 
 Health abi2::check(const Topology& topology, const CheckOptions& options) {
     const health::Checker checker(options, true);
-    Health health = checker.judge(topology);
+    Health health = checker.judge(topology, health::Repeats::folded);
     std::ranges::stable_sort(health.findings, std::greater(), &Finding::severity);
+    health.conclusive = health::is_conclusive(topology, health);
     health.exemptions.unused_ignores = checker.policy.unused_ignores(topology);
     health.host = topology.machine().get(attr::host_name).value_or("");
     health.chassis_serial = chassis_serial_of(topology);

@@ -7,7 +7,6 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
-#include "diff/report/wording.hpp"
 
 namespace topofile {
 namespace {
@@ -42,7 +41,7 @@ std::string summary_of(const Diff& diff, const std::vector<Change>& all, Severit
 std::string never_looked_for_text(std::string_view side, const std::vector<std::string>& names) {
     return names.empty()
                ? ""
-               : fmt::format("; {} from a release that did not look for {}", side, diffing::list_of(names, 8));
+               : fmt::format("; {} from a release that did not look for {}", side, list_of(names, 8));
 }
 
 JsonWriter& write_change(JsonWriter& json, const Change& change) {

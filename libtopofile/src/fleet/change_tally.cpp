@@ -7,7 +7,6 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
-#include "diff/report/wording.hpp"
 #include "fleet/fault_list.hpp"
 #include "model/describe.hpp"
 
@@ -57,9 +56,9 @@ std::string part_of(const Change& change, const Topology& reference) {
     // The selector of what was added is the node's own.
     const auto object = change.kind == ChangeKind::added ? std::nullopt : reference.find(change.object);
     const bool names_slot = change.location.slot.empty() || (object && !location_of(*object).slot.empty());
-    const std::string name = object ? part_name(*object) : change.object;
+    const std::string name = object ? part_label(*object) : change.object;
     return names_slot || change.object.starts_with("slot:") ? name
-                                                            : fmt::format("{} (slot {})", name, change.location.slot);
+                                                            : fmt::format("{} ({})", name, slot_phrase(change.location.slot));
 }
 
 /// Gives the same words to losses of memory that differ only by jitter.
@@ -173,7 +172,7 @@ FleetChange change_of(const std::vector<const Piece*>& line) {
         result.change.related.push_back({change.object, change.new_object, change.brief});
         std::ranges::copy(change.related, std::back_inserter(result.change.related));
     }
-    result.change.message += others.empty() ? "" : "; likewise " + diffing::list_of(others, 7);
+    result.change.message += others.empty() ? "" : "; likewise " + list_of(others, 7);
     return result;
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
-#include "diff/report/wording.hpp"
 #include "fleet/fault_list.hpp"
 #include "model/describe.hpp"
 
@@ -16,10 +15,10 @@ FindingTally::FindingTally(const FleetOptions& options)
       exemptions_{.unused_waivers = checker_.policy.waivers_for(options.check, !options.checks.specs.empty())} {}
 
 std::size_t FindingTally::judge(const Topology& topology) {
-    Health health = checker_.judge(topology);
+    Health health = checker_.judge(topology, health::Repeats::apart);
     const std::vector<std::string> parts = mapped(health.findings, [&](const Finding& finding) {
         const auto object = topology.find(finding.object);
-        return object ? part_name(*object) : finding.object;
+        return object ? part_label(*object) : finding.object;
     });
 
     const std::lock_guard lock(mutex_);
@@ -76,7 +75,7 @@ void FindingTally::finish(const NodeList& all, Fleet& fleet) && {
             const auto others = mapped(std::span(line).subspan(first + 1, step - 1),
                                        [](const Distinct* each) { return each->finding.object; });
             result.finding = std::move(lead.finding);
-            result.finding.message += others.empty() ? "" : "; likewise " + diffing::list_of(others, 7);
+            result.finding.message += others.empty() ? "" : "; likewise " + list_of(others, 7);
             std::ranges::copy(others, std::back_inserter(result.finding.related));
             findings.push_back(std::move(result));
         }

@@ -24,10 +24,11 @@ struct Listed {
     std::vector<std::vector<Value>> values;
 };
 
-/// The slot is the one to pull, which may be that of a switch above, or need its bank.
+/// The slot and the serial number are those that the chassis and the label show, as in a finding's `location`.
 std::vector<Value> inventory_values(const Property& property, Object object) {
-    std::string slot = property.spec().name == "slot" ? location_of(object).slot : "";
-    return slot.empty() ? property.values(object) : std::vector<Value>{std::move(slot)};
+    const std::string_view name = property.spec().name;
+    std::string text = name == "slot" ? location_of(object).slot : name == "serial" ? location_of(object).serial : "";
+    return text.empty() ? property.values(object) : std::vector<Value>{std::move(text)};
 }
 
 std::vector<Listed> list_objects(const Topology& topology, const std::string& expression,

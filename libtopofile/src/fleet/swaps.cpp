@@ -18,7 +18,7 @@ namespace topofile::fleet {
 namespace {
 
 /// What stays with a part for life, the surest first. Software sets a MAC address, and a partition's UUID.
-constexpr std::array marks_of_parts{attr::serial, attr::uuid, attr::guid};
+constexpr std::array marks_of_parts{attr::label_serial, attr::serial, attr::uuid, attr::guid};
 constexpr std::array marks_of_machines{attr::host_name, attr::chassis_serial, attr::serial, attr::board_serial};
 
 Change swap_of(Object before, Object after, Key<std::string> mark, std::string_view what) {

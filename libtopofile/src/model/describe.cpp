@@ -8,9 +8,12 @@
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
 #include "model/network.hpp"
+#include "model/pci_tree.hpp"
 #include "model/pci_words.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "model/slots.hpp"
+#include "model/twins.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
@@ -93,6 +96,12 @@ std::string link_name(Object link) {
     const std::string_view type = *link.get(attr::link_type);
     const auto* const found = std::ranges::find(names, type, &std::pair<std::string_view, std::string_view>::first);
     return std::string(found != std::end(names) ? found->second : type);
+}
+
+/// What there is to pull for an object: the function of an OS device, or the one card below a port.
+Object part_of(Object object) {
+    const Object function = function_of(object);
+    return faces_down(function) ? link_of(function).device : function;
 }
 
 /// The order in which a person would name a function by its devices.
@@ -178,8 +187,8 @@ std::string describe(Object object) {
             details.push_back(std::move(names.front()));
         }
     }
-    if (const std::string slot = object.kind() == Kind::dimm ? slot_name(object) : ""; !slot.empty()) {
-        details.push_back("slot " + slot);
+    if (std::string slot = slot_words(part_of(object)); !slot.empty()) {
+        details.push_back(std::move(slot));
     }
     const bool has_place = function || object.kind() == Kind::host_bridge || kinds::cpu_tree.contains(object.kind());
     if (const auto node = has_place ? home_node(object) : std::nullopt) {
@@ -196,13 +205,13 @@ std::string short_name(Object object) {
     return role_selector(object).value_or(object.selector());
 }
 
-std::string part_name(Object object) {
+std::string part_label(Object object) {
     const bool by_os_name = object.kind() == Kind::pci && role_of(object) != Role::gpu && !object.get(attr::alias);
     const std::vector<std::string> names = by_os_name ? os_names(object) : std::vector<std::string>();
     const std::string name = names.empty() ? short_name(object) : names.front();
     std::vector<std::string> place;
-    if (const std::string slot = location_of(object).slot; !slot.empty()) {
-        place.push_back("slot " + slot);
+    if (std::string slot = slot_words(part_of(object)); !slot.empty()) {
+        place.push_back(std::move(slot));
     }
     if (object.kind() == Kind::pci && name != object.selector()) {
         place.push_back(object.get(attr::address)->to_string());
@@ -230,7 +239,7 @@ std::string chassis_serial_of(const Topology& topology) {
 }
 
 PartLocation location_of(Object object) {
-    const Object part = function_of(object);
+    const Object part = part_of(object);
     PartLocation location{.slot = slot_name(part)};
     // A drive says who it is through its controller. One of a controller's many disks speaks only for itself.
     const auto speaks = [&](Object child) { return child.kind() == Kind::nvme || child.kind() == Kind::cxl_memdev; };
@@ -239,10 +248,13 @@ PartLocation location_of(Object object) {
                          : part.kind() == Kind::pci && child != part.children().end() ? *child
                                                                                       : part;
     if (part.kind() != Kind::machine) {
-        location.serial = named.get(attr::serial).value_or(named == object ? "" : part.get(attr::serial).value_or(""));
+        const std::string_view of_part = named == object ? "" : part.get(attr::serial).value_or("");
+        location.serial = named.get(attr::label_serial).value_or(named.get(attr::serial).value_or(of_part));
     }
     if (KindSet{Kind::dimm, Kind::nvme, Kind::block}.contains(named.kind())) {
         location.part_number = trim(named.get(attr::model).value_or(""));
+    } else {
+        location.part_number = part.get(attr::part_number).value_or(board_id_of(part).value_or(""));
     }
     return location;
 }

@@ -19,7 +19,7 @@ namespace topofile {
 /// and no NVMe controller beside its disks.
 [[nodiscard]] std::vector<std::string> os_names(Object function);
 
-/// `product_name`, then in brackets the user's name, role number, first OS name and NUMA node, where it has them:
+/// `product_name`, then in brackets the user's name, role number, first OS name, slot and NUMA node, where it has them:
 /// `NVIDIA H100 (gpu:2, numa:1)`, `Mellanox ConnectX-7 (nic:2, mlx5_2, numa:1)`.
 [[nodiscard]] std::string describe(Object object);
 
@@ -27,7 +27,7 @@ namespace topofile {
 [[nodiscard]] std::string short_name(Object object);
 
 /// A part in a few words, for a list in which space is short: `gpu:2 (slot 4, 0000:33:00.0)`, `mlx5_2/1 (slot 22)`.
-[[nodiscard]] std::string part_name(Object object);
+[[nodiscard]] std::string part_label(Object object);
 
 /// For each of a NIC's ports, its rate if it is up, and otherwise its state: `400 Gb/s`, `port 2 down`.
 [[nodiscard]] std::vector<std::string> port_facts(Object nic);

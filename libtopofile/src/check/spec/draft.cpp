@@ -194,9 +194,6 @@ private:
     void add_settings() {
         std::vector<std::string> tests;
         for (const std::string_view name : {"acs_redirect", "iommu_mode"}) {
-            if (attribute_named(name) == nullptr && name == "iommu_mode") {
-                continue;  // UNTIL MERGE
-            }
             if (values_among(topology_.gpus(), name).size() == 1) {
                 tests.push_back(floor_of(topology_.gpus(), name));
             }

@@ -98,7 +98,8 @@ private:
 
     void report(Object object, bool unknown, std::string brief, const std::string& detail = "") {
         const std::string place = fmt::format("{}:{}", wanted_.where.file, wanted_.where.line);
-        Inspection inspection(topology_, unknown ? unanswered : unmet);
+        const Tally& tally = tally_ ? *tally_ : tally_.emplace(topology_, std::nullopt);
+        Inspection inspection(topology_, unknown ? unanswered : unmet, tally);
         inspection.report(object, {.brief = std::move(brief),
                                    .detail = fmt::format("{} ({}{}{})", detail, wanted_.name,
                                                          wanted_.name.empty() ? "" : ", ", place),
@@ -124,14 +125,14 @@ private:
                        : fmt::format(": the input does not list every {}", chosen.unlisted);
         }
         const auto& [object, attribute] = chosen.doubts.undecided.front();
-        return fmt::format(": the input does not give the {} of {}", attribute, part_name(object));
+        return fmt::format(": the input does not give the {} of {}", attribute, part_label(object));
     }
 
     /// Names the few that a filter left out or, where there are too many, those that it found.
     [[nodiscard]] std::string culprits(const Chosen& chosen) const {
         constexpr std::size_t most_named = 4;
         if (chosen.objects.size() > wanted_.most.value_or(UINT64_MAX)) {
-            const auto names = mapped(chosen.objects, part_name);
+            const auto names = mapped(chosen.objects, part_label);
             return names.size() > most_named ? "" : fmt::format(": {}", fmt::join(names, ", "));
         }
         if (!chosen.doubts.absent.empty()) {
@@ -140,7 +141,7 @@ private:
         const std::span<const Doubts::Tested> rejected = chosen.doubts.rejected;
         std::string text;
         for (const auto& [object, attribute] : rejected.first(rejected.size() > most_named ? 1 : rejected.size())) {
-            text += fmt::format("; {}: {}", part_name(object), found_in(object, Property(attribute)));
+            text += fmt::format("; {}: {}", part_label(object), found_in(object, Property(attribute)));
         }
         return text + (rejected.size() > most_named ? fmt::format("; {} more left out", rejected.size() - 1) : "");
     }
@@ -205,7 +206,7 @@ private:
                 report(object, false, "no " + wanted, "; the machine has none");
             } else {
                 report(object, false, "no " + wanted,
-                       fmt::format("; the nearest, {}, is at {}{}", part_name(nearest->to), to_string(nearest->path),
+                       fmt::format("; the nearest, {}, is at {}{}", part_label(nearest->to), to_string(nearest->path),
                                    nearest->path <= wanted_.within ? " but serves another" : ""));
             }
         }
@@ -213,6 +214,8 @@ private:
 
     const Topology& topology_;
     const Expectation& wanted_;
+    /// Made only if there is something to report.
+    std::optional<Tally> tally_;
     std::vector<Finding> findings_;
 };
 

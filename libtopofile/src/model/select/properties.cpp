@@ -222,7 +222,8 @@ Condition::Condition(std::string_view text) : property_(name_in(text)) {
 Condition Condition::strict(std::string_view text) {
     Condition condition(text);
     const AttributeSpec& spec = condition.property_.spec();
-    if (condition.comparison_.ends_with('=') && !condition.number_ && !parse_value(spec, condition.wanted_)) {
+    const bool has_few_values = spec.type == ValueType::choice || spec.type == ValueType::flag;
+    if (has_few_values && condition.comparison_.ends_with('=') && !parse_value(spec, condition.wanted_)) {
         throw Error(ErrorCode::bad_selector, fmt::format("{}: expected {}, found {}", spec.name, expectation(spec),
                                                          in_quotes(condition.wanted_)));
     }

@@ -41,7 +41,7 @@ class Condition {
 public:
     /// Throws Error if the property is unknown, or the value is not of its type.
     explicit Condition(std::string_view text);
-    /// Also throws for a value that no object could have, such as a misspelt choice.
+    /// Also throws for a misspelt choice, which no object could have.
     [[nodiscard]] static Condition strict(std::string_view text);
 
     [[nodiscard]] bool holds(Object object) const;
