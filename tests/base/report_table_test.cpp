@@ -77,9 +77,8 @@ TEST(ReportFormats, AReasonIsOneShortLineThatKeepsTheSlot) {
         wide += "\u00E4\n";
     }
     for (const std::string& brief : {wide, 'x' + wide, "xx" + wide, std::string("down")}) {
-        const std::string line =
-            format_table({.rows = std::vector(30, ReportRow{.object = "o", .message = wide, .brief = brief, .slot = "7"})},
-                         reason);
+        const std::string line = format_table(
+            {.rows = std::vector(30, ReportRow{.object = "o", .message = wide, .brief = brief, .slot = "7"})}, reason);
         EXPECT_THAT(line, AllOf(testing::StartsWith("o (slot 7): "), testing::EndsWith(" more\n")));
         EXPECT_EQ(line.find('\n'), line.size() - 1);
         EXPECT_LE(line.size(), 201U);

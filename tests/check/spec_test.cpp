@@ -19,8 +19,8 @@ std::vector<std::string> verdicts(const Topology& topology, std::string_view spe
     std::vector<std::string> lines;
     for (const Finding& finding : check(topology, {.specs = {Spec::parse(spec, "s.toml")}}).findings) {
         if (finding.rule == "spec") {
-            lines.push_back(
-                fmt::format("{}: {}: {}", finding.unknown ? "unknown" : "failed", finding.expectation, finding.message));
+            lines.push_back(fmt::format("{}: {}: {}", finding.unknown ? "unknown" : "failed", finding.expectation,
+                                        finding.message));
         }
     }
     return lines;
@@ -193,8 +193,8 @@ print(*(schema.is_valid(tomllib.load(open(n + '.toml', 'rb'))) for n in ('draft'
 
 /// The ports of NICs 0 and 2 are slow, and GPU 2 is narrow.
 Health judged(const CheckOptions& options) {
-    static const Topology node = h100_node(
-        {{"<port ", "rate", "100000"}, {"NIC-BAY02", "link_width", "4"}, {"GPU-BAY02", "link_width", "8"}});
+    static const Topology node =
+        h100_node({{"<port ", "rate", "100000"}, {"NIC-BAY02", "link_width", "4"}, {"GPU-BAY02", "link_width", "8"}});
     return check(node, options);
 }
 
@@ -209,7 +209,8 @@ std::vector<std::string> objects_of(const Health& health) {
 TEST(Policy, AWaiverCoversOneRuleInOneObject) {
     for (const char* nic : {"mlx5_2", "nic:2", "34:00.0", "slot:nic-bay02", "nic[link_width<8]", "ib2"}) {
         const Health health = judged({.waive = {fmt::format("Link_Width={}", nic), "port-rate=gpu"}});
-        EXPECT_THAT(objects_of(health), ElementsAre("link-width pci:0000:33:00.0", "port-rate pci:0000:14:00.0")) << nic;
+        EXPECT_THAT(objects_of(health), ElementsAre("link-width pci:0000:33:00.0", "port-rate pci:0000:14:00.0"))
+            << nic;
         EXPECT_THAT(format_report(health, {}),
                     HasSubstr("1 finding waived; the waiver port-rate=gpu no longer matches anything"));
     }

@@ -80,8 +80,9 @@ TEST(ConfigFile, AnErrorNamesTheFileAndTheLine) {
     expect_located("render $FIXTURES/gpu-node.xml --place 1",
                    {"hide = nothing", "scale = 0", "width = 99999", "only = gpu:99", "reserve = gpu:99", "threads = x",
                     "against = absent.xml", "output = a.bmp"});
-    expect_located("check $FIXTURES/gpu-node.xml", {"waive = port-dwon=nic", "skip = nothing", "severity = nothing=info",
-                                                    "spec = absent.toml", "write-spec = x", "diff.nothing = 1"});
+    expect_located("check $FIXTURES/gpu-node.xml",
+                   {"waive = port-dwon=nic", "skip = nothing", "severity = nothing=info", "spec = absent.toml",
+                    "write-spec = x", "diff.nothing = 1"});
     expect_located("capture", {"probe-dimm = maybe", "snapshot = a.zip"});
 }
 

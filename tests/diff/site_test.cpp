@@ -106,8 +106,8 @@ TEST_F(Site, ANodeWithAnotherRolesHardwareIsOdd) {
     add("a1", a100_role);
     add("a2");
     add("other");
-    FleetOptions options{.goldens = {{.name = "a.xml", .topology = h100_node(a100_role)},
-                                     {.name = "h.xml", .topology = h100_node()}}};
+    FleetOptions options{
+        .goldens = {{.name = "a.xml", .topology = h100_node(a100_role)}, {.name = "h.xml", .topology = h100_node()}}};
     EXPECT_EQ(run(options).odd_hosts(), "");
     options.goldens[0].hosts = "A[1-2]";
     EXPECT_THAT(lines_of(run(options)), ElementsAre("error  machine: has the hardware of h.xml, not of a.xml  a2"));
@@ -138,15 +138,17 @@ TEST_F(Site, EachHostThatFailsGetsAReasonAndEachHostASeries) {
     const Fleet fleet = run({.expect = {"n[1-4]"}});
     EXPECT_THAT(lines_of(fleet, ReportFormat::reason),
                 ElementsAre(AllOf(StartsWith("n3\t"), HasSubstr("slot GPU-BAY02")), "n4\tmachine sent no file"));
-    EXPECT_THAT(lines_of(fleet, ReportFormat::prometheus),
-                testing::IsSupersetOf({R"(topofile_fleet_host_ok{host="n1"} 1)", R"(topofile_fleet_host_ok{host="n4"} 0)",
-                                       R"(topofile_fleet_finding{host="n3",rule="link_width",severity="error",)"
-                                       R"(object="pci:0000:33:00.0",slot="GPU-BAY02"} 1)"}));
+    EXPECT_THAT(
+        lines_of(fleet, ReportFormat::prometheus),
+        testing::IsSupersetOf({R"(topofile_fleet_host_ok{host="n1"} 1)", R"(topofile_fleet_host_ok{host="n4"} 0)",
+                               R"(topofile_fleet_finding{host="n3",rule="link_width",severity="error",)"
+                               R"(object="pci:0000:33:00.0",slot="GPU-BAY02"} 1)"}));
 }
 
 TEST_F(Site, TheSummaryNamesWhatAnOlderGoldenFileNeverLookedFor) {
     add("n1");
-    const Fleet fleet = run({.goldens = {{.topology = h100_node({{"<machine", "reader_version"}, {"<machine", "governor"}})}}});
+    const Fleet fleet =
+        run({.goldens = {{.topology = h100_node({{"<machine", "reader_version"}, {"<machine", "governor"}})}}});
     EXPECT_THAT(format_report(fleet, {}), HasSubstr("did not look for governor"));
 }
 

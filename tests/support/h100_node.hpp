@@ -5,7 +5,8 @@
 #include <vector>
 
 /// `fixtures/h100-node.xml`, with faults planted in its text. It is `gpu-node.xml` with fewer cores, and with slots,
-/// modules, settings and counters: GPU 33:00.0 is in GPU-BAY02, NIC 34:00.0 in NIC-BAY02, and drive 35:00.0 in DRIVE-BAY02.
+/// modules, settings and counters: GPU 33:00.0 is in GPU-BAY02, NIC 34:00.0 in NIC-BAY02, and drive 35:00.0 in
+/// DRIVE-BAY02.
 namespace topofile::test {
 
 /// In the first tag that holds `marker`, or with `everywhere` in all, gives an attribute this value. Without an

@@ -73,8 +73,8 @@ struct TOPOFILE_API Health {
     [[nodiscard]] bool fails(Severity level = Severity::error) const;
 };
 
-/// Judges one machine by itself. Throws Error if the options name no rule or hold a malformed selector, or if `since` is
-/// of another machine, is the later one or has no counters.
+/// Judges one machine by itself. Throws Error if the options name no rule or hold a malformed selector, or if `since`
+/// is of another machine, is the later one or has no counters.
 [[nodiscard]] TOPOFILE_API Health check(const Topology& topology, const CheckOptions& options = {});
 
 [[nodiscard]] TOPOFILE_API std::string format_report(const Health& health, const ReportOptions& options);

@@ -50,7 +50,10 @@ std::string summary_of(const Health& health, Severity fail_on) {
 std::string as_json(const Health& health, const ReportOptions& options) {
     JsonWriter json;
     json.begin_object().field("healthy", !health.fails(options.fail_on)).field("conclusive", health.conclusive);
-    json.field("host", unless_empty(health.host)).field("chassis_serial", unless_empty(health.chassis_serial)).key("findings").begin_array();
+    json.field("host", unless_empty(health.host))
+        .field("chassis_serial", unless_empty(health.chassis_serial))
+        .key("findings")
+        .begin_array();
     for (const Finding& finding : health.findings) {
         write_finding(json.begin_object(), finding).end_object();
     }

@@ -39,9 +39,7 @@ std::string summary_of(const Diff& diff, const std::vector<Change>& all, Severit
 }  // namespace
 
 std::string never_looked_for_text(std::string_view side, const std::vector<std::string>& names) {
-    return names.empty()
-               ? ""
-               : fmt::format("; {} from a release that did not look for {}", side, list_of(names, 8));
+    return names.empty() ? "" : fmt::format("; {} from a release that did not look for {}", side, list_of(names, 8));
 }
 
 JsonWriter& write_change(JsonWriter& json, const Change& change) {

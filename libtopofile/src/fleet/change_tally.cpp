@@ -57,8 +57,9 @@ std::string part_of(const Change& change, const Topology& reference) {
     const auto object = change.kind == ChangeKind::added ? std::nullopt : reference.find(change.object);
     const bool names_slot = change.location.slot.empty() || (object && !location_of(*object).slot.empty());
     const std::string name = object ? part_label(*object) : change.object;
-    return names_slot || change.object.starts_with("slot:") ? name
-                                                            : fmt::format("{} ({})", name, slot_phrase(change.location.slot));
+    return names_slot || change.object.starts_with("slot:")
+               ? name
+               : fmt::format("{} ({})", name, slot_phrase(change.location.slot));
 }
 
 /// Gives the same words to losses of memory that differ only by jitter.
