@@ -150,7 +150,7 @@ TEST(Spec, AMistakeNamesItsLine) {
     }
     EXPECT_THAT(error_of([] { verdicts(h100_node(), "[[expect]]\nselect='cards'\nmax=0"); }), StartsWith("s.toml:2:"));
     EXPECT_THAT(error_of([] { (void)Spec::parse("# nothing", "s"); }), HasSubstr("would pass any machine"));
-    EXPECT_THAT(error_of([] { (void)Spec::parse(fmt::format("{}a=1", fmt::join(std::vector(999, "a."), "")), "s"); }),
+    EXPECT_THAT(error_of([] { (void)Spec::parse(std::string(999, '.'), "s"); }),
                 HasSubstr("limit"));
 }
 
@@ -182,10 +182,10 @@ TEST(Spec, TheSchemaTakesTheExampleAndADraftAndRefusesATypo) {
     folder.write("draft.toml", draft_spec(h100_node()));
     folder.write("example.toml", example_spec());
     folder.write("typo.toml", example_spec() + "cuont = 1\n");
-    const Outcome outcome = shell(fmt::format(R"(/usr/bin/python3 -c "
+    const Outcome outcome = shell(fmt::format(R"sh(/usr/bin/python3 -c "
 import json, jsonschema, tomllib
 schema = jsonschema.Draft7Validator(json.load(open('{}')))
-print(*(schema.is_valid(tomllib.load(open(n + '.toml', 'rb'))) for n in ('draft', 'example', 'typo')))")",
+print(*(schema.is_valid(tomllib.load(open(n + '.toml', 'rb'))) for n in ('draft', 'example', 'typo')))")sh",
                                               source_file("schemas/spec.schema.json").string()),
                                   folder.path());
     EXPECT_EQ(outcome.out, "True True False\n") << outcome.err;
