@@ -15,7 +15,7 @@ using testing::IsEmpty;
 using testing::StartsWith;
 
 /// `failed: eight H100s at Gen5 x16`, then the message, for each finding of the spec.
-std::vector<std::string> verdicts(const Topology& topology, std::string_view spec) {
+std::vector<std::string> spec_verdicts(const Topology& topology, std::string_view spec) {
     std::vector<std::string> lines;
     for (const Finding& finding : check(topology, {.specs = {Spec::parse(spec, "s.toml")}}).findings) {
         if (finding.rule == "spec") {
@@ -33,7 +33,7 @@ Topology converted(const Topology& topology, Format format) {
     return parse(serialize(topology, {.format = format}, ignored), "converted", ignored);
 }
 
-TEST(Spec, TheExampleNodeMeetsTheExample) { EXPECT_THAT(verdicts(h100_node(), example_spec()), IsEmpty()); }
+TEST(Spec, TheExampleNodeMeetsTheExample) { EXPECT_THAT(spec_verdicts(h100_node(), example_spec()), IsEmpty()); }
 
 TEST(Spec, EachLineOfTheExampleFailsForItsOwnFaultAndIsUnknownWithoutItsData) {
     struct Case {
@@ -71,18 +71,18 @@ TEST(Spec, EachLineOfTheExampleFailsForItsOwnFaultAndIsUnknownWithoutItsData) {
         {{{"<machine", "bios_version", "1.3.0"}}, {{"<machine", "bios_version"}}, "machine", {"one of 1.4.2, 1.5.0"}},
     };
     for (const Case& each : cases) {
-        const std::vector<std::string> found = verdicts(h100_node(each.fault), example_spec());
+        const std::vector<std::string> found = spec_verdicts(h100_node(each.fault), example_spec());
         ASSERT_THAT(found, ElementsAre(StartsWith("failed: " + each.expectation))) << each.words.front();
         for (const std::string& word : each.words) {
             EXPECT_THAT(found.front(), HasSubstr(word));
         }
         if (!each.blindness.empty()) {
-            const std::vector<std::string> unsure = verdicts(h100_node(each.blindness), example_spec());
+            const std::vector<std::string> unsure = spec_verdicts(h100_node(each.blindness), example_spec());
             EXPECT_THAT(unsure, Contains(StartsWith("unknown: " + each.expectation))) << each.words.front();
             EXPECT_THAT(unsure, testing::Each(StartsWith("unknown"))) << each.words.front();
         }
     }
-    EXPECT_THAT(verdicts(converted(h100_node(), Format::nccl), example_spec()),
+    EXPECT_THAT(spec_verdicts(converted(h100_node(), Format::nccl), example_spec()),
                 Contains(StartsWith("unknown: package")));
 }
 
@@ -113,7 +113,7 @@ TEST(Spec, ACountPassesOnlyOnWhatWasSeen) {
         {&whole, "select='gpu'\nnear='gpu'\nwithin='NV'", "unknown"},
     };
     for (const auto& [topology, lines, outcome] : cases) {
-        const std::vector<std::string> found = verdicts(*topology, fmt::format("[[expect]]\n{}\n", lines));
+        const std::vector<std::string> found = spec_verdicts(*topology, fmt::format("[[expect]]\n{}\n", lines));
         EXPECT_EQ(found.empty() ? "" : found.front().substr(0, found.front().find(':')), outcome) << lines;
     }
 }
@@ -148,32 +148,33 @@ TEST(Spec, AMistakeNamesItsLine) {
         EXPECT_THAT(error, testing::AnyOf(StartsWith("s:3:"), StartsWith("s:2:1: select is given twice"))) << line;
         EXPECT_THAT(error, HasSubstr(words));
     }
-    EXPECT_THAT(error_of([] { verdicts(h100_node(), "[[expect]]\nselect='cards'\nmax=0"); }), StartsWith("s.toml:2:"));
+    EXPECT_THAT(error_of([] { spec_verdicts(h100_node(), "[[expect]]\nselect='cards'\nmax=0"); }),
+                StartsWith("s.toml:2:"));
     EXPECT_THAT(error_of([] { (void)Spec::parse("# nothing", "s"); }), HasSubstr("would pass any machine"));
-    EXPECT_THAT(error_of([] { (void)Spec::parse(std::string(999, '.'), "s"); }),
-                HasSubstr("limit"));
+    EXPECT_THAT(error_of([] { (void)Spec::parse(std::string(999, '.'), "s"); }), HasSubstr("limit"));
 }
 
 TEST(Spec, LineEndsLetterCaseAndCommentsMakeNoDifference) {
     for (const char* end : {"\n", "\r\n", "\r", "\u2028"}) {
         const auto spec = fmt::format("\uFEFF# f\xFCr{0}[[Expect]]{0}Select\u00A0= 'GPU'{0}{0}COUNT = 9 # x{0}", end);
-        EXPECT_THAT(verdicts(h100_node(), spec), ElementsAre(HasSubstr("found 8 of GPU, wanted 9 (s.toml:3)")));
+        EXPECT_THAT(spec_verdicts(h100_node(), spec), ElementsAre(HasSubstr("found 8 of GPU, wanted 9 (s.toml:3)")));
     }
 }
 
 TEST(Spec, ADraftPassesSiblingsAndFailsFaults) {
     const std::string draft = draft_spec(open(made_node()));
     for (const char* healthy : {"", "--host 2", "--fault gpu-idle", "--fault renumber"}) {
-        EXPECT_THAT(verdicts(open(made_node(healthy)), draft), IsEmpty()) << healthy;
+        EXPECT_THAT(spec_verdicts(open(made_node(healthy)), draft), IsEmpty()) << healthy;
     }
     for (const char* fault : {"nic-missing", "gpu-missing", "link-width", "link-speed", "acs-on", "dimm-lost",
                               "core-offline", "smt-off", "nic-moved"}) {
-        EXPECT_THAT(verdicts(open(made_node(fmt::format("--fault {}", fault))), draft), Contains(StartsWith("failed")))
+        EXPECT_THAT(spec_verdicts(open(made_node(fmt::format("--fault {}", fault))), draft),
+                    Contains(StartsWith("failed")))
             << fault;
     }
     const Topology odd = h100_node({{"<package", "model", R"(a &quot;b\c, d])", true}});
     for (const Topology& each : {odd, converted(odd, Format::hwloc2), converted(odd, Format::nccl)}) {
-        EXPECT_THAT(verdicts(each, draft_spec(each)), IsEmpty());
+        EXPECT_THAT(spec_verdicts(each, draft_spec(each)), IsEmpty());
     }
 }
 
