@@ -159,6 +159,7 @@ TEST_F(Site, AnInventoryHasALineForEachObject) {
     InventoryOptions options{.select = "gpu:1", .attributes = {"slot,serial"}};
     EXPECT_EQ(take_inventory({folder.path()}, options).report,
               "n9\tpci:0000:23:00.0\tGPU-BAY01\t-\nn10\tpci:0000:23:00.0\tGPU-BAY01\t=1,2\n");
+    EXPECT_THAT(error_of([&] { (void)take_inventory({folder.path()}, {.select = "cards"}); }), HasSubstr("any node"));
     options.format = InventoryFormat::csv;
     EXPECT_THAT(take_inventory({folder.path()}, options).report,
                 AllOf(StartsWith("host,object,slot,serial"), HasSubstr("GPU-BAY01,\"'=1,2\"")));

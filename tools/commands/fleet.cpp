@@ -129,16 +129,17 @@ int run_fleet(const Arguments& arguments) {
     ReportOptions report = report_options(arguments, arguments.values("PATH").front());
     report.by_change = arguments.at("--by") == "change";
     const Fleet fleet = read_fleet(arguments);
-    if (!arguments.flag("--list-odd")) {
+    // A list of hosts has no place for what is wrong with a file.
+    if (arguments.flag("--list-odd") || report.format == ReportFormat::reason) {
+        std::ranges::for_each(fleet.unreadable, note, &UnreadableFile::message);
+    }
+    if (arguments.flag("--list-odd")) {
+        const std::string hosts =
+            fleet.odd_hosts(arguments.at("--odd-level") == "error" ? Severity::error : Severity::warning);
+        print(hosts.empty() ? "" : hosts + '\n');
+    } else {
         print(format_report(fleet, report), report.format);
-        return fleet.fails(report.fail_on) ? exit_differs : exit_fine;
     }
-    for (const UnreadableFile& file : fleet.unreadable) {
-        note(file.message);
-    }
-    const std::string hosts =
-        fleet.odd_hosts(arguments.at("--odd-level") == "error" ? Severity::error : Severity::warning);
-    print(hosts.empty() ? "" : hosts + '\n');
     return fleet.fails(report.fail_on) ? exit_differs : exit_fine;
 }
 

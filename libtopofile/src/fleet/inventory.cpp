@@ -32,8 +32,7 @@ std::vector<Value> inventory_values(const Property& property, Object object) {
 }
 
 std::vector<Listed> list_objects(const Topology& topology, const std::string& expression,
-                                 const std::vector<Property>& properties) {
-    Doubts doubts;
+                                 const std::vector<Property>& properties, Doubts& doubts) {
     return mapped(evaluate(topology, expression, doubts).objects(), [&](Object object) {
         return Listed{object.selector(),
                       mapped(properties, [&](const Property& each) { return inventory_values(each, object); })};
@@ -98,14 +97,20 @@ Inventory abi2::take_inventory(const std::vector<std::string>& paths, const Inve
     }
     const std::vector<std::string> expected = fleet::expected_hosts(nodes);
     std::mutex mutex;
+    bool names_anything = false;
     std::deque<std::vector<Listed>> lists;
     fleet::Workers workers(nodes.threads);
     fleet::NodeList all(paths, {.progress = nodes.progress}, workers, [&](const Topology& topology) {
-        std::vector<Listed> list = list_objects(topology, options.select, properties);
+        Doubts doubts;
+        std::vector<Listed> list = list_objects(topology, options.select, properties, doubts);
         const std::lock_guard lock(mutex);
+        names_anything = names_anything || !list.empty() || doubts.absent.empty();
         lists.push_back(std::move(list));
         return lists.size() - 1;
     });
+    if (!names_anything) {
+        throw Error(ErrorCode::bad_selector, fmt::format("{} names nothing on any node", in_quotes(options.select)));
+    }
     Fleet fleet;
     fleet::name_hosts(all, expected, nodes.names_from_files, fleet);
     std::ranges::stable_sort(all.nodes, [](const fleet::Node& one, const fleet::Node& other) {

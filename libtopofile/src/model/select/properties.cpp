@@ -240,10 +240,10 @@ bool Condition::holds(Object object) const {
 }
 
 bool Condition::is_open(Object object) const {
+    const AttributeSpec& spec = property_.spec();
     if (!property_.values(object).empty()) {
         return false;
     }
-    const AttributeSpec& spec = property_.spec();
     const bool records_gaps = sees(object, Sight::own_gaps);
     if (spec.name == "rate") {
         const std::vector<Object> ports = object.kind() == Kind::pci ? ports_of(object) : std::vector{object};
