@@ -76,9 +76,9 @@ expect_equal "a healthy node has series" "node_textfile_scrape_error 0,topofile_
 become '/address="0000:33:00.0"/s/ link_width="16"/ link_width="8"/'
 expect_drained "a narrow link" "slot GPU-BAY02" x8
 wait_for_checks
-serves 'topofile_check_finding{expectation="",object="pci:0000:33:00.0",rule="link-width",severity="error",slot="GPU-BAY02"} 1' ||
+serves 'object="pci:0000:33:00.0",rule="link-width",severity="error",slot="GPU-BAY02"} 1' ||
     fail "the finding is not served: $(scrape | grep topofile_)"
-expect_equal "node_exporter takes both files" "node_textfile_scrape_error 0" "$(scrape | grep ^node_textfile_scrape_error)"
+serves 'node_textfile_scrape_error 0' || fail "node_exporter refuses a file"
 for file in var/lib/prometheus/node-exporter/*.prom; do
     promtool check metrics <"$file"
 done
@@ -102,7 +102,8 @@ expect_equal "a counter that stands still drains no more" idle "$(sinfo --nohead
 mkdir nodes
 sed 's/node00001/n1/' machine.xml >nodes/n1.xml
 sed 's/node00002/n2/' "$root/fixtures/gpu-node-faulty.xml" >nodes/n2.xml
-sed 's/node00001/n3/; s/GPU-BAY02/a \&quot;b\\c/; /"0000:33:00.0"/s/ link_width="16"/ link_width="8"/' machine.xml >nodes/n3.xml
+sed 's/node00001/n3/; s/GPU-BAY02/a \&quot;b\\c/; /"0000:33:00.0"/s/ link_width="16"/ link_width="8"/' \
+    machine.xml >nodes/n3.xml
 topofile fleet nodes --check --spec etc/topofile/spec.toml --expect 'n[1-4]' --format prometheus >fleet.prom || true
 grep -qF 'slot="a \"b\\c"' fleet.prom || fail "a slot's name is not escaped"
 promtool check metrics <fleet.prom

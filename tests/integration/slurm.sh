@@ -16,6 +16,7 @@ run_recipe() {
 }
 reason() { sinfo --noheader --format=%E; }
 
+# shellcheck disable=SC2119
 start_slurm
 
 run_recipe "Slurm, with a shared file system"
@@ -32,7 +33,7 @@ expect_equal "a node that matches is not drained" idle "$(sinfo --noheader --for
 cp "$fixtures/gpu-node.xml" golden.xml
 run_recipe "Draining the odd nodes"
 expect_equal "an odd node is drained" drained "$(sinfo --noheader --format=%T)"
-expect_equal "for its own reason" "topofile: $(topofile fleet nodes --golden golden.xml --format reason | cut -f2)" "$(reason)"
+expect_equal "for its own reason" "topofile: $(cut -f2 reasons.tsv)" "$(reason)"
 
 hosts=(a1-ib gpu9 gpu10 login n007 n008 n099 n100 r1n1 r1n2)
 folded=$(topofile fleet nodes --expect "${hosts[*]}" --list-odd || true)
