@@ -16,7 +16,7 @@ run_recipe() {
 }
 reason() { sinfo --noheader --format=%E; }
 
-# shellcheck disable=SC2119
+# shellcheck disable=SC2119 # The usual slurm.conf will do.
 start_slurm
 
 run_recipe "Slurm, with a shared file system"

@@ -59,7 +59,8 @@ void mark_cleared(std::vector<HistoryStep>& steps, const MemoryTolerance& tolera
                 change.message += "; clears the change of " + when_of(*fault->first);
                 change.severity = Severity::info;
                 open.erase(std::next(fault).base());
-            } else if (change.severity > Severity::info && direction_of(change) <= 0) {
+            } else if (change.severity > Severity::info && direction_of(change) <= 0 &&
+                       change.attribute != "host_name") {
                 open.emplace_back(&step, &change);
             }
         }
