@@ -184,6 +184,10 @@ std::string count_of(std::uint64_t count, std::string_view noun, std::string_vie
     return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
 }
 
+std::string slot_phrase(std::string_view name) {
+    return (name.empty() || to_lower(name).find("slot") != std::string::npos ? "" : "slot ") + std::string(name);
+}
+
 std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates) {
     constexpr std::size_t longest_compared = 64;
     const std::string typed = to_lower(word.substr(0, longest_compared));

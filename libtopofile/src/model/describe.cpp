@@ -205,6 +205,20 @@ std::string short_name(Object object) {
     return role_selector(object).value_or(object.selector());
 }
 
+std::string part_label(Object object) {
+    const bool by_os_name = object.kind() == Kind::pci && role_of(object) != Role::gpu && !object.get(attr::alias);
+    const std::vector<std::string> names = by_os_name ? os_names(object) : std::vector<std::string>();
+    const std::string name = names.empty() ? short_name(object) : names.front();
+    std::vector<std::string> place;
+    if (std::string slot = slot_words(part_of(object)); !slot.empty()) {
+        place.push_back(std::move(slot));
+    }
+    if (object.kind() == Kind::pci && name != object.selector()) {
+        place.push_back(object.get(attr::address)->to_string());
+    }
+    return place.empty() ? name : fmt::format("{} ({})", name, fmt::join(place, ", "));
+}
+
 std::vector<std::string> port_facts(Object nic) {
     std::vector<std::string> facts;
     for (const Object port : ports_of(nic)) {
@@ -217,6 +231,11 @@ std::vector<std::string> port_facts(Object nic) {
         }
     }
     return facts;
+}
+
+std::string chassis_serial_of(const Topology& topology) {
+    const Object machine = topology.machine();
+    return std::string(machine.get(attr::chassis_serial).value_or(machine.get(attr::serial).value_or("")));
 }
 
 PartLocation location_of(Object object) {

@@ -56,10 +56,7 @@ std::string slot_name(Object object) {
     return std::string(object.get(attr::slot_label).value_or(object.get(attr::slot).value_or("")));
 }
 
-std::string slot_words(Object object) {
-    const std::string name = slot_name(object);
-    return name.empty() || to_lower(name).find("slot") != std::string::npos ? name : "slot " + name;
-}
+std::string slot_words(Object object) { return slot_phrase(slot_name(object)); }
 
 std::optional<Object> find_in_slot(Object any, std::string_view name) {
     const std::span<const SlotEntry> found = in_slots_called(any, name);
