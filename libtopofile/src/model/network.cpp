@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 
 namespace topofile {
@@ -11,19 +12,20 @@ namespace {
 
 constexpr double bytes_per_megabit = 1e6 / 8;
 
-/// InfiniBand's two classes, and that of other fabrics such as Omni-Path.
-constexpr std::array<std::uint64_t, 3> fabric_classes{0x0207, 0x0c06, 0x0208};
+constexpr std::array<std::uint64_t, 2> infiniband_classes{0x0207, 0x0c06};
+constexpr std::uint64_t other_fabric_class = 0x0208;
 
 /// Fabric cards that call themselves Ethernet, and whose RDMA device a file may lack.
 struct FabricCard {
     std::uint64_t vendor = 0;
     std::uint64_t first_device = 0;
     std::uint64_t last_device = 0;
+    std::string_view network;
 };
 constexpr std::array<FabricCard, 3> fabric_cards{{
-    {.vendor = 0x17db, .first_device = 0x0501, .last_device = 0x0501},  // Cray Slingshot
-    {.vendor = 0x1590, .first_device = 0x0371, .last_device = 0x0371},  // HPE Slingshot
-    {.vendor = 0x1d0f, .first_device = 0xefa0, .last_device = 0xefaf},  // Amazon EFA
+    {.vendor = 0x17db, .first_device = 0x0501, .last_device = 0x0501, .network = "Slingshot"},
+    {.vendor = 0x1590, .first_device = 0x0371, .last_device = 0x0371, .network = "Slingshot"},
+    {.vendor = 0x1d0f, .first_device = 0xefa0, .last_device = 0xefaf, .network = "EFA"},
 }};
 
 /// What one NVLink carries in one direction.
@@ -81,18 +83,54 @@ std::optional<double> wire_bytes_per_s(Object nic) {
 }
 
 Fabric fabric_of(Object nic) {
-    const std::uint64_t device = nic.get(attr::pci_device).value_or(0);
-    const auto is_card = [&](const FabricCard& card) {
-        return nic.get(attr::pci_vendor) == card.vendor && device >= card.first_device && device <= card.last_device;
-    };
-    const auto is_native = [](Object below) {
-        return below.kind() == Kind::cxi || below.get(attr::link_layer) == "infiniband";
-    };
-    if (std::ranges::count(fabric_classes, nic.get(attr::pci_class).value_or(0)) > 0 ||
-        std::ranges::any_of(fabric_cards, is_card) || std::ranges::any_of(nic.descendants(), is_native)) {
+    if (nic.get(attr::pci_class) == other_fabric_class || !network_of(nic).empty()) {
         return Fabric::native;
     }
     return children_of_kind(nic, Kind::rdma).empty() ? Fabric::none : Fabric::over_ethernet;
+}
+
+std::string_view network_of(Object nic) {
+    const std::uint64_t device = nic.get(attr::pci_device).value_or(0);
+    for (const FabricCard& card : fabric_cards) {
+        if (nic.get(attr::pci_vendor) == card.vendor && device >= card.first_device && device <= card.last_device) {
+            return card.network;
+        }
+    }
+    const std::uint64_t pci_class = nic.get(attr::pci_class).value_or(0);
+    if (pci_class == other_fabric_class && nic.get(attr::pci_vendor) == intel_vendor) {
+        return "Omni-Path";
+    }
+    if (std::ranges::count(nic.descendants(), Kind::cxi, &Object::kind) > 0) {
+        return "Slingshot";
+    }
+    const auto is_infiniband = [](Object below) { return below.get(attr::link_layer) == "infiniband"; };
+    return std::ranges::count(infiniband_classes, pci_class) > 0 || std::ranges::any_of(nic.descendants(), is_infiniband)
+               ? "InfiniBand"
+               : "";
+}
+
+std::vector<Object> management_ports(std::span<const Object> nics) {
+    // Two ports of 10 Gb/s come on a link of 4 GB/s.
+    constexpr double fastest_port = 1.25e9;
+    constexpr double fastest_link = 4e9;
+    constexpr double much_faster = 3;
+    constexpr std::uint64_t mellanox_vendor = 0x15b3;
+    const auto speed_of = [](Object nic) { return narrower(wire_bytes_per_s(nic), link_of(nic).full_bytes_per_s()); };
+    double fastest = 0;
+    bool has_fabric = false;
+    for (const Object nic : nics) {
+        fastest = std::max(fastest, speed_of(nic).value_or(0));
+        has_fabric = has_fabric || fabric_of(nic) == Fabric::native;
+    }
+    std::vector<Object> ports;
+    std::ranges::copy_if(nics, std::back_inserter(ports), [&](Object nic) {
+        const auto speed = speed_of(nic);
+        const bool slow = speed ? *speed <= (wire_bytes_per_s(nic) ? fastest_port : fastest_link) &&
+                                      (has_fabric || *speed * much_faster < fastest)
+                                : has_fabric;
+        return slow && fabric_of(nic) == Fabric::none && nic.get(attr::pci_vendor) != mellanox_vendor;
+    });
+    return ports;
 }
 
 std::optional<double> bundle_bytes_per_s(Object link) {

@@ -22,6 +22,10 @@ inline constexpr std::string_view unresponsive = "unresponsive";
 /// `native` is InfiniBand, Omni-Path, Slingshot or EFA, and `over_ethernet` any other RDMA.
 enum class Fabric : std::uint8_t { none, native, over_ethernet };
 [[nodiscard]] Fabric fabric_of(Object nic);
+/// `InfiniBand`, `Omni-Path`, `Slingshot` or `EFA`; empty for any other card.
+[[nodiscard]] std::string_view network_of(Object nic);
+/// Of a machine's NICs, the slow Ethernet ones that stand beside a much faster network.
+[[nodiscard]] std::vector<Object> management_ports(std::span<const Object> nics);
 
 /// These take a `link` between GPUs. A file gives either how many links are bundled, or what they carry together in
 /// one direction, and the GPU's generation gives the other.

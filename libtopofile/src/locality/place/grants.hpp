@@ -5,7 +5,7 @@
 #include <topofile/placement.hpp>
 #include <vector>
 
-#include "locality/place/gpu_runtime.hpp"
+#include "model/gpu_runtime.hpp"
 
 namespace topofile::locality {
 

@@ -6,7 +6,7 @@
 #include <topofile/placement.hpp>
 #include <vector>
 
-#include "locality/place/gpu_runtime.hpp"
+#include "model/gpu_runtime.hpp"
 #include "locality/place/grants.hpp"
 
 namespace topofile::locality {

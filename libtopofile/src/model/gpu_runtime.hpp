@@ -6,7 +6,7 @@
 #include <topofile/topology.hpp>
 #include <vector>
 
-namespace topofile::locality {
+namespace topofile {
 
 enum class GpuRuntime : std::uint8_t { cuda, rocm, level_zero };
 
@@ -52,4 +52,4 @@ private:
 /// The numbers of a GPU's `/dev/dri/renderD` files, rising.
 [[nodiscard]] std::vector<std::uint64_t> render_minors(Object function);
 
-}  // namespace topofile::locality
+}  // namespace topofile

@@ -1,4 +1,4 @@
-#include "locality/place/gpu_runtime.hpp"
+#include "model/gpu_runtime.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,7 @@
 #include "model/devices.hpp"
 #include "model/gpu_products.hpp"
 
-namespace topofile::locality {
+namespace topofile {
 namespace {
 
 struct RuntimeSpec {
@@ -232,4 +232,4 @@ std::vector<std::uint64_t> render_minors(Object function) {
     return minors;
 }
 
-}  // namespace topofile::locality
+}  // namespace topofile
