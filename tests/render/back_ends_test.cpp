@@ -50,7 +50,7 @@ TEST(Typeface, ALineBreaksAtAPhraseThenAWordThenAComma) {
 TEST(Palette, AllTextHasTheContrastThatWcagAsks) {
     const auto luminance = [](Color color) {
         const auto linear = [&](unsigned shift) {
-            return std::pow(((color >> shift & 0xffU) / 255.0 + 0.055) / 1.055, 2.4);
+            return std::pow(((color.rgb >> shift & 0xffU) / 255.0 + 0.055) / 1.055, 2.4);
         };
         return 0.2126 * linear(16) + 0.7152 * linear(8) + 0.0722 * linear(0) + 0.05;
     };
@@ -73,7 +73,7 @@ TEST(Palette, AllTextHasTheContrastThatWcagAsks) {
 TEST(Svg, EachObjectHasItsSelectorAsIdAndATitle) {
     pugi::xml_document document;
     ASSERT_TRUE(document.load_string(draw(desktop(), {}).c_str()));
-    const pugi::xml_node nic = document.document_element().find_child_by_attribute("g", "id", "pci:0000:02:00.0");
+    const pugi::xml_node nic = document.select_node("//g[@id='pci:0000:02:00.0']").node();
     EXPECT_THAT(nic.child_value("title"), HasSubstr("Example 2.5G Ethernet"));
     EXPECT_TRUE(nic.find_child([](pugi::xml_node text) { return std::string_view(text.child_value()) == "NIC 0"; }));
 }
@@ -157,11 +157,11 @@ TEST(Png, CairosReaderFindsTheScenesColours) {
     const test::TempDir folder;
     const auto file = folder.write("a.png", draw(desktop(), {.format = PictureFormat::png, .theme = Theme::dark}));
     void* const surface = library.function<void*(const char*)>("cairo_image_surface_create_from_png")(file.c_str());
-    const Color* const pixels = library.function<Color*(void*)>("cairo_image_surface_get_data")(surface);
+    const auto* const pixels = library.function<std::uint32_t*(void*)>("cairo_image_surface_get_data")(surface);
     ASSERT_NE(pixels, nullptr);
     const Box& nic = std::ranges::find(scene.items, "pci:0000:02:00.0", &Item::id)->boxes.front();
-    EXPECT_EQ(pixels[scene.width * scene.height - 1] & 0xffffffU, scene.palette.paper);
-    EXPECT_EQ(pixels[(nic.rect.y + 10) * scene.width + nic.rect.x + 3] & 0xffffffU, nic.fill);
+    EXPECT_EQ(pixels[scene.width * scene.height - 1] & 0xffffffU, scene.palette.paper.rgb);
+    EXPECT_EQ(pixels[(nic.rect.y + 10) * scene.width + nic.rect.x + 3] & 0xffffffU, nic.fill.rgb);
     library.function<void(void*)>("cairo_surface_destroy")(surface);
 }
 

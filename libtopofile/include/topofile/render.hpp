@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <topofile/diagnostics.hpp>
@@ -63,6 +64,10 @@ struct RenderOptions {
     PageFit fit = PageFit::none;
     /// A line below the picture.
     std::string caption{};
+    /// The settings of a theme file, which change `theme`: `{"gpu", "#76b900"}`, `{"font", "Inter"}`.
+    std::map<std::string, std::string> theme_settings{};
+    /// HTML only: lines above the list of marks, which say what was compared and checked.
+    std::vector<std::string> remarks{};
     detail::Room room{};
 };
 

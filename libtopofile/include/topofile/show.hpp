@@ -22,6 +22,10 @@ struct ShowOptions {
     bool fold = true;
     /// Lists the chipset's functions and empty ports too.
     bool all_devices = false;
+    /// The width to fit; 0 is no limit.
+    unsigned columns = 0;
+    /// Nothing but ASCII.
+    bool ascii = false;
     detail::Room room{};
 };
 

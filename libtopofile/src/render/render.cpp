@@ -56,7 +56,7 @@ std::string abi2::render(const Topology& topology, const RenderOptions& options,
         case PictureFormat::pdf:
             return drawing::write_pdf(scene, warnings);
         case PictureFormat::html:
-            return drawing::write_html(scene);
+            return drawing::write_html(scene, topology, options);
         case PictureFormat::text:
             break;
     }

@@ -6,9 +6,10 @@ namespace topofile::drawing {
 namespace {
 
 struct ToneSpec {
+    std::string_view word;
     std::string_view name;
-    Color light = 0;
-    Color dark = 0;
+    std::uint32_t light = 0;
+    std::uint32_t dark = 0;
     /// How much of the colour goes into a box's fill, in percent.
     unsigned tint = 0;
     /// The same for black, in print.
@@ -17,61 +18,71 @@ struct ToneSpec {
 
 // The hues follow Okabe and Ito's palette for colour-blind readers. Rows are in the order of `Tone`.
 constexpr std::array<ToneSpec, tone_count> tones{{
-    {.name = "", .light = 0x64748b, .dark = 0x94a3b8, .tint = 8},
-    {.name = "", .light = 0x94a3b8, .dark = 0x64748b},
-    {.name = "", .light = 0x7c8aa0, .dark = 0x8291a8, .tint = 4},
-    {.name = "Memory", .light = 0xb4558f, .dark = 0xe39ac4, .tint = 15, .grey = 12},
-    {.name = "Cache", .light = 0x64748b, .dark = 0x94a3b8, .tint = 16, .grey = 6},
-    {.name = "Core", .light = 0x334155, .dark = 0xcbd5e1},
-    {.name = "Slower core", .light = 0x2b8cb8, .dark = 0x7cc7ee},
-    {.name = "Host bridge", .light = 0x475569, .dark = 0xa8b5c7, .tint = 24, .grey = 18},
-    {.name = "PCIe switch", .light = 0x64748b, .dark = 0x94a3b8, .tint = 9, .grey = 6},
-    {.name = "GPU", .light = 0x00875f, .dark = 0x3ecf9e, .tint = 16, .grey = 14},
-    {.name = "Network", .light = 0x0a6cc2, .dark = 0x62b0f5, .tint = 14, .grey = 6},
-    {.name = "Storage", .light = 0xc28a00, .dark = 0xe9bd4e, .tint = 15},
-    {.name = "Accelerator", .light = 0x74801a, .dark = 0xc5d15e, .tint = 16, .grey = 10},
-    {.name = "CXL", .light = 0x6b4fc8, .dark = 0xb09cf5, .tint = 14, .grey = 8},
-    {.name = "GPU switch", .light = 0x00875f, .dark = 0x3ecf9e, .tint = 4, .grey = 3},
-    {.name = "Other device", .light = 0x8a817c, .dark = 0xa8a29e, .tint = 6},
-    {.name = "Rank", .light = 0x3b4a9e, .dark = 0xa5b4fc},
-    {.name = "Highlighted", .light = 0x1e293b, .dark = 0xf0e442},
-    {.name = "Info", .light = 0x4b6584, .dark = 0xa3b8d1},
-    {.name = "Warning", .light = 0x9a6700, .dark = 0xf2b53a},
-    {.name = "Error", .light = 0xc8380a, .dark = 0xff8657},
+    {.word = "package", .name = "", .light = 0x64748b, .dark = 0x94a3b8, .tint = 8},
+    {.word = "domain", .name = "", .light = 0x94a3b8, .dark = 0x64748b},
+    {.word = "group", .name = "", .light = 0x7c8aa0, .dark = 0x8291a8, .tint = 4},
+    {.word = "memory", .name = "Memory", .light = 0xb4558f, .dark = 0xe39ac4, .tint = 15, .grey = 12},
+    {.word = "cache", .name = "Cache", .light = 0x64748b, .dark = 0x94a3b8, .tint = 16, .grey = 6},
+    {.word = "core", .name = "Core", .light = 0x334155, .dark = 0xcbd5e1},
+    {.word = "slower-core", .name = "Slower core", .light = 0x2b8cb8, .dark = 0x7cc7ee},
+    {.word = "host-bridge", .name = "Host bridge", .light = 0x475569, .dark = 0xa8b5c7, .tint = 24, .grey = 18},
+    {.word = "switch", .name = "PCIe switch", .light = 0x64748b, .dark = 0x94a3b8, .tint = 9, .grey = 6},
+    {.word = "gpu", .name = "GPU", .light = 0x00875f, .dark = 0x3ecf9e, .tint = 16, .grey = 14},
+    {.word = "nic", .name = "Network", .light = 0x0a6cc2, .dark = 0x62b0f5, .tint = 14, .grey = 6},
+    {.word = "drive", .name = "Storage", .light = 0xc28a00, .dark = 0xe9bd4e, .tint = 15},
+    {.word = "accelerator", .name = "Accelerator", .light = 0x74801a, .dark = 0xc5d15e, .tint = 16, .grey = 10},
+    {.word = "cxl", .name = "CXL", .light = 0x6b4fc8, .dark = 0xb09cf5, .tint = 14, .grey = 8},
+    {.word = "gpu-switch", .name = "GPU switch", .light = 0x00875f, .dark = 0x3ecf9e, .tint = 4, .grey = 3},
+    {.word = "device", .name = "Other device", .light = 0x8a817c, .dark = 0xa8a29e, .tint = 6},
+    {.word = "rank", .name = "Rank", .light = 0x3b4a9e, .dark = 0xa5b4fc},
+    {.word = "highlight", .name = "Highlighted", .light = 0x1e293b, .dark = 0xf0e442},
+    {.word = "info", .name = "Info", .light = 0x4b6584, .dark = 0xa3b8d1},
+    {.word = "warning", .name = "Warning", .light = 0x9a6700, .dark = 0xf2b53a},
+    {.word = "error", .name = "Error", .light = 0xc8380a, .dark = 0xff8657},
 }};
+
+Palette make_palette(Theme theme, std::uint32_t paper, std::uint32_t ink, std::uint32_t muted, std::uint32_t wire) {
+    return {.theme = theme,
+            .paper = {paper, Shade::paper},
+            .ink = {ink, Shade::ink},
+            .muted = {muted, Shade::muted},
+            .wire = {wire, Shade::wire}};
+}
 
 }  // namespace
 
 Color blend(Color base, Color added, unsigned percent) {
-    Color mixed = 0;
+    std::uint32_t mixed = 0;
     for (const unsigned shift : {0U, 8U, 16U}) {
-        mixed |= ((base >> shift & 0xffU) * (100 - percent) + (added >> shift & 0xffU) * percent) / 100 << shift;
+        mixed |= ((base.rgb >> shift & 0xffU) * (100 - percent) + (added.rgb >> shift & 0xffU) * percent) / 100
+                 << shift;
     }
     return mixed;
 }
 
 Palette palette_of(Theme theme) {
-    if (theme == Theme::dark) {
-        return {.theme = theme, .paper = 0x10151c, .ink = 0xe8edf3, .muted = 0xb0bbc9, .wire = 0x8593a6};
-    }
-    if (theme == Theme::print) {
-        return {.theme = theme, .paper = 0xffffff, .ink = 0x000000, .muted = 0x303030, .wire = 0x000000};
-    }
-    return {.theme = theme, .paper = 0xffffff, .ink = 0x151c28, .muted = 0x4a5668, .wire = 0x64748b};
+    return theme == Theme::dark    ? make_palette(theme, 0x10151c, 0xe8edf3, 0xb0bbc9, 0x8593a6)
+           : theme == Theme::print ? make_palette(theme, 0xffffff, 0x000000, 0x303030, 0x000000)
+                                   : make_palette(theme, 0xffffff, 0x151c28, 0x4a5668, 0x64748b);
 }
 
 Paint Palette::paint(Tone tone) const {
     const ToneSpec& spec = tones.at(static_cast<std::size_t>(tone));
-    if (theme == Theme::print) {
-        return {.fill = blend(paper, ink, spec.grey), .stroke = muted, .title = ink, .accent = ink};
-    }
-    const Color accent = theme == Theme::dark ? spec.dark : spec.light;
-    return {.fill = blend(paper, accent, spec.tint),
-            .stroke = blend(paper, accent, 62),
-            .title = blend(accent, ink, 45),
-            .accent = accent};
+    const auto chosen = accents.at(static_cast<std::size_t>(tone));
+    const bool grey = theme == Theme::print && !chosen;
+    const Color accent = grey ? ink : Color(chosen.value_or(theme == Theme::dark ? spec.dark : spec.light));
+    const Color fill = blend(paper, accent, grey ? spec.grey : spec.tint);
+    const auto named = [&](Color color, Shade shade) { return Color(color.rgb, shade, tone); };
+    return {.fill = named(fill, Shade::fill),
+            .stroke = named(grey ? muted : blend(paper, accent, 62), Shade::stroke),
+            .title = named(blend(accent, ink, 45), Shade::title),
+            .accent = named(accent, Shade::accent),
+            .tile = named(blend(fill, accent, 14), Shade::tile),
+            .blank_tile = named(blend(fill, accent, 35), Shade::blank_tile)};
 }
 
 std::string_view legend_name(Tone tone) { return tones.at(static_cast<std::size_t>(tone)).name; }
+
+std::string_view class_name(Tone tone) { return tones.at(static_cast<std::size_t>(tone)).word; }
 
 }  // namespace topofile::drawing

@@ -1,5 +1,8 @@
 #pragma once
+#include <array>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <topofile/render.hpp>
 
@@ -33,31 +36,65 @@ enum class Tone : std::uint8_t {
 };
 inline constexpr std::size_t tone_count = static_cast<std::size_t>(Tone::error) + 1;
 
-/// 0xRRGGBB
-using Color = std::uint32_t;
+/// The use of a colour. The last four belong to no tone.
+enum class Shade : std::uint8_t { unnamed, fill, stroke, title, accent, tile, blank_tile, paper, ink, muted, wire };
+
+/// One that comes from a palette knows its name there, and SVG's style block goes by that. Any other gets a rule by
+/// its value.
+struct Color {
+    constexpr Color(std::uint32_t value = 0, Shade use = Shade::unnamed, Tone of = Tone::package)
+        : rgb(value), shade(use), tone(of) {}
+    bool operator==(const Color&) const = default;
+
+    /// 0xRRGGBB
+    std::uint32_t rgb;
+    Shade shade;
+    Tone tone;
+};
 
 struct Paint {
-    Color fill = 0;
-    Color stroke = 0;
+    Color fill;
+    Color stroke;
     /// Readable on `fill`.
-    Color title = 0;
+    Color title;
     /// The full colour, on which the paper's colour is readable.
-    Color accent = 0;
+    Color accent;
+    /// For small boxes on `fill`, with text and without.
+    Color tile;
+    Color blank_tile;
 };
 
 struct Palette {
     Theme theme = Theme::light;
-    Color paper = 0;
-    Color ink = 0;
-    Color muted = 0;
-    Color wire = 0;
+    Color paper;
+    Color ink;
+    Color muted;
+    Color wire;
+    /// The full colours that a theme file gave.
+    std::array<std::optional<std::uint32_t>, tone_count> accents{};
+    /// A family in place of Liberation Sans, and the size of text against that which the layout made room for.
+    std::string font{};
+    double text_scale = 1;
 
+    bool operator==(const Palette&) const = default;
     [[nodiscard]] Paint paint(Tone tone) const;
+};
+
+/// A strip of an overlay at the foot of a caption.
+struct Note {
+    Tone tone = Tone::info;
+    std::string text;
+    /// Those that a rank's note names.
+    CpuSet ranks{};
 };
 
 [[nodiscard]] Color blend(Color base, Color added, unsigned percent);
 [[nodiscard]] Palette palette_of(Theme theme);
+/// With the settings of a theme file. Throws Error if one is invalid.
+[[nodiscard]] Palette palette_of(const RenderOptions& options);
 /// Empty for a tone that the legend leaves out.
 [[nodiscard]] std::string_view legend_name(Tone tone);
+/// Its class in SVG and its key in a theme file: `gpu`, `switch`, `host-bridge`.
+[[nodiscard]] std::string_view class_name(Tone tone);
 
 }  // namespace topofile::drawing

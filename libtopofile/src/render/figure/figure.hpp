@@ -26,12 +26,6 @@ enum class Form : std::uint8_t {
 /// A box stacks its children in this order, one band below the other.
 enum class Band : std::uint8_t { memory, compute, io, fabric, modules };
 
-/// A strip of an overlay at the foot of a caption.
-struct Note {
-    Tone tone = Tone::info;
-    std::string text;
-};
-
 struct Caption {
     std::string title;
     /// Beside the title.

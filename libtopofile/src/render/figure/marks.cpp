@@ -185,7 +185,8 @@ std::vector<Note> Marks::take(Object object) {
     for (const auto& [partitions, ranks] : shares) {
         notes.push_back({.tone = Tone::rank,
                          .text = fmt::format("{} {}{}{}", ranks.size() == 1 ? "Rank" : "Ranks", number_list(ranks),
-                                             partitions.empty() ? "" : ": ", partitions)});
+                                             partitions.empty() ? "" : ": ", partitions),
+                         .ranks = ranks});
     }
     return notes;
 }

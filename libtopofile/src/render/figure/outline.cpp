@@ -37,7 +37,7 @@ constexpr std::array<DeviceSort, 7> device_sorts{{
     {.role = Role::bridge, .tone = Tone::pci_switch, .word = "switch"},
 }};
 
-DeviceSort sort_of(Object device) {
+DeviceSort device_sort_of(Object device) {
     const Role role = device.kind() == Kind::cxl_region ? Role::cxl_memory : role_of(device);
     for (const DeviceSort& sort : device_sorts) {
         const auto plays = [&](Object object) { return sort.os_kinds.contains(object.kind()); };
@@ -82,7 +82,7 @@ Tone tone_of(const Topology& topology, Object object) {
         case Kind::host_bridge:
             return Tone::host_bridge;
         default:
-            return sort_of(object).tone;
+            return device_sort_of(object).tone;
     }
 }
 
@@ -147,7 +147,7 @@ bool Outliner::hides(Object object) const {
     if (kinds::cpu_tree.contains(kind) || kind == Kind::numa || kind == Kind::dimm) {
         return hides(to_string(kind));
     }
-    const DeviceSort sort = sort_of(object);
+    const DeviceSort sort = device_sort_of(object);
     return hides("pci") || hides(sort.word) || (sort.role == Role::gpu_switch && hides("gpu"));
 }
 

@@ -55,7 +55,7 @@ void look(const Part& part, Seen& seen) {
 Item make_legend(const Figure& figure, const Palette& palette, Rect area) {
     Seen seen;
     look(figure.page(), seen);
-    Item legend{.id = "legend", .tooltip = "Legend", .bounds = area};
+    Item legend{.id = "legend", .sort = "legend", .tooltip = "Legend", .bounds = area};
     Point next{area.x, area.y};
     // Adds the words, and returns the place for their symbol.
     const auto entry = [&](std::string_view words) {
@@ -146,12 +146,13 @@ void lay_out_cells(const Figure& figure, int columns, Scene& scene) {
 Scene make_scene(const Topology& topology, const RenderOptions& options) {
     const Medium medium = options.format == PictureFormat::text ? Medium::cells : Medium::pixels;
     const Figure figure = make_figure(topology, options, medium);
-    Scene scene{.title = figure.page().caption.title, .palette = palette_of(options.theme)};
+    Scene scene{.title = figure.page().caption.title, .palette = palette_of(options)};
     if (medium == Medium::cells) {
         lay_out_cells(figure, static_cast<int>(options.columns), scene);
     } else {
         lay_out_pixels(figure, scene);
     }
+    append_caption(scene, options.caption, Font::body, medium);
     return scene;
 }
 

@@ -232,7 +232,16 @@ private:
     }
 
     Item& add_item(const Part& part, Rect bounds, Within within) {
-        Item& item = items_.emplace_back(Item{.objects = part.objects, .bounds = bounds, .within = within});
+        Item& item = items_.emplace_back(Item{.objects = part.objects,
+                                              .bounds = bounds,
+                                              .within = within,
+                                              .marks = part.caption.notes,
+                                              .ghost = part.ghost,
+                                              .name = part.caption.title});
+        item.sort = part.form == Form::page
+                        ? "machine"
+                        : sort_of(part.tone, part.objects.empty() ? std::nullopt : std::optional(part.objects.front()),
+                                  part.ghost);
         if (!part.objects.empty()) {
             const Object object = part.objects.front();
             const std::string selector = object.selector();

@@ -68,14 +68,15 @@ private:
         return font == Font::heading ? metrics_.heading_height : metrics_.line_height;
     }
 
-    void label(std::string_view text, Font font, Color color, Point at) {
+    void label(std::string_view text, Font font, Color color, Point at, Anchor anchor = Anchor::start) {
         const int width = metrics_.width(text, font);
         used_.width = std::max(used_.width, at.x + width);
         if (item_ != nullptr) {
             item_->labels.push_back({.rect = {area_.x + at.x, area_.y + at.y, width, height_of(font)},
                                      .text = std::string(text),
                                      .font = font,
-                                     .color = color});
+                                     .color = color,
+                                     .anchor = anchor});
         }
     }
 
@@ -126,14 +127,15 @@ private:
         const int pitch =
             std::min((area_.width + tile_gap) / columns, std::max(least, blank ? 2 * least : widest_tile) + tile_gap);
         const int width = std::max(used_.width, columns * (least + tile_gap) - tile_gap);
-        const Color color = blend(paint.fill, paint.accent, blank ? 35 : 14);
+        const Color color = blank ? paint.blank_tile : paint.tile;
         for (int index = 0; index < count && item_ != nullptr; ++index) {
             const Rect tile{index % columns * pitch, used_.height + tile_gap + index / columns * (height + tile_gap),
                             pitch - tile_gap, height};
             fill(tile, color);
             if (const std::string& text = texts[static_cast<std::size_t>(index)]; !blank) {
                 label(text, Font::small, palette_.ink,
-                      {.x = tile.x + (tile.width - metrics_.width(text, Font::small)) / 2, .y = tile.y + 1});
+                      {.x = tile.x + (tile.width - metrics_.width(text, Font::small)) / 2, .y = tile.y + 1},
+                      Anchor::middle);
             }
         }
         used_ = {.width = width, .height = used_.height + rows * (height + tile_gap) + 2};

@@ -7,8 +7,10 @@
 /// Each writes a scene as the bytes of one format.
 namespace topofile::drawing {
 
-[[nodiscard]] std::string write_svg(const Scene& scene);
-[[nodiscard]] std::string write_html(const Scene& scene);
+/// In our own HTML page, each group tells its item's index, and the paper is left out.
+enum class SvgUse : std::uint8_t { file, page };
+[[nodiscard]] std::string write_svg(const Scene& scene, SvgUse use = SvgUse::file);
+[[nodiscard]] std::string write_html(const Scene& scene, const Topology& topology, const RenderOptions& options);
 /// The scene must be in cells.
 [[nodiscard]] std::string write_text(const Scene& scene, bool ascii);
 

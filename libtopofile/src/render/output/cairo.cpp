@@ -9,6 +9,7 @@
 #include <cairo.h>
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <new>
 #include <numbers>
@@ -28,6 +29,7 @@ constexpr double most_pixels = 1 << 27;
 /// In points. PDF readers refuse a larger page.
 constexpr double longest_page_side = 14400;
 constexpr double points_per_pixel = 0.75;
+constexpr double points_per_millimetre = 72 / 25.4;
 
 struct Cairo {
     SharedLibrary library{"libcairo.so.2", "writing PNG or PDF"};
@@ -42,6 +44,7 @@ struct Cairo {
     TOPOFILE_IMPORT(library, cairo_status);
     TOPOFILE_IMPORT(library, cairo_status_to_string);
     TOPOFILE_IMPORT(library, cairo_scale);
+    TOPOFILE_IMPORT(library, cairo_translate);
     TOPOFILE_IMPORT(library, cairo_set_source_rgb);
     TOPOFILE_IMPORT(library, cairo_set_line_width);
     TOPOFILE_IMPORT(library, cairo_set_dash);
@@ -93,7 +96,12 @@ public:
         api_.cairo_set_font_options(cr_, options.get());
     }
 
-    void paint(const Scene& scene, double scale) {
+    /// In the middle of a surface of this size.
+    void paint(const Scene& scene, double scale, double width, double height) {
+        if (scene.paper) {
+            api_.cairo_translate(cr_, std::floor((width - scene.width * scale) / 2),
+                                 std::floor((height - scene.height * scale) / 2));
+        }
         api_.cairo_scale(cr_, scale, scale);
         set_color(scene.palette.paper);
         api_.cairo_paint(cr_);
@@ -102,24 +110,20 @@ public:
             std::ranges::for_each(item.wires, [&](const Wire& wire) { paint(wire); });
         }
         // Nothing covers a label, so they can go last, one font at a time.
-        for (const Font font : {Font::heading, Font::title, Font::body, Font::small}) {
-            std::vector<const Label*> labels;
-            for (const Item& item : scene.items) {
-                for (const Label& label : item.labels) {
-                    if (label.font == font) {
-                        labels.push_back(&label);
-                    }
-                }
-            }
-            paint(labels, font);
+        std::map<Font, std::vector<const Label*>> by_font;
+        for (const Item& item : scene.items) {
+            std::ranges::for_each(item.labels, [&](const Label& label) { by_font[label.font].push_back(&label); });
+        }
+        for (const auto& [font, labels] : by_font) {
+            paint(labels, font, scene.palette);
         }
         require(api_.cairo_status(cr_));
     }
 
 private:
     void set_color(Color color) {
-        api_.cairo_set_source_rgb(cr_, (color >> 16U & 0xffU) / 255.0, (color >> 8U & 0xffU) / 255.0,
-                                  (color & 0xffU) / 255.0);
+        api_.cairo_set_source_rgb(cr_, (color.rgb >> 16U & 0xffU) / 255.0, (color.rgb >> 8U & 0xffU) / 255.0,
+                                  (color.rgb & 0xffU) / 255.0);
     }
 
     void stroke(Color color, int width, bool dashed) {
@@ -160,27 +164,33 @@ private:
         stroke(wire.color, wire.width, wire.dashed);
     }
 
-    void set_font_size(Font font, double squeeze) {
-        const cairo_matrix_t matrix{.xx = font_size(font) * squeeze, .yy = static_cast<double>(font_size(font))};
+    void set_font_size(double size, double squeeze) {
+        const cairo_matrix_t matrix{.xx = size * squeeze, .yy = size};
         api_.cairo_set_font_matrix(cr_, &matrix);
     }
 
-    /// Where the machine has only a wider font than the layout assumed, that is narrowed until every label fits.
-    void paint(const std::vector<const Label*>& labels, Font font) {
-        api_.cairo_select_font_face(cr_, "Liberation Sans", CAIRO_FONT_SLANT_NORMAL,
+    /// Where the font is wider than the layout assumed, it is narrowed until every label fits.
+    void paint(const std::vector<const Label*>& labels, Font font, const Palette& palette) {
+        api_.cairo_select_font_face(cr_, palette.font.empty() ? "Liberation Sans" : palette.font.c_str(),
+                                    CAIRO_FONT_SLANT_NORMAL,
                                     is_bold(font) ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-        set_font_size(font, 1);
+        const double size = font_size(font) * palette.text_scale;
+        set_font_size(size, 1);
         double squeeze = 1;
+        std::vector<double> widths;
         for (const Label* label : labels) {
             cairo_text_extents_t extents{};
             api_.cairo_text_extents(cr_, label->text.c_str(), &extents);
-            squeeze = std::min(squeeze, (label->rect.width + 1) / std::max(extents.x_advance, 1.0));
+            squeeze =
+                std::min(squeeze, (label->rect.width + 1) / widths.emplace_back(std::max(extents.x_advance, 1.0)));
         }
-        set_font_size(font, squeeze);
-        for (const Label* label : labels) {
-            set_color(label->color);
-            api_.cairo_move_to(cr_, label->rect.x, label->baseline());
-            api_.cairo_show_text(cr_, label->text.c_str());
+        set_font_size(size, squeeze);
+        for (std::size_t index = 0; index < labels.size(); ++index) {
+            const Label& label = *labels[index];
+            const double spare = label.rect.width - widths[index] * squeeze;
+            set_color(label.color);
+            api_.cairo_move_to(cr_, label.rect.x + spare * static_cast<int>(label.anchor) / 2, label.baseline());
+            api_.cairo_show_text(cr_, label.text.c_str());
         }
     }
 
@@ -286,17 +296,18 @@ cairo_status_t collect_bytes(void* out, const unsigned char* bytes, unsigned len
 
 std::string write_png(const Scene& scene, double scale, Diagnostics& warnings) {
     const Cairo& api = cairo();
-    const double most = std::min(longest_image_side / std::max(scene.width, scene.height),
-                                 std::sqrt(most_pixels / scene.width / scene.height));
+    const Rect sheet = sheet_of(scene);
+    const double most = std::min(longest_image_side / std::max(sheet.width, sheet.height),
+                                 std::sqrt(most_pixels / sheet.width / sheet.height));
     scale = limit_scale(scale, most, "PNG", warnings);
-    const int width = std::max(1, static_cast<int>(std::lround(scene.width * scale)));
-    const int height = std::max(1, static_cast<int>(std::lround(scene.height * scale)));
+    const int width = std::max(1, static_cast<int>(std::lround(sheet.width * scale)));
+    const int height = std::max(1, static_cast<int>(std::lround(sheet.height * scale)));
     std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * static_cast<std::size_t>(height));
     const Owned<cairo_surface_t> surface(
         api.cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(pixels.data()), CAIRO_FORMAT_RGB24,
                                                 width, height, 4 * width),
         api.cairo_surface_destroy);
-    Painter(surface.get()).paint(scene, scale);
+    Painter(surface.get()).paint(scene, scale, width, height);
     api.cairo_surface_finish(surface.get());
     return encode_png(pixels, static_cast<std::uint32_t>(width));
 }
@@ -304,15 +315,18 @@ std::string write_png(const Scene& scene, double scale, Diagnostics& warnings) {
 std::string write_pdf(const Scene& scene, Diagnostics& warnings) {
     const Cairo& api = cairo();
     const double scale =
-        limit_scale(points_per_pixel, longest_page_side / std::max(scene.width, scene.height), "PDF", warnings);
+        scene.paper
+            ? std::min(scene.paper->width / scene.width, scene.paper->height / scene.height) * points_per_millimetre
+            : limit_scale(points_per_pixel, longest_page_side / std::max(scene.width, scene.height), "PDF", warnings);
+    const double width = scene.paper ? scene.paper->width * points_per_millimetre : scene.width * scale;
+    const double height = scene.paper ? scene.paper->height * points_per_millimetre : scene.height * scale;
     std::string out;
-    const Owned<cairo_surface_t> surface(
-        api.cairo_pdf_surface_create_for_stream(collect_bytes, &out, scene.width * scale, scene.height * scale),
-        api.cairo_surface_destroy);
+    const Owned<cairo_surface_t> surface(api.cairo_pdf_surface_create_for_stream(collect_bytes, &out, width, height),
+                                         api.cairo_surface_destroy);
     api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_TITLE, scene.title.c_str());
     // Left alone, Cairo writes the present time.
     api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_CREATE_DATE, "1970-01-01T00:00:00Z");
-    Painter(surface.get()).paint(scene, scale);
+    Painter(surface.get()).paint(scene, scale, width, height);
     api.cairo_surface_finish(surface.get());
     require(api.cairo_surface_status(surface.get()));
     return out;

@@ -71,7 +71,7 @@ std::string objects_of(const Scene& scene) {
 
 }  // namespace
 
-std::string write_html(const Scene& scene) {
+std::string write_html(const Scene& scene, const Topology& /*topology*/, const RenderOptions& /*options*/) {
     const Palette& palette = scene.palette;
     return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
@@ -91,9 +91,10 @@ std::string write_html(const Scene& scene) {
 </body>
 </html>
 )",
-                       xml_escaped(scene.title), palette.paper, palette.ink, palette.muted,
-                       blend(palette.paper, palette.wire, 50), palette.theme == Theme::dark ? "dark" : "light",
-                       html::style, html::controls, write_svg(scene), html::panel, objects_of(scene), html::script);
+                       xml_escaped(scene.title), palette.paper.rgb, palette.ink.rgb, palette.muted.rgb,
+                       blend(palette.paper, palette.wire, 50).rgb, palette.theme == Theme::dark ? "dark" : "light",
+                       html::style, html::controls, write_svg(scene, SvgUse::page), html::panel, objects_of(scene),
+                       html::script);
 }
 
 }  // namespace topofile::drawing

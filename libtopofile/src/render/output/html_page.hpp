@@ -52,8 +52,7 @@ inline constexpr std::string_view script = R"js(
 const part = id => document.querySelector(`header > #${id}, body > #${id}, aside > #${id}`);
 const main = document.querySelector("main"), svg = main.querySelector("svg"), view = svg.viewBox.baseVal;
 const whole = {x: 0, y: 0, width: view.width, height: view.height};
-const groups = svg.querySelectorAll("g");
-const boxes = JSON.parse(part("objects").textContent).map(box => ({...box, node: groups[box.item]}));
+const boxes = JSON.parse(part("objects").textContent).map(box => ({...box, node: svg.querySelector(`[data-item="${box.item}"]`)}));
 let matches = [], next = 0, chosen = null, drag = null;
 
 const inPicture = event => new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
