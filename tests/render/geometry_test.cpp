@@ -1,10 +1,13 @@
+#include <climits>
 #include <cmath>
+#include <set>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <numeric>
 #include <topofile/check.hpp>
 #include <topofile/diff.hpp>
 
+#include "base/text.hpp"
 #include "render/layout/layout.hpp"
 #include "support/random_topology.hpp"
 #include "support/support.hpp"
@@ -136,6 +139,155 @@ Faults faults_in(const Topology& topology, const RenderOptions& options) {
         faults.push_back(fmt::format("its shape is {} by {}", scene.width, scene.height));
     }
     return faults;
+}
+
+struct Segment {
+    Rect span;
+    std::size_t item = 0;
+    Point from;
+    Point to;
+};
+
+bool touches(Point point, Rect rect) {
+    return point.x >= rect.x && point.x <= rect.right() && point.y >= rect.y && point.y <= rect.bottom();
+}
+
+bool has_class(const Item& item, std::string_view name) { return std::ranges::count(topofile::words(item.sort), name) > 0; }
+
+/// A wire may leave the boxes that it starts in, and end on another wire. Only a fabric's own may cross.
+void check_wires(const Scene& scene, Faults& faults) {
+    std::vector<Segment> segments;
+    for (std::size_t index = 0; index < scene.items.size(); ++index) {
+        for (const Wire& wire : scene.items[index].id == "legend" ? std::vector<Wire>() : scene.items[index].wires) {
+            const Point from = wire.points.front();
+            const Point to = wire.points.back();
+            segments.push_back({{std::min(from.x, to.x), std::min(from.y, to.y), std::abs(to.x - from.x), std::abs(to.y - from.y)}, index, from, to});
+        }
+    }
+    for (const Segment& wire : segments) {
+        const Item& owner = scene.items[wire.item];
+        const bool in_panel = has_class(owner, "fabric");
+        bool starts_somewhere = false;
+        for (const Item& item : scene.items) {
+            starts_somewhere = starts_somewhere || touches(wire.from, item.bounds);
+            const bool leaves_it = touches(wire.from, item.bounds) && (has_class(item, "package") || has_class(item, "domain"));
+            if (overlap(wire.span, item.bounds) && !leaves_it && !(in_panel && &item == &owner)) {
+                faults.push_back(fmt::format("the wire of {} crosses {}", owner.name, item.name));
+            }
+        }
+        for (const Segment& other : segments) {
+            starts_somewhere = starts_somewhere || (&other != &wire && touches(wire.from, other.span));
+            const bool along = &other != &wire && wire.span.width == 0 && overlap({wire.span.x - 1, wire.span.y, 2, wire.span.height}, other.span) && other.span.width == 0;
+            if ((overlap(wire.span, other.span) || along) && !(in_panel && other.item == wire.item)) {
+                faults.push_back(fmt::format("the wires of {} and {} cross", owner.name, scene.items[other.item].name));
+            }
+        }
+        const auto ends_here = [&](const Item& item) { return touches(wire.to, item.bounds); };
+        const bool is_trunk = owner.wires.size() > 1 && wire.to.x != owner.bounds.x;
+        if (!starts_somewhere || (wire.span.width > 0 && wire.span.height > 0) || (!is_trunk && std::ranges::none_of(scene.items, ends_here))) {
+            faults.push_back("the wire of " + owner.name + " is loose or askew");
+        }
+    }
+}
+
+void check_gpus(const Topology& topology, const Scene& scene, Faults& faults) {
+    std::vector<Object> drawn;
+    std::set<std::pair<int, int>> sizes;
+    for (const Item& item : scene.items) {
+        if (has_class(item, "gpu") && !item.ghost) {
+            drawn.insert(drawn.end(), item.objects.begin(), item.objects.end());
+            sizes.emplace(item.bounds.width, item.bounds.height * static_cast<int>(item.objects.size()));
+        }
+    }
+    if (!std::ranges::is_permutation(drawn, topology.gpus()) || sizes.size() > 1) {
+        faults.push_back(fmt::format("{} GPUs are drawn, in {} sizes", drawn.size(), sizes.size()));
+    }
+}
+
+/// The size of the smallest text on the scene's paper.
+double least_points(const Scene& scene) {
+    int pixels = INT_MAX;
+    for (const Item& item : scene.items) {
+        for (const Label& label : item.labels) {
+            pixels = std::min(pixels, font_size(label.font));
+        }
+    }
+    return pixels * std::min(scene.paper->width / scene.width, scene.paper->height / scene.height) * 72 / 25.4;
+}
+
+Faults block_faults(const Topology& topology, RenderOptions options) {
+    options.view = PictureView::block;
+    const Scene scene = make_scene(topology, options);
+    const bool text = options.format == PictureFormat::text;
+    Faults faults;
+    check_boxes(scene, faults);
+    check_gpus(topology, scene, faults);
+    if (!text) {
+        check_labels(scene, Medium::pixels, faults);
+        check_wires(scene, faults);
+    }
+    if (options.fit != PageFit::none && topology.gpus().size() <= 16 && least_points(scene) < (options.fit == PageFit::a4 ? 7 : 12)) {
+        faults.push_back(fmt::format("its text is {} pt", least_points(scene)));
+    }
+    return faults;
+}
+
+TEST(BlockGeometry, IsSoundAndFitsForRandomMachines) {
+    for (std::uint64_t seed = 0; seed < 48; ++seed) {
+        const Topology topology = test::random_topology(seed);
+        EXPECT_THAT(block_faults(topology, {.fold = seed % 4 != 0, .all_io = seed % 2 == 0}), IsEmpty()) << "seed " << seed;
+        EXPECT_THAT(block_faults(topology, {.fit = seed % 2 == 0 ? PageFit::a4 : PageFit::slide, .caption = "Figure 1"}), IsEmpty()) << "seed " << seed;
+        EXPECT_THAT(block_faults(topology, {.format = PictureFormat::text}), IsEmpty()) << "seed " << seed;
+    }
+}
+
+TEST(BlockGeometry, IsSoundWithRanksAndTheOverlaysOfAnUnrelatedMachine) {
+    for (std::uint64_t seed = 100; seed < 116; ++seed) {
+        const Topology golden = test::random_topology(seed + 1);
+        const Topology topology = test::random_topology(seed);
+        const RenderOptions options{.highlights = {topology.objects()[seed * 7 % topology.objects().size()]},
+                                    .golden = golden,
+                                    .changes = diff(golden, topology).changes,
+                                    .findings = check(topology).findings,
+                                    .plan = place(topology, {.ranks = static_cast<std::uint32_t>(seed - 99), .oversubscribe = true})};
+        EXPECT_THAT(block_faults(topology, options), IsEmpty()) << "seed " << seed;
+    }
+}
+
+/// TOPOFILE_MACHINES may name a folder of further inputs.
+TEST(BlockGeometry, IsSoundAndFitsForEveryFixture) {
+    const char* const more = std::getenv("TOPOFILE_MACHINES");
+    for (const std::filesystem::path& folder : {test::fixture(""), more != nullptr ? more : test::fixture("guests")}) {
+        for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+            if (entry.path().extension() == ".xml" || entry.path().extension() == ".xz") {
+                const Topology topology = test::open(entry.path());
+                for (const PageFit fit : {PageFit::none, PageFit::a4, PageFit::slide}) {
+                    EXPECT_THAT(block_faults(topology, {.fit = fit}), IsEmpty()) << entry.path() << static_cast<int>(fit);
+                }
+            }
+        }
+    }
+}
+
+TEST(BlockGeometry, IsSoundWithLongAndWideNames) {
+    const Topology topology = test::machine_with(fmt::format(
+        R"(<host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0302" model="{0}" label="{0}"/>
+        <pci address="00:02.0" pci_class="0x0200" alias="計算機の名前がとても長い場合でも枠の中に収まる"/></host_bridge>)",
+        std::string(300, 'W')));
+    EXPECT_THAT(block_faults(topology, {.title = std::string(200, 'M'), .fit = PageFit::a4}), IsEmpty());
+}
+
+TEST(Geometry, TheDetailedViewShedsDetailUntilItFits) {
+    for (const char* const name : {"gpu-node.xml", "nvlink-node.xml", "hybrid-desktop.xml"}) {
+        for (const auto& [fit, points] : {std::pair(PageFit::a4, 7), {PageFit::slide, 12}}) {
+            const Scene scene = make_scene(test::open(test::fixture(name)), {.fit = fit});
+            Faults faults;
+            check_boxes(scene, faults);
+            check_labels(scene, Medium::pixels, faults);
+            EXPECT_THAT(faults, IsEmpty()) << name;
+            EXPECT_GE(least_points(scene), points) << name;
+        }
+    }
 }
 
 TEST(Geometry, IsSoundForEveryFixture) {

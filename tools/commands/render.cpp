@@ -20,7 +20,8 @@ namespace {
 /// In the order of their enumerations.
 constexpr std::array<std::string_view, 5> picture_formats{"svg", "png", "pdf", "html", "text"};
 constexpr std::array<std::string_view, 3> themes{"light", "dark", "print"};
-constexpr std::array<std::string_view, 4> picture_views{"all", "cpu", "io", "cxl"};
+constexpr std::array<std::string_view, 5> picture_views{"all", "cpu", "io", "cxl", "block"};
+constexpr std::array<std::string_view, 3> page_fits{"none", "a4", "slide"};
 
 PictureFormat picture_format_of(const Arguments& arguments) {
     const std::string& file = arguments.at("--output");
@@ -113,7 +114,8 @@ int run_render(const Arguments& arguments) {
                           .all_io = arguments.at("--io") == "all",
                           .hide = arguments.values("--hide"),
                           .scale = scale_of(arguments.at("--scale")),
-                          .ascii = arguments.flag("--ascii")};
+                          .ascii = arguments.flag("--ascii"),
+                          .fit = chosen(page_fits, arguments.value("--fit"), PageFit::none)};
     // A file must not depend on the terminal that it was made in.
     const unsigned columns = (file == "-" ? terminal_width() : std::nullopt).value_or(options.columns);
     options.columns = static_cast<unsigned>(arguments.number("--width", 1).value_or(columns));
@@ -150,9 +152,14 @@ std::vector<Option> render_options() {
         {.name = "--place", .value = "RANKS", .help = "Mark the cores, GPUs and NICs that place gives this many ranks"},
         {.name = "--view",
          .value = "VIEW",
-         .help = "The side of the machine to draw",
+         .help = "The side of the machine to draw, or block for a block diagram",
          .choices = {picture_views.begin(), picture_views.end()},
          .fallback = "all"},
+        {.name = "--fit",
+         .value = "PAGE",
+         .help = "Wrap, fold and leave out detail until the text is readable on this page",
+         .choices = {page_fits.begin(), page_fits.end()},
+         .fallback = "none"},
         {.name = "--only",
          .value = "SELECTOR",
          .help = "Draw only these objects, what they hold and what holds them",
@@ -193,6 +200,8 @@ Command define_render() {
         .options = with_place_options(with_diff_rules(render_options())),
         .examples = {{.command = "topofile render live", .meaning = "Draw this machine in the terminal"},
                      {.command = "topofile render node.xml -o node.svg", .meaning = "A picture for a manual"},
+                     {.command = "topofile render node.xml --view block --fit a4 -o node.pdf",
+                      .meaning = "A block diagram to print"},
                      {.command = "topofile render node.xml -o node.png --theme dark --scale 2",
                       .meaning = "A picture for a slide"},
                      {.command = "topofile render live --against golden.xml --check -o faults.html",

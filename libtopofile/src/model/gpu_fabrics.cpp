@@ -49,7 +49,7 @@ GpuFabric fabric_from(std::vector<GpuTie> ties) {
         return tie.count > 0 && tie.count == first.count && tie.each_bytes_per_s == first.each_bytes_per_s;
     };
     const std::size_t pairs = fabric.members.size() * (fabric.members.size() - 1) / 2;
-    fabric.sort = !fabric.switches.empty() ? FabricSort::switched
+    fabric.sort = !fabric.switches.empty()                                                      ? FabricSort::switched
                   : fabric.ties.size() == pairs && std::ranges::all_of(fabric.ties, like_first) ? FabricSort::all_to_all
                                                                                                 : FabricSort::mesh;
     return fabric;
@@ -84,7 +84,8 @@ std::vector<GpuFabric> gpu_fabrics(std::span<const GpuTie> ties) {
     using End = std::pair<std::string_view, std::uint32_t>;
     const auto ends_of = [](const GpuTie& tie) {
         const bool switched = is_gpu_switch(tie.one) || is_gpu_switch(tie.other);
-        return std::pair(End(tie.type, switched ? 0 : tie.one.index()), End(tie.type, switched ? 0 : tie.other.index()));
+        return std::pair(End(tie.type, switched ? 0 : tie.one.index()),
+                         End(tie.type, switched ? 0 : tie.other.index()));
     };
     std::map<End, End> leaders;
     const auto leader_of = [&](End end) {

@@ -104,7 +104,8 @@ std::string_view network_of(Object nic) {
         return "Slingshot";
     }
     const auto is_infiniband = [](Object below) { return below.get(attr::link_layer) == "infiniband"; };
-    return std::ranges::count(infiniband_classes, pci_class) > 0 || std::ranges::any_of(nic.descendants(), is_infiniband)
+    return std::ranges::count(infiniband_classes, pci_class) > 0 ||
+                   std::ranges::any_of(nic.descendants(), is_infiniband)
                ? "InfiniBand"
                : "";
 }

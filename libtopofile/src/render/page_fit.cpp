@@ -45,9 +45,14 @@ std::optional<Size> room_for(const RenderOptions& options, const Palette& palett
     return Size{static_cast<int>(page->paper.width * units) - 1, static_cast<int>(page->paper.height * units) - 1};
 }
 
+double excess_over(Size room, Size size) {
+    return std::max(static_cast<double>(size.width) / std::max(room.width, 1),
+                    static_cast<double>(size.height) / std::max(room.height, 1));
+}
+
 void check_fit(const Scene& scene, const RenderOptions& options, Diagnostics& warnings) {
     const auto room = room_for(options, scene.palette);
-    if (!room || (scene.width <= room->width && scene.height <= room->height)) {
+    if (!room || excess_over(*room, {scene.width, scene.height}) <= 1) {
         return;
     }
     const PageSpec& page = *page_for(options);

@@ -8,6 +8,7 @@
 #include "model/affinity.hpp"
 #include "render/layout/layout.hpp"
 #include "render/output/back_ends.hpp"
+#include "render/page_fit.hpp"
 
 namespace topofile {
 namespace {
@@ -48,6 +49,7 @@ std::optional<PictureFormat> picture_format_for(const std::filesystem::path& fil
 std::string abi2::render(const Topology& topology, const RenderOptions& options, Diagnostics& warnings) {
     check_options(topology, options);
     const drawing::Scene scene = drawing::make_scene(topology, options);
+    drawing::check_fit(scene, options, warnings);
     switch (options.format) {
         case PictureFormat::svg:
             return drawing::write_svg(scene);

@@ -81,6 +81,17 @@ Paint Palette::paint(Tone tone) const {
             .blank_tile = named(blend(fill, accent, 35), Shade::blank_tile)};
 }
 
+Color Palette::of_rank(std::uint32_t rank) const {
+    if (theme == Theme::print || accents.at(static_cast<std::size_t>(Tone::rank))) {
+        const Color accent = paint(Tone::rank).accent;
+        return rank % 2 == 0 ? accent : blend(paper, accent, 60);
+    }
+    constexpr std::array<std::uint32_t, 8> hues{0x3b6fa8, 0xb84a62, 0x1f7a33, 0x8a3f9e,
+                                                0x8f6b00, 0x0f7482, 0xb5500a, 0x5a5596};
+    const Color hue = hues.at(rank % hues.size());
+    return theme == Theme::dark ? blend(hue, ink, 45) : hue;
+}
+
 std::string_view legend_name(Tone tone) { return tones.at(static_cast<std::size_t>(tone)).name; }
 
 std::string_view class_name(Tone tone) { return tones.at(static_cast<std::size_t>(tone)).word; }

@@ -78,6 +78,8 @@ struct Palette {
 
     bool operator==(const Palette&) const = default;
     [[nodiscard]] Paint paint(Tone tone) const;
+    /// Tells a rank from its neighbours. The paper's colour is readable on it.
+    [[nodiscard]] Color of_rank(std::uint32_t rank) const;
 };
 
 /// A strip of an overlay at the foot of a caption.

@@ -6,8 +6,8 @@
 #include <topofile/placement.hpp>
 #include <vector>
 
-#include "model/gpu_runtime.hpp"
 #include "locality/place/grants.hpp"
+#include "model/gpu_runtime.hpp"
 
 namespace topofile::locality {
 

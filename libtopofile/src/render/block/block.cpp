@@ -53,9 +53,13 @@ constexpr auto steps = std::to_array<Step>({
 class Fitter {
 public:
     Fitter(const Topology& topology, const RenderOptions& options, Medium medium)
-        : options_(options), medium_(medium), palette_(palette_of(options)), outliner_(topology, options, unused_),
+        : options_(options),
+          medium_(medium),
+          palette_(palette_of(options)),
+          outliner_(topology, options, unused_),
           page_(room_for(options, palette_)),
-          room_(page_.value_or(Size{medium == Medium::cells ? static_cast<int>(options.columns) : widest_unfitted, INT_MAX})) {}
+          room_(page_.value_or(
+              Size{medium == Medium::cells ? static_cast<int>(options.columns) : widest_unfitted, INT_MAX})) {}
 
     Scene run() {
         // A second row of hosts parts GPUs from their fabric, and a slide has no height for it.
@@ -69,7 +73,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool fits(const Scene& scene) const { return scene.width <= room_.width && scene.height <= room_.height; }
+    [[nodiscard]] bool fits(const Scene& scene) const { return excess(scene) <= 1; }
 
     [[nodiscard]] bool allows(const Step& step, bool wraps) const {
         const bool folds = step.flag == &Economy::folded_sites || step.flag == &Economy::folded_pairs;
@@ -86,7 +90,8 @@ private:
         while (!fits(scene)) {
             const Saves wanted = scene.width > room_.width ? Saves::width : Saves::height;
             const auto* const step = std::ranges::find_if(steps, [&](const Step& each) {
-                return !(economy.*each.flag) && (each.saves == wanted || each.saves == Saves::both) && allows(each, wraps);
+                return !(economy.*each.flag) && (each.saves == wanted || each.saves == Saves::both) &&
+                       allows(each, wraps);
             });
             if (step == steps.end()) {
                 break;
@@ -109,7 +114,7 @@ private:
     }
 
     [[nodiscard]] double excess(const Scene& scene) const {
-        return std::max({1.0, static_cast<double>(scene.width) / std::max(room_.width, 1), static_cast<double>(scene.height) / room_.height});
+        return std::max(1.0, excess_over(room_, {scene.width, scene.height}));
     }
 
     /// What a picture is stretched to, without its margins.
@@ -119,7 +124,9 @@ private:
             return std::max(least, std::min(room, std::max(least * 5 / 4, 72)));
         }
         const int most = page_ ? room : pleasant_width - 2 * spacing.margin;
-        const int wanted = economy.tight ? most : options_.fit == PageFit::slide ? std::max(least * 2, 660) : std::max(least * 8 / 5, narrowest_sheet);
+        const int wanted = economy.tight                    ? most
+                           : options_.fit == PageFit::slide ? std::max(least * 2, 660)
+                                                            : std::max(least * 8 / 5, narrowest_sheet);
         return std::max(least, std::min(wanted, most));
     }
 
@@ -143,7 +150,13 @@ private:
         area.y = fabrics.draw_rest(area);
         scene.width = area.width + 2 * spacing.margin;
         scene.height = draw_key(diagram, !outliner_.hides("legend"), area, spacing, scene) + spacing.margin;
+        const std::size_t items = scene.items.size();
         append_caption(scene, options_.caption, Font::small, medium_);
+        // It starts where the key does.
+        for (Item& caption : std::span(scene.items).subspan(items)) {
+            caption.bounds.x = area.x;
+            std::ranges::for_each(caption.labels, [&](Label& label) { label.rect.x = area.x; });
+        }
         return scene;
     }
 

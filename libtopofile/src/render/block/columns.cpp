@@ -49,7 +49,9 @@ private:
         return plot;
     }
 
-    [[nodiscard]] bool is_free(std::size_t column) const { return column >= columns_.size() || columns_[column].before.empty(); }
+    [[nodiscard]] bool is_free(std::size_t column) const {
+        return column >= columns_.size() || columns_[column].before.empty();
+    }
 
     /// Where each GPU of a domain hangs from cores of its own, the room between two wires takes the leaves of one,
     /// and a leaf of the domain. The GPUs then stay in the middle of their cores.
@@ -60,8 +62,8 @@ private:
         for (std::size_t right = plot.first + 1; right < plot.own; ++right) {
             Column& one = columns_[right - 1];
             Column& other = columns_[right];
-            if (!is_direct(one) || !is_direct(other) || one.hub == other.hub || !is_free(right - 1) || !is_free(right + 1) ||
-                (!one.stack.empty() && !other.stack.empty())) {
+            if (!is_direct(one) || !is_direct(other) || one.hub == other.hub || !is_free(right - 1) ||
+                !is_free(right + 1) || (!one.stack.empty() && !other.stack.empty())) {
                 continue;
             }
             other.before.from_left = !one.stack.empty();
@@ -120,7 +122,8 @@ private:
         std::vector<std::size_t> gaps;
         for (std::size_t index = 0; index < trunks.size(); ++index) {
             if (trunks[index]->shape == Shape::end) {
-                if (index > 0 && trunks[index - 1]->shape == Shape::end && (gaps.empty() || gaps.back() + 1 < ends.size())) {
+                if (index > 0 && trunks[index - 1]->shape == Shape::end &&
+                    (gaps.empty() || gaps.back() + 1 < ends.size())) {
                     gaps.push_back(ends.size());
                 }
                 ends.push_back({.hub = &hub, .end = trunks[index]});

@@ -69,7 +69,8 @@ struct Columns {
 
     /// Those below a row of hosts.
     [[nodiscard]] std::span<Column> below(std::span<const Plot> tier) {
-        return std::span(columns).subspan(tier.front().first, (bus ? bus->last : tier.back().last) - tier.front().first);
+        return std::span(columns).subspan(tier.front().first,
+                                          (bus ? bus->last : tier.back().last) - tier.front().first);
     }
 };
 

@@ -54,7 +54,7 @@ std::string card_name(const std::vector<Object>& functions) {
         const auto controllers = children_of_kind(function, Kind::nvme);
         std::vector<std::string> own = function.kind() != Kind::pci ? std::vector{text_of(function, attr::name)}
                                        : controllers.empty()        ? os_names(function)
-                                                                    : std::vector{text_of(controllers.front(), attr::name)};
+                                                             : std::vector{text_of(controllers.front(), attr::name)};
         // A controller with many disks is not the first of them.
         if (!own.empty() && (own.size() == 1 || role_of(function) != Role::drive)) {
             names.push_back(std::move(own.front()));
@@ -110,7 +110,8 @@ private:
             fold_cards(siblings);
         }
         std::ranges::stable_sort(siblings, {}, [&](const Branch& branch) {
-            return std::pair(branch.shape == Shape::leaf, branch.shape == Shape::leaf ? products_.rank_of(branch) : first_number(branch));
+            return std::pair(branch.shape == Shape::leaf,
+                             branch.shape == Shape::leaf ? products_.rank_of(branch) : first_number(branch));
         });
     }
 
@@ -144,8 +145,8 @@ private:
         }
         for (const auto& [sort, cards] : alike) {
             Branch& kept = *cards.front();
-            const bool keeps_names = cards.size() == 2 && kept.copies == 1 && !draft_.economy.folded_pairs &&
-                                     !name_of_card(kept).empty();
+            const bool keeps_names =
+                cards.size() == 2 && kept.copies == 1 && !draft_.economy.folded_pairs && !name_of_card(kept).empty();
             for (Branch* const card : std::span(cards).subspan(keeps_names ? 2 : 1)) {
                 std::ranges::move(card->face.objects, std::back_inserter(kept.face.objects));
                 std::ranges::move(card->face.notes, std::back_inserter(kept.face.notes));
@@ -159,7 +160,9 @@ private:
         const auto alias = card.face.objects.front().get(attr::alias);
         const std::string name = alias ? std::string(*alias) : card.copies > 1 ? "" : card_name(card.face.objects);
         const int width = text_width(name, Font::label, Medium::pixels);
-        return alias ? clipped(name) : draft_.economy.terse || width > (draft_.economy.narrow_words ? widest_narrow_name : 80) ? "" : name;
+        return alias                                                                                     ? clipped(name)
+               : draft_.economy.terse || width > (draft_.economy.narrow_words ? widest_narrow_name : 80) ? ""
+                                                                                                         : name;
     }
 
     void word_card(Branch& card) {
@@ -186,7 +189,8 @@ private:
         const bool numbered = !branch.face.ghost && !is_integrated(gpu) && gpu_numbers_.contains(gpu.index());
         const std::string word = products_.mark_of(branch, is_integrated(gpu) ? "iGPU" : "GPU");
         const std::string stem = word.substr(0, word.find('*'));
-        const std::string number = numbered ? fmt::to_string(gpu_numbers_.at(gpu.index())) + word.substr(stem.size()) : "";
+        const std::string number =
+            numbered ? fmt::to_string(gpu_numbers_.at(gpu.index())) + word.substr(stem.size()) : "";
         const std::string line = numbered ? stem + " " + number : word;
         const auto name_of_part = [](Object part) { return text_of(part, attr::name); };
         const std::vector<Object> parts = partitions_of(gpu);

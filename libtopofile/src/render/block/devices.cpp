@@ -1,10 +1,11 @@
+#include "model/devices.hpp"
+
 #include <algorithm>
 #include <fmt/format.h>
 
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
 #include "model/network.hpp"
 #include "model/pci_tree.hpp"
 #include "model/pcie_link.hpp"
@@ -109,7 +110,8 @@ private:
             siblings.insert(siblings.begin(), std::move(branch));
             return;
         }
-        branch.lead = {.speed = phrases({tie->second.type + " to the CPU", bundle_text(tie->second)}), .of_fabric = true};
+        branch.lead = {.speed = phrases({tie->second.type + " to the CPU", bundle_text(tie->second)}),
+                       .of_fabric = true};
         const Object package = tie->second.other;
         draft_.trees.emplace_back(package.cpus().includes(near_cpus(function)) ? function : package, std::move(branch));
         draft_.details_left_out.emplace_back("the GPUs' PCIe links");

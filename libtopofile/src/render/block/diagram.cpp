@@ -67,19 +67,25 @@ void list_marks(Draft& draft, const std::vector<Face*>& faces) {
         const std::string letter = letter_of(diagram.marks.size());
         std::vector<std::string> names;
         for (Face* const face : listing.faces) {
-            face->letters += face->letters.empty() ? letter : face->letters.ends_with('+') ? "" : face->letters.size() < 3 ? "," + letter : "+";
+            face->letters += face->letters.empty()          ? letter
+                             : face->letters.ends_with('+') ? ""
+                             : face->letters.size() < 3     ? "," + letter
+                                                            : "+";
             if (const Lines& lines = face->wordings[1]; !lines.empty()) {
-                names.push_back(face->ghost ? phrases({lines.front(), face->objects.front().selector()}) : lines.front());
+                names.push_back(face->ghost ? phrases({lines.front(), face->objects.front().selector()})
+                                            : lines.front());
             }
         }
-        const std::string who = names.size() > most_names ? fmt::format("{} and {} more", names.front(), names.size() - 1)
-                                                          : fmt::to_string(fmt::join(names, ", "));
+        const std::string who = names.size() > most_names
+                                    ? fmt::format("{} and {} more", names.front(), names.size() - 1)
+                                    : fmt::to_string(fmt::join(names, ", "));
         listing.note.text = phrases({who, draft.in_cells() ? listing.note.text : with_arrows(listing.note.text)});
         diagram.marks.push_back({.letter = letter, .note = std::move(listing.note)});
     }
     if (draft.economy.few_marks && diagram.marks.size() > few_marks + 1) {
         diagram.footnotes.insert(diagram.footnotes.begin(),
-                                 fmt::format("No room for the marks {} to {}", diagram.marks[few_marks].letter, diagram.marks.back().letter));
+                                 fmt::format("No room for the marks {} to {}", diagram.marks[few_marks].letter,
+                                             diagram.marks.back().letter));
         diagram.marks.resize(few_marks);
     }
 }
@@ -88,9 +94,12 @@ void write_summary(Draft& draft) {
     const Topology& topology = draft.topology;
     const auto packages = topology.all(Kind::package);
     const std::size_t cores = topology.all(Kind::core).size();
-    const bool even = packages.size() > 1 && std::ranges::all_of(packages, [&](Object package) {
-        return static_cast<std::size_t>(std::ranges::count(package.descendants(), Kind::core, &Object::kind)) * packages.size() == cores;
-    });
+    const bool even =
+        packages.size() > 1 && std::ranges::all_of(packages, [&](Object package) {
+            return static_cast<std::size_t>(std::ranges::count(package.descendants(), Kind::core, &Object::kind)) *
+                       packages.size() ==
+                   cores;
+        });
     std::uint64_t memory = 0;
     for (const Object node : topology.all(Kind::numa)) {
         memory += node.get(attr::memory_kind) == "gpu" ? 0 : node.get(attr::memory).value_or(0);
@@ -106,7 +115,8 @@ void write_summary(Draft& draft) {
                  : even     ? fmt::format("{} × {}", packages.size(), count_of(cores / packages.size(), "core"))
                             : count_of(cores, "core"),
                  memory > 0 ? format_bytes(memory) : "", total(topology.gpus().size(), "GPU"),
-                 draft.options.only.empty() ? total(nics, "NIC") : "", offline.empty() ? "" : count_of(offline.size(), "CPU") + " offline"});
+                 draft.options.only.empty() ? total(nics, "NIC") : "",
+                 offline.empty() ? "" : count_of(offline.size(), "CPU") + " offline"});
 }
 
 void write_footnotes(Draft& draft, const std::vector<Face*>& faces) {
@@ -135,7 +145,8 @@ void write_footnotes(Draft& draft, const std::vector<Face*>& faces) {
     if (!functions.empty()) {
         things.emplace_back("PCI addresses");
     }
-    if (std::ranges::any_of(draft.topology.all(Kind::cache), [](Object cache) { return cache.get(attr::level) < 3U; })) {
+    if (std::ranges::any_of(draft.topology.all(Kind::cache),
+                            [](Object cache) { return cache.get(attr::level) < 3U; })) {
         things.emplace_back("small caches");
     }
     if (!things.empty()) {
@@ -145,8 +156,10 @@ void write_footnotes(Draft& draft, const std::vector<Face*>& faces) {
 
 void add_key_of_symbols(Draft& draft, const std::vector<Face*>& faces) {
     std::vector<KeyEntry>& key = draft.diagram.key;
-    if (const auto gpu = std::ranges::find_if(faces, [](const Face* face) { return face->memory.has_value(); }); gpu != faces.end()) {
-        key.push_back({.tone = Tone::memory, .text = phrases({"GPU memory as a NUMA node", bytes_of(*(*gpu)->memory, attr::memory)})});
+    if (const auto gpu = std::ranges::find_if(faces, [](const Face* face) { return face->memory.has_value(); });
+        gpu != faces.end()) {
+        key.push_back({.tone = Tone::memory,
+                       .text = phrases({"GPU memory as a NUMA node", bytes_of(*(*gpu)->memory, attr::memory)})});
     }
     if (std::ranges::any_of(faces, &Face::ghost)) {
         key.push_back({.swatch = Swatch::ghost, .text = "Only in the golden file"});
@@ -157,12 +170,14 @@ void add_key_of_symbols(Draft& draft, const std::vector<Face*>& faces) {
 
 bool Draft::is_wanted(Object object) const {
     return options.only.empty() || std::ranges::any_of(options.only, [&](Object chosen) {
-        if (kinds::cpu_holders.contains(chosen.kind())) {
-            return chosen == home_node(object) || (!near_cpus(object).empty() && chosen.cpus().includes(near_cpus(object)));
-        }
-        const auto cards = chosen.kind() == Kind::cxl_region ? cards_of_region(chosen) : std::vector<Object>();
-        return !outliner.marks.is_ghost(object) && (is_within(object, drawn_as(chosen)) || std::ranges::count(cards, object) > 0);
-    });
+               if (kinds::cpu_holders.contains(chosen.kind())) {
+                   return chosen == home_node(object) ||
+                          (!near_cpus(object).empty() && chosen.cpus().includes(near_cpus(object)));
+               }
+               const auto cards = chosen.kind() == Kind::cxl_region ? cards_of_region(chosen) : std::vector<Object>();
+               return !outliner.marks.is_ghost(object) &&
+                      (is_within(object, drawn_as(chosen)) || std::ranges::count(cards, object) > 0);
+           });
 }
 
 std::vector<Branch*> all_branches(Diagram& diagram) {

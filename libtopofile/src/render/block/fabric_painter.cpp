@@ -9,19 +9,9 @@
 #include "render/layout/panel.hpp"
 
 namespace topofile::drawing::block {
-namespace {
 
-void to_bar(Weave& weave) {
-    if (!weave.strands.empty()) {
-        const auto pairs = std::ranges::count_if(weave.strands, [](Strand strand) { return strand.count > 0; });
-        weave.text = phrases({weave.type + " mesh", count_of(static_cast<std::size_t>(pairs), "linked pair")});
-        weave.strands.clear();
-    }
-}
-
-}  // namespace
-
-FabricPainter::FabricPainter(Diagram& diagram, const Economy& economy, const Spacing& spacing, Faces& faces, Scene& scene)
+FabricPainter::FabricPainter(Diagram& diagram, const Economy& economy, const Spacing& spacing, Faces& faces,
+                             Scene& scene)
     : diagram_(diagram), economy_(economy), spacing_(spacing), faces_(faces), scene_(scene), rest_(diagram.fabrics) {
     for (const Branch* const branch : all_branches(diagram)) {
         if (branch->shape == Shape::end && !branch->face.ghost) {
@@ -56,7 +46,8 @@ std::vector<FabricPainter::Hanging> FabricPainter::take_hanging(std::span<const 
     for (Hanging& next : candidates) {
         if (kept.empty() || kept.back().right <= next.left) {
             kept.push_back(std::move(next));
-        } else if (Hanging& last = kept.back(); !last.weave.ties.empty() && !next.weave.ties.empty() && last.weave.type == next.weave.type) {
+        } else if (Hanging& last = kept.back();
+                   !last.weave.ties.empty() && !next.weave.ties.empty() && last.weave.type == next.weave.type) {
             // Two groups of GPUs that alternate share one mesh.
             last.weave = mesh_of(last.weave, next.weave);
             last.right = std::max(last.right, next.right);
@@ -69,7 +60,10 @@ std::vector<FabricPainter::Hanging> FabricPainter::take_hanging(std::span<const 
 
 Item& FabricPainter::add_item(const Weave& weave, Rect area) {
     const auto object = weave.objects.empty() ? std::nullopt : std::optional(weave.objects.front());
-    Item& item = faces_.add_item({.sort = sort_of(weave.tone, object, false) + " fabric", .objects = weave.objects, .bounds = area, .name = weave.type});
+    Item& item = faces_.add_item({.sort = sort_of(weave.tone, object, false) + " fabric",
+                                  .objects = weave.objects,
+                                  .bounds = area,
+                                  .name = weave.type});
     item.tooltip = item.tooltip.empty() ? weave.text : item.tooltip;
     return item;
 }
@@ -87,17 +81,20 @@ int FabricPainter::draw_below(std::span<const Column> columns, int y) {
             const Rect end = ends_.at(stem.member.index())->rect;
             return end.x + end.width / 2;
         };
-        const Panel& panel = panels.emplace_back(fabric.weave, mapped(fabric.weave.stems, middle), fabric.right - fabric.left, spacing_.lane, spacing_.medium);
+        const Panel& panel = panels.emplace_back(fabric.weave, mapped(fabric.weave.stems, middle),
+                                                 fabric.right - fabric.left, spacing_.lane, spacing_.medium);
         int& height = fabric.weave.strands.empty() ? bars : meshes;
         height = std::max(height, panel.height());
-        if (!fabric.weave.strands.empty() && std::ranges::count(diagram_.key, fabric.weave.text, &KeyEntry::text) == 0) {
+        if (!fabric.weave.strands.empty() &&
+            std::ranges::count(diagram_.key, fabric.weave.text, &KeyEntry::text) == 0) {
             const auto wires = std::ranges::find(diagram_.key, Swatch::wire, &KeyEntry::swatch);
             diagram_.key.insert(wires, {.swatch = Swatch::mesh, .tone = Tone::gpu_switch, .text = fabric.weave.text});
         }
     }
     for (std::size_t index = 0; index < fabrics.size(); ++index) {
         const Hanging& fabric = fabrics[index];
-        const Rect area{fabric.left, y + spacing_.drop, fabric.right - fabric.left, fabric.weave.strands.empty() ? bars : meshes};
+        const Rect area{fabric.left, y + spacing_.drop, fabric.right - fabric.left,
+                        fabric.weave.strands.empty() ? bars : meshes};
         const int top = ends_.at(fabric.weave.stems.front().member.index())->rect.bottom() - spacing_.touch();
         panels[index].draw(area, top, scene_.palette, add_item(fabric.weave, area));
     }
@@ -108,7 +105,8 @@ int FabricPainter::draw_rest(Rect area) {
     int y = area.y;
     for (Weave& weave : rest_) {
         to_bar(weave);
-        std::vector<std::string> names = mapped(weave.stems, [&](const Stem& stem) { return ends_.at(stem.member.index())->wordings[1].front(); });
+        std::vector<std::string> names =
+            mapped(weave.stems, [&](const Stem& stem) { return ends_.at(stem.member.index())->wordings[1].front(); });
         std::ranges::sort(names, {}, [](const std::string& name) { return std::pair(name.size(), name); });
         weave.text = phrases({weave.text, os_name_list(names)});
         const Panel panel(weave, {}, area.width, spacing_.lane, spacing_.medium);

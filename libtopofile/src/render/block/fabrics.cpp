@@ -73,11 +73,12 @@ void add_regions(Draft& draft, const Ends& ends) {
             draft.nodes_elsewhere.insert(node->index());
         }
         const auto ways = region.get(attr::ways);
-        weave.text = phrases({node ? fmt::format("NUMA {}", selector_number(*node)) : text_of(region, attr::name),
-                              std::string(trim(bytes_of(region, attr::size) +
-                                               (region.get(attr::mode) == "pmem" ? " persistent" : "") + " CXL memory")),
-                              ways > 1U ? fmt::format("{}-way interleave", *ways) : "",
-                              region.get(attr::online) == false ? "not system RAM" : ""});
+        weave.text =
+            phrases({node ? fmt::format("NUMA {}", selector_number(*node)) : text_of(region, attr::name),
+                     std::string(trim(bytes_of(region, attr::size) +
+                                      (region.get(attr::mode) == "pmem" ? " persistent" : "") + " CXL memory")),
+                     ways > 1U ? fmt::format("{}-way interleave", *ways) : "",
+                     region.get(attr::online) == false ? "not system RAM" : ""});
         draft.diagram.fabrics.push_back(std::move(weave));
     }
 }

@@ -29,11 +29,14 @@ bool holds_cores(const Face& face) { return face.tone == Tone::core || face.tone
 bool is_pill(const Face& face) { return face.tone == Tone::pci_switch || face.tone == Tone::host_bridge; }
 
 /// Cores that one rank has all to itself take its colour.
-bool is_one_ranks(const Face& face) { return holds_cores(face) && face.shares.size() == 1 && face.shares.front().part.empty(); }
+bool is_one_ranks(const Face& face) {
+    return holds_cores(face) && face.shares.size() == 1 && face.shares.front().part.empty();
+}
 
 Font font_of(const Face& face, std::size_t line, const Lines& lines) {
     // A name may be broken before its number.
-    const bool goes_on = line == 1 && face.tone == Tone::gpu && lines.front() == "GPU" && face.wordings[1].front() != "GPU";
+    const bool goes_on =
+        line == 1 && face.tone == Tone::gpu && lines.front() == "GPU" && face.wordings[1].front() != "GPU";
     return (line == 0 || goes_on) && !holds_cores(face) && !is_pill(face) ? Font::label : Font::small;
 }
 
@@ -79,7 +82,8 @@ int Faces::width(const Face& face, std::size_t wording) const {
         width = std::max(width, spacing_.width((is_one_ranks(face) ? "rank " : "") + bare_ranks(face), Font::label));
     }
     if (face.memory) {
-        width = std::max(width, spacing_.width(fmt::format("NUMA {}", selector_number(*face.memory)), Font::small) + 2 - 2 * spacing_.touch());
+        width = std::max(width, spacing_.width(fmt::format("NUMA {}", selector_number(*face.memory)), Font::small) + 2 -
+                                    2 * spacing_.touch());
     }
     return width + 2 * spacing_.pad_side;
 }
@@ -107,7 +111,8 @@ Item& Faces::add_box(const Face& face, std::optional<std::size_t> within, int ra
                            .marks = face.notes,
                            .ghost = face.ghost,
                            .name = face.wordings[1].empty() ? "" : face.wordings[1].front()});
-    Box box{.rect = face.rect, .radius = radius, .fill = face.ghost ? palette.paper : paint.fill, .stroke = paint.stroke};
+    Box box{
+        .rect = face.rect, .radius = radius, .fill = face.ghost ? palette.paper : paint.fill, .stroke = paint.stroke};
     if (holds_cores(face)) {
         box.fill = is_one_ranks(face) ? palette.of_rank(face.shares.front().rank) : paint.tile;
         box.outline = Outline::none;
@@ -138,8 +143,8 @@ void Faces::chip(Item& item, std::string text, Color fill, Color ink, Rect area)
 }
 
 void Faces::draw_letters(const Face& face, Item& item, Rect area) const {
-    chip(item, spacing_.in_cells() ? "[" + face.letters + "]" : face.letters, scene_.palette.paint(worst_mark(face)).accent,
-         scene_.palette.paper, area);
+    chip(item, spacing_.in_cells() ? "[" + face.letters + "]" : face.letters,
+         scene_.palette.paint(worst_mark(face)).accent, scene_.palette.paper, area);
 }
 
 void Faces::draw_shares(const Face& face, Item& item, Rect area) const {
@@ -154,10 +159,12 @@ void Faces::draw_shares(const Face& face, Item& item, Rect area) const {
             return phrases({fmt::format("{}{}", words > 0 ? "rank " : "", share.rank), words > 1 ? share.part : ""});
         });
         const int room = slice(0, 2, 0).width - (count > 1 || (words > 0 && !spacing_.in_cells()) ? 4 : 0);
-        if (std::ranges::all_of(texts, [&](const std::string& text) { return spacing_.width(text, Font::label) <= room; })) {
+        if (std::ranges::all_of(texts,
+                                [&](const std::string& text) { return spacing_.width(text, Font::label) <= room; })) {
             for (int index = 0; index < count; ++index) {
                 const auto place = static_cast<std::size_t>(index);
-                chip(item, texts[place], palette.of_rank(face.shares[place].rank), palette.paper, slice(index, 2, area.height));
+                chip(item, texts[place], palette.of_rank(face.shares[place].rank), palette.paper,
+                     slice(index, 2, area.height));
             }
             return;
         }
@@ -211,7 +218,10 @@ std::size_t Faces::draw(const Face& face, std::optional<std::size_t> within) {
     }
     if (face.memory) {
         const Paint own = palette.paint(Tone::memory);
-        Item& node = add_item({.sort = sort_of(Tone::memory, face.memory, false), .objects = {*face.memory}, .bounds = memory, .within = index});
+        Item& node = add_item({.sort = sort_of(Tone::memory, face.memory, false),
+                               .objects = {*face.memory},
+                               .bounds = memory,
+                               .within = index});
         if (!spacing_.in_cells()) {
             node.boxes.push_back({.rect = memory, .radius = 3, .fill = own.fill, .stroke = own.stroke});
         }
@@ -225,10 +235,11 @@ std::size_t Faces::draw_frame(const Face& face, std::optional<std::size_t> withi
     const Rect rect = face.rect;
     const int side = spacing_.frame_side + (spacing_.in_cells() ? 1 : 2);
     for (const std::string& line : face.wordings[1]) {
-        item.labels.push_back({.rect = {rect.x + side, rect.y + spacing_.frame_top, spacing_.width(line, Font::label), spacing_.line},
-                               .text = line,
-                               .font = Font::label,
-                               .color = scene_.palette.ink});
+        item.labels.push_back(
+            {.rect = {rect.x + side, rect.y + spacing_.frame_top, spacing_.width(line, Font::label), spacing_.line},
+             .text = line,
+             .font = Font::label,
+             .color = scene_.palette.ink});
     }
     if (const int width = letters_width(face); width > 0) {
         draw_letters(face, item, {rect.right() - side - width, rect.y + spacing_.frame_top, width, spacing_.line});

@@ -32,7 +32,8 @@ CpuSet numbers_of(const std::vector<Object>& objects) {
 /// `cores 0-7` or `24 cores`, in two parts.
 Lines core_range(const std::vector<Object>& cores) {
     const std::string list = number_list(numbers_of(cores));
-    const std::string noun = std::string(cores.front().kind() == Kind::cpu ? "CPU" : "core") + (cores.size() == 1 ? "" : "s");
+    const std::string noun =
+        std::string(cores.front().kind() == Kind::cpu ? "CPU" : "core") + (cores.size() == 1 ? "" : "s");
     return list.size() <= longest_list ? Lines{noun, list} : Lines{fmt::to_string(cores.size()), noun};
 }
 
@@ -46,7 +47,8 @@ bool is_alike(const Face& one, const Face& other) {
     const Object first = one.objects.front();
     const Object second = other.objects.front();
     return one.tone == other.tone && !one.is_marked() && !other.is_marked() && less >= more - more / 25 &&
-           first.get(attr::memory_kind) == second.get(attr::memory_kind) && first.cpus().empty() == second.cpus().empty();
+           first.get(attr::memory_kind) == second.get(attr::memory_kind) &&
+           first.cpus().empty() == second.cpus().empty();
 }
 
 bool is_alike(const Site& one, const Site& other) {
@@ -56,11 +58,14 @@ bool is_alike(const Site& one, const Site& other) {
     return is_plain(one) && is_plain(other) && one.face.tone == other.face.tone &&
            one.cpus.size() * other.copies == other.cpus.size() * one.copies &&
            one.face.objects.size() * other.copies == other.face.objects.size() * one.copies &&
-           std::ranges::equal(one.memories, other.memories, [](const Face& a, const Face& b) { return is_alike(a, b); }) &&
+           std::ranges::equal(one.memories, other.memories,
+                              [](const Face& a, const Face& b) { return is_alike(a, b); }) &&
            std::ranges::equal(one.inner, other.inner, [](const Site& a, const Site& b) { return is_alike(a, b); });
 }
 
-void join(Face& kept, const Face& twin) { kept.objects.insert(kept.objects.end(), twin.objects.begin(), twin.objects.end()); }
+void join(Face& kept, const Face& twin) {
+    kept.objects.insert(kept.objects.end(), twin.objects.begin(), twin.objects.end());
+}
 
 void join(Site& kept, const Site& twin) {
     join(kept.face, twin.face);
@@ -110,10 +115,14 @@ void word_memory(Face& memory) {
         return;
     }
     const std::string name = "NUMA " + short_list(numbers_of(memory.objects));
-    const std::string size = !first.get(attr::memory) ? "" : capacity_of(memory) == 0 ? "no memory" : times + format_bytes(capacity_of(memory));
-    const std::string kind = first.get(attr::memory_kind) == "dram" ? "" : memory_kind_name(text_of(first, attr::memory_kind));
+    const std::string size = !first.get(attr::memory)   ? ""
+                             : capacity_of(memory) == 0 ? "no memory"
+                                                        : times + format_bytes(capacity_of(memory));
+    const std::string kind =
+        first.get(attr::memory_kind) == "dram" ? "" : memory_kind_name(text_of(first, attr::memory_kind));
     const std::string amount(trim(size + " " + kind));
-    memory.wordings = {{{phrases({name, amount})}, {name, amount}, {name, size, kind}, {name, size, kind.substr(0, kind.find(' '))}}};
+    memory.wordings = {
+        {{phrases({name, amount})}, {name, amount}, {name, size, kind}, {name, size, kind.substr(0, kind.find(' '))}}};
 }
 
 /// True if a core's number is that of its first CPU, so that either tells the other.
@@ -144,7 +153,8 @@ void word_cores(Site& site, bool hybrid, bool with_cpus) {
         };
         type = std::ranges::none_of(cores, differs) ? type : site.face.tone == Tone::small_core ? "slower" : "faster";
     }
-    site.face.wordings = {{{phrases({line, type}), with_cpus ? cpus : ""}, {line, type}, {range[0], range[1], type}, range}};
+    site.face.wordings = {
+        {{phrases({line, type}), with_cpus ? cpus : ""}, {line, type}, {range[0], range[1], type}, range}};
 }
 
 void add_shares(const Draft& draft, Site& site) {
@@ -157,7 +167,8 @@ void add_shares(const Draft& draft, Site& site) {
         std::ranges::copy_if(site.face.objects, std::back_inserter(cores),
                              [&](Object core) { return core.cpus().intersects(rank.cpus); });
         const bool whole = cores.size() == site.face.objects.size() || cores.empty();
-        site.face.shares.push_back({.rank = rank.rank, .part = whole ? "" : fmt::to_string(fmt::join(core_range(cores), " "))});
+        site.face.shares.push_back(
+            {.rank = rank.rank, .part = whole ? "" : fmt::to_string(fmt::join(core_range(cores), " "))});
         ranks.add(rank.rank);
     }
     if (!ranks.empty()) {
@@ -183,7 +194,8 @@ std::string cache_text(Object package) {
     if (by_level.size() > 1 && by_level.begin()->first.second != by_level.rbegin()->first.second) {
         return "up to " + size;
     }
-    return cache.cpus() == package.cpus() ? size : size + (cores > 1 ? fmt::format(" for each {} cores", cores) : " a core");
+    return cache.cpus() == package.cpus() ? size
+                                          : size + (cores > 1 ? fmt::format(" for each {} cores", cores) : " a core");
 }
 
 std::vector<KeyEntry> host_entries(const Draft& draft) {
@@ -196,13 +208,19 @@ std::vector<KeyEntry> host_entries(const Draft& draft) {
                 threads.insert(core.cpus().size());
             }
         }
-        const std::string smt = threads.empty() || *threads.rbegin() < 2 ? "" : fmt::format("{}{} threads a core", threads.size() > 1 ? "up to " : "", *threads.rbegin());
+        const std::string smt =
+            threads.empty() || *threads.rbegin() < 2
+                ? ""
+                : fmt::format("{}{} threads a core", threads.size() > 1 ? "up to " : "", *threads.rbegin());
         const bool brief = draft.economy.short_key;
-        by_text[phrases({model_of(package), brief ? "" : smt, brief ? "" : cache_text(package)})].add(selector_number(package));
+        by_text[phrases({model_of(package), brief ? "" : smt, brief ? "" : cache_text(package)})].add(
+            selector_number(package));
     }
     for (const auto& [text, numbers] : by_text) {
         if (!text.empty() && !draft.outliner.hides("package")) {
-            const std::string name = by_text.size() > 1 ? "CPU " + short_list(numbers) + ": " : draft.needs_names() ? "CPU: " : "";
+            const std::string name = by_text.size() > 1    ? "CPU " + short_list(numbers) + ": "
+                                     : draft.needs_names() ? "CPU: "
+                                                           : "";
             entries.push_back({.text = name + text});
         }
     }
@@ -213,7 +231,8 @@ std::vector<KeyEntry> host_entries(const Draft& draft) {
                       (speed ? fmt::format(" at {} MT/s", *speed) : "")];
         }
     }
-    const auto counted = mapped(modules, [](const auto& sort) { return fmt::format("{} × {}", sort.second, sort.first); });
+    const auto counted =
+        mapped(modules, [](const auto& sort) { return fmt::format("{} × {}", sort.second, sort.first); });
     if (!counted.empty() && !draft.economy.short_key && !draft.outliner.hides("dimm")) {
         entries.push_back({.tone = Tone::memory, .text = "Modules: " + phrases(counted)});
     }

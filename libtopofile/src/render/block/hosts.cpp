@@ -39,7 +39,8 @@ public:
 
 private:
     void add_packages() {
-        for (const Object package : outliner_.hides("package") ? std::span<const Object>() : topology_.all(Kind::package)) {
+        for (const Object package :
+             outliner_.hides("package") ? std::span<const Object>() : topology_.all(Kind::package)) {
             hosts_.push_back({.face = {.objects = {package}}, .cpus = package.cpus()});
             covered_ |= package.cpus();
         }
@@ -61,7 +62,8 @@ private:
             }
             Site* const host = innermost(cpus);
             if (host != nullptr && host->cpus != cpus && !draft_.economy.no_domains) {
-                host->inner.push_back({.level = Level::domain, .face = {.tone = Tone::domain}, .cpus = cpus, .node = node});
+                host->inner.push_back(
+                    {.level = Level::domain, .face = {.tone = Tone::domain}, .cpus = cpus, .node = node});
                 taken |= cpus;
             } else if (!cpus.intersects(covered_)) {
                 loose.push_back({.cpus = cpus, .node = node});
@@ -119,13 +121,15 @@ private:
         const bool by_cache = splits_by_cache();
         std::map<std::tuple<const Site*, Tone, std::uint32_t>, std::size_t> places;
         for (const Object core : topology_.all(topology_.all(Kind::core).empty() ? Kind::cpu : Kind::core)) {
-            Site* const site = core.cpus().empty() ? nullptr : innermost(CpuSet(core.cpus().first(), core.cpus().first()));
+            Site* const site =
+                core.cpus().empty() ? nullptr : innermost(CpuSet(core.cpus().first(), core.cpus().first()));
             if (site == nullptr) {
                 continue;
             }
             const Tone tone = tone_of(topology_, core);
             const auto cache = by_cache ? shared_cache(core) : std::nullopt;
-            const auto [place, is_new] = places.try_emplace({site, tone, cache ? cache->index() : 0}, site->inner.size());
+            const auto [place, is_new] =
+                places.try_emplace({site, tone, cache ? cache->index() : 0}, site->inner.size());
             if (is_new) {
                 site->inner.push_back({.level = Level::cores, .face = {.tone = tone}});
             }
@@ -159,7 +163,8 @@ private:
     Site* innermost(const CpuSet& given, Level lowest = Level::cores) {
         const CpuSet cpus = given & topology_.machine().cpus();
         Site* found = nullptr;
-        for (Site* const site : cpus.empty() || cpus.first() >= around_.size() ? std::span<Site*>() : around_[cpus.first()]) {
+        for (Site* const site :
+             cpus.empty() || cpus.first() >= around_.size() ? std::span<Site*>() : around_[cpus.first()]) {
             found = site->level >= lowest && site->cpus.includes(cpus) ? site : found;
         }
         return found;
@@ -171,7 +176,8 @@ private:
             return;
         }
         const auto own = ghost ? by_node_.end() : by_node_.find(node.index());
-        if (own == by_node_.end() && node.cpus().empty() && node.get(attr::memory) == 0U && !outliner_.singles_out(node)) {
+        if (own == by_node_.end() && node.cpus().empty() && node.get(attr::memory) == 0U &&
+            !outliner_.singles_out(node)) {
             ++draft_.left_out["empty NUMA node"];
             return;
         }
@@ -192,7 +198,8 @@ private:
     }
 
     Site& site_for(Object near) {
-        const auto home = outliner_.marks.is_ghost(near) || !topology_.machine().cpus().empty() ? std::nullopt : home_node(near);
+        const auto home =
+            outliner_.marks.is_ghost(near) || !topology_.machine().cpus().empty() ? std::nullopt : home_node(near);
         if (const auto own = home ? by_node_.find(home->index()) : by_node_.end(); own != by_node_.end()) {
             return *own->second;
         }
@@ -204,13 +211,17 @@ private:
     void add_marks() {
         for (const auto objects : {topology_.objects(), outliner_.marks.other_ghosts()}) {
             for (const Object object : objects) {
-                Site* const site = kinds::cpu_tree.contains(object.kind()) && outliner_.marks.singles_out(object)
-                                       ? innermost(object.cpus(), object.kind() == Kind::package ? Level::host : Level::cores)
-                                       : nullptr;
-                Site* const shown = site != nullptr && site->level == Level::domain ? innermost(site->cpus, Level::host) : site;
+                Site* const site =
+                    kinds::cpu_tree.contains(object.kind()) && outliner_.marks.singles_out(object)
+                        ? innermost(object.cpus(), object.kind() == Kind::package ? Level::host : Level::cores)
+                        : nullptr;
+                Site* const shown =
+                    site != nullptr && site->level == Level::domain ? innermost(site->cpus, Level::host) : site;
                 for (Note& note : shown != nullptr ? outliner_.marks.take(object) : std::vector<Note>()) {
                     if (note.tone != Tone::rank) {
-                        note.text = shown->face.objects == std::vector{object} ? note.text : phrases({object.selector(), note.text});
+                        note.text = shown->face.objects == std::vector{object}
+                                        ? note.text
+                                        : phrases({object.selector(), note.text});
                         shown->face.notes.push_back(std::move(note));
                     }
                 }

@@ -23,7 +23,8 @@ std::string capacity_text(Object device) {
     if (!partitions_of(device).empty() && !device.get(attr::gpu_memory)) {
         return "";
     }
-    std::uint64_t disks = device.kind() == Kind::block || device.kind() == Kind::dax ? device.get(attr::size).value_or(0) : 0;
+    std::uint64_t disks =
+        device.kind() == Kind::block || device.kind() == Kind::dax ? device.get(attr::size).value_or(0) : 0;
     std::string memory = bytes_of(device, attr::gpu_memory);
     for (const Object piece : device.descendants()) {
         memory = memory.empty() ? bytes_of(piece, attr::gpu_memory) : memory;
@@ -78,7 +79,8 @@ Products::Products(Draft& draft, std::span<Branch* const> branches) : draft_(dra
         const bool upper = std::ranges::count(branch->below, Shape::hub, &Branch::shape) > 0;
         const auto [place, is_new] = places.try_emplace({branch->face.tone, text, upper}, products_.size());
         if (is_new) {
-            products_.push_back({.tone = branch->face.tone, .example = branch->face.objects.front(), .text = std::move(text)});
+            products_.push_back(
+                {.tone = branch->face.tone, .example = branch->face.objects.front(), .text = std::move(text)});
             members.emplace_back();
         }
         branch->product = place->second;
@@ -113,7 +115,8 @@ void Products::find_usual(Product& product, std::span<Branch* const> members) {
         const std::string& speed = member->lead.speed;
         if (!speed.empty() && speed != product.lead.speed) {
             const std::size_t last = speed.rfind(phrase_separator);
-            member->differences.push_back(last == std::string::npos ? speed : speed.substr(last + phrase_separator.size()));
+            member->differences.push_back(last == std::string::npos ? speed
+                                                                    : speed.substr(last + phrase_separator.size()));
         }
         if (std::string text = port_text(*member); !text.empty() && text != product.rate) {
             member->differences.push_back(std::move(text));
@@ -139,7 +142,7 @@ std::string Products::mark_of(const Branch& branch, const std::string& word) {
         };
         const auto stars = static_cast<std::size_t>(std::ranges::count_if(products_, [&](const Product& other) {
             return other.tone == own.tone && sort_of_card(other) == sort_of_card(own) &&
-                   std::pair(other.cards, &own) > std::pair(own.cards, &other);
+                   (other.cards > own.cards || (other.cards == own.cards && &other < &own));
         }));
         own.word = word + (stars > 2 ? fmt::format("*{}", stars) : std::string(stars, '*'));
     }
@@ -153,7 +156,8 @@ std::string Products::entry_of(const Product& product, bool has_rivals, bool wit
         names.push_back(product.word);
     }
     std::string name = product.tone == Tone::pci_switch ? "Switch" : os_name_list(names);
-    const bool plain = product.tone == Tone::pci_switch || (product.names.empty() && product.text.find(name) != std::string::npos);
+    const bool plain =
+        product.tone == Tone::pci_switch || (product.names.empty() && product.text.find(name) != std::string::npos);
     name = !plain && (has_rivals || draft_.needs_names()) ? name + ": " : "";
     const bool brief = draft_.economy.short_key;
     return name + phrases({product.text, product.rate == "down" ? "" : product.rate,
@@ -178,11 +182,14 @@ void Products::write_key(std::span<Branch* const> branches) {
     std::ranges::stable_sort(by_speed, std::greater(), &std::pair<std::string, double>::second);
     const bool by_width = !draft_.in_cells() && speeds.size() <= most_widths && !speeds.contains("");
     const auto width_of = [&](const Lead& lead) {
-        const auto faster = std::ranges::count_if(by_speed, [&](const auto& speed) { return speed.second > lead.bytes_per_s; });
+        const auto faster =
+            std::ranges::count_if(by_speed, [&](const auto& speed) { return speed.second > lead.bytes_per_s; });
         const auto named = std::ranges::find(by_speed, lead.speed, &std::pair<std::string, double>::first);
         const auto place = named != by_speed.end() ? named - by_speed.begin() : faster;
         constexpr std::array<int, most_widths> widths{4, 2, 1};
-        return by_speed.size() == most_widths ? widths.at(std::min<std::size_t>(place, most_widths - 1)) : place == 0 ? 3 : 1;
+        return by_speed.size() == most_widths ? widths.at(std::min<std::size_t>(place, most_widths - 1))
+               : place == 0                   ? 3
+                                              : 1;
     };
     for (Branch* const branch : branches) {
         branch->lead.width = branch->lead.of_fabric ? 5 : by_width && !branch->face.ghost ? width_of(branch->lead) : 2;
@@ -192,20 +199,26 @@ void Products::write_key(std::span<Branch* const> branches) {
     std::set<std::string> said;
     for (const std::size_t index : drawn) {
         const Product& product = products_[index];
-        const auto is_rival = [&](std::size_t other) { return other != index && products_[other].tone == product.tone; };
+        const auto is_rival = [&](std::size_t other) {
+            return other != index && products_[other].tone == product.tone;
+        };
         const bool minor = product.tone != Tone::gpu && product.tone != Tone::nic && product.tone != Tone::cxl;
         std::string text = entry_of(product, std::ranges::any_of(drawn, is_rival), !by_width);
-        if (!text.empty() && text != "GPU" && text != "NIC" && !(minor && draft_.economy.short_key) && said.insert(text).second) {
+        if (!text.empty() && text != "GPU" && text != "NIC" && !(minor && draft_.economy.short_key) &&
+            said.insert(text).second) {
             const bool bare_switch = product.tone == Tone::pci_switch && product.text.empty();
             key.push_back({.tone = product.tone, .text = bare_switch ? "PCIe switch · " + text : std::move(text)});
         }
     }
-    std::ranges::stable_sort(key, {}, [](const KeyEntry& entry) { return std::pair(entry.tone == Tone::pci_switch, entry.tone); });
+    std::ranges::stable_sort(
+        key, {}, [](const KeyEntry& entry) { return std::pair(entry.tone == Tone::pci_switch, entry.tone); });
     for (const std::string& link : cpu_links) {
         key.push_back({.swatch = Swatch::fabric_wire, .text = link, .wire_width = 5});
     }
     for (const auto& [speed, bytes] : by_width ? by_speed : decltype(by_speed)()) {
-        key.push_back({.swatch = Swatch::wire, .text = "PCIe " + speed, .wire_width = width_of({.speed = speed, .bytes_per_s = bytes})});
+        key.push_back({.swatch = Swatch::wire,
+                       .text = "PCIe " + speed,
+                       .wire_width = width_of({.speed = speed, .bytes_per_s = bytes})});
     }
 }
 

@@ -19,8 +19,14 @@ void set_down(Face& face, Row row) {
 
 class TierPainter {
 public:
-    TierPainter(Diagram& diagram, Columns& all, std::span<Plot> tier, const Spacing& spacing, Faces& faces, Scene& scene)
-        : diagram_(diagram), all_(all), tier_(tier), spacing_(spacing), faces_(faces), scene_(scene),
+    TierPainter(Diagram& diagram, Columns& all, std::span<Plot> tier, const Spacing& spacing, Faces& faces,
+                Scene& scene)
+        : diagram_(diagram),
+          all_(all),
+          tier_(tier),
+          spacing_(spacing),
+          faces_(faces),
+          scene_(scene),
           columns_(all.below(tier)) {
         each_site(diagram.hosts, [&](const Site& site) {
             if (site.level == Level::cores) {
@@ -28,7 +34,9 @@ public:
             }
         });
         for (const Column& column : all.columns) {
-            end_height_ = column.end != nullptr ? std::max({end_height_, spacing.gpu_height, faces_.height(column.end->face)}) : end_height_;
+            end_height_ = column.end != nullptr
+                              ? std::max({end_height_, spacing.gpu_height, faces_.height(column.end->face)})
+                              : end_height_;
         }
     }
 
@@ -43,7 +51,8 @@ public:
 private:
     void add_wire(std::size_t item, std::vector<Point> points, const Branch& to, int width) {
         const Color color = to.lead.of_fabric ? scene_.palette.paint(Tone::gpu).stroke : scene_.palette.wire;
-        scene_.items[item].wires.push_back({.points = std::move(points), .color = color, .width = width, .dashed = to.face.ghost});
+        scene_.items[item].wires.push_back(
+            {.points = std::move(points), .color = color, .width = width, .dashed = to.face.ghost});
     }
 
     [[nodiscard]] int foot_of(const Face& hub) const { return hub.rect.bottom() - spacing_.touch(); }
@@ -69,7 +78,8 @@ private:
             if (face.rect.width == 0) {
                 continue;
             }
-            for (face.wording = 0; face.wording + 1 < face.wordings.size() && faces_.width(face, face.wording) > face.rect.width;) {
+            for (face.wording = 0;
+                 face.wording + 1 < face.wordings.size() && faces_.width(face, face.wording) > face.rect.width;) {
                 ++face.wording;
             }
             height = std::max(height, faces_.height(face));
@@ -130,7 +140,8 @@ private:
         }
         const int foot = row.y + row.height - frame_of(site);
         for (Site& inner : site.inner) {
-            draw_site(inner, inner.level == Level::cores ? Row{foot - cores_height_, cores_height_} : Row{y, foot - y}, frame);
+            draw_site(inner, inner.level == Level::cores ? Row{foot - cores_height_, cores_height_} : Row{y, foot - y},
+                      frame);
         }
     }
 
@@ -150,7 +161,8 @@ private:
         if (packages.size() == 2 && diagram_.joins_packages) {
             Item& left = scene_.items[packages.front()];
             const int middle = y + height / 2;
-            left.wires.push_back({.points = {{left.bounds.right() - spacing_.touch(), middle}, {scene_.items[packages.back()].bounds.x, middle}},
+            left.wires.push_back({.points = {{left.bounds.right() - spacing_.touch(), middle},
+                                             {scene_.items[packages.back()].bounds.x, middle}},
                                   .color = scene_.palette.paint(Tone::package).stroke,
                                   .width = 6});
         }
@@ -165,7 +177,8 @@ private:
             const Face& host = plot.site->face;
             const int x = host.rect.x + host.rect.width / 2;
             if (host.tone != Tone::group) {
-                scene_.items[item].wires.push_back({.points = {{x, foot_of(host)}, {x, bus.rect.y}}, .color = scene_.palette.wire, .width = 2});
+                scene_.items[item].wires.push_back(
+                    {.points = {{x, foot_of(host)}, {x, bus.rect.y}}, .color = scene_.palette.wire, .width = 2});
             }
         }
         return bus.rect.bottom();
@@ -240,9 +253,11 @@ private:
         }
         const int last = draw_stack(column.stack, column.wire, rows);
         if (column.end == nullptr) {
-            const int width = std::ranges::max(column.stack, {}, [](const Branch* leaf) { return leaf->lead.width; })->lead.width;
+            const int width =
+                std::ranges::max(column.stack, {}, [](const Branch* leaf) { return leaf->lead.width; })->lead.width;
             scene_.items.back().wires.push_back(
-                {.points = {{column.wire, foot_of(*column.hub)}, {column.wire, last + (spacing_.in_cells() ? 0 : column.stack.back()->lead.width / 2)}},
+                {.points = {{column.wire, foot_of(*column.hub)},
+                            {column.wire, last + (spacing_.in_cells() ? 0 : column.stack.back()->lead.width / 2)}},
                  .color = scene_.palette.wire,
                  .width = width});
         }
@@ -283,7 +298,8 @@ private:
 
 }  // namespace
 
-int draw_tier(Diagram& diagram, Columns& columns, std::span<Plot> tier, int y, const Spacing& spacing, Faces& faces, Scene& scene) {
+int draw_tier(Diagram& diagram, Columns& columns, std::span<Plot> tier, int y, const Spacing& spacing, Faces& faces,
+              Scene& scene) {
     return TierPainter(diagram, columns, tier, spacing, faces, scene).draw(y);
 }
 

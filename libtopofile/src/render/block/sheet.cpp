@@ -15,7 +15,10 @@ int write_lines(Item& item, std::string_view text, Font font, Color color, Rect 
     const int height = spacing.in_cells() ? 1 : font_size(font) + spacing.line - font_size(Font::small);
     for (; !text.empty(); area.y += height) {
         const std::string_view line = take_line(text, area.width, font, spacing.medium);
-        item.labels.push_back({.rect = {area.x, area.y, spacing.width(line, font), height}, .text = std::string(line), .font = font, .color = color});
+        item.labels.push_back({.rect = {area.x, area.y, spacing.width(line, font), height},
+                               .text = std::string(line),
+                               .font = font,
+                               .color = color});
     }
     return area.y;
 }
@@ -26,16 +29,20 @@ void draw_swatch(const KeyEntry& entry, Rect at, const Palette& palette, Item& l
     if (entry.swatch == Swatch::box) {
         legend.boxes.push_back({.rect = at, .radius = 3, .fill = paint.fill, .stroke = paint.stroke});
     } else if (entry.swatch == Swatch::ghost) {
-        legend.boxes.push_back({.rect = at, .radius = 3, .fill = palette.paper, .stroke = palette.wire, .outline = Outline::dashed});
+        legend.boxes.push_back(
+            {.rect = at, .radius = 3, .fill = palette.paper, .stroke = palette.wire, .outline = Outline::dashed});
     } else {
         const Paint gpu = palette.paint(Tone::gpu);
         legend.wires.push_back({.points = {{at.x, y}, {at.right(), y}},
-                                .color = entry.swatch == Swatch::wire ? palette.wire : entry.swatch == Swatch::mesh ? gpu.accent : gpu.stroke,
+                                .color = entry.swatch == Swatch::wire   ? palette.wire
+                                         : entry.swatch == Swatch::mesh ? gpu.accent
+                                                                        : gpu.stroke,
                                 .width = entry.wire_width});
     }
 }
 
-int draw_entries(const std::vector<KeyEntry>& key, Rect area, const Spacing& spacing, const Palette& palette, Item& legend) {
+int draw_entries(const std::vector<KeyEntry>& key, Rect area, const Spacing& spacing, const Palette& palette,
+                 Item& legend) {
     const int indent = spacing.in_cells() ? 0 : swatch_room;
     const int gap = spacing.in_cells() ? 2 : column_gap;
     // Of one to three columns, those that take the fewest lines. An entry that is too long for one takes the next too.
@@ -62,9 +69,11 @@ int draw_entries(const std::vector<KeyEntry>& key, Rect area, const Spacing& spa
         top = index > 0 && best[index].x == 0 ? foot + spacing.stack_gap * 3 / 5 : top;
         const int x = area.x + best[index].x;
         if (!spacing.in_cells()) {
-            draw_swatch(key[index], {x, top + (spacing.line - swatch_height) / 2, swatch_width, swatch_height}, palette, legend);
+            draw_swatch(key[index], {x, top + (spacing.line - swatch_height) / 2, swatch_width, swatch_height}, palette,
+                        legend);
         }
-        foot = std::max(foot, write_lines(legend, key[index].text, Font::small, palette.ink, {x + indent, top, area.right() - x - indent}, spacing));
+        foot = std::max(foot, write_lines(legend, key[index].text, Font::small, palette.ink,
+                                          {x + indent, top, area.right() - x - indent}, spacing));
     }
     return foot;
 }
@@ -77,7 +86,10 @@ int draw_marks(const Diagram& diagram, Rect area, const Spacing& spacing, Scene&
         const int width = spacing.width(letter, Font::label);
         const Rect chip{area.x, y, spacing.in_cells() ? width : std::max(swatch_width, width + 4), spacing.line};
         if (!spacing.in_cells()) {
-            list.boxes.push_back({.rect = chip, .radius = 3, .fill = scene.palette.paint(mark.note.tone).accent, .outline = Outline::none});
+            list.boxes.push_back({.rect = chip,
+                                  .radius = 3,
+                                  .fill = scene.palette.paint(mark.note.tone).accent,
+                                  .outline = Outline::none});
         }
         list.labels.push_back({.rect = {chip.x + (chip.width - width) / 2, y, width, spacing.line},
                                .text = letter,
@@ -85,7 +97,8 @@ int draw_marks(const Diagram& diagram, Rect area, const Spacing& spacing, Scene&
                                .color = scene.palette.paper,
                                .anchor = Anchor::middle});
         const int x = chip.right() + (spacing.in_cells() ? 1 : swatch_room - swatch_width);
-        y = write_lines(list, mark.note.text, Font::small, scene.palette.ink, {x, y, area.right() - x}, spacing) + spacing.stack_gap * 3 / 5;
+        y = write_lines(list, mark.note.text, Font::small, scene.palette.ink, {x, y, area.right() - x}, spacing) +
+            spacing.stack_gap * 3 / 5;
     }
     list.bounds.height = y - area.y;
     scene.items.push_back(std::move(list));
@@ -94,10 +107,12 @@ int draw_marks(const Diagram& diagram, Rect area, const Spacing& spacing, Scene&
 
 }  // namespace
 
-int draw_heading(const Diagram& diagram, Object machine, Rect area, const Spacing& spacing, Faces& faces, Scene& scene) {
+int draw_heading(const Diagram& diagram, Object machine, Rect area, const Spacing& spacing, Faces& faces,
+                 Scene& scene) {
     Item& item = faces.add_item({.sort = "machine", .objects = {machine}, .bounds = area, .marks = diagram.notes});
     int y = write_lines(item, diagram.title, Font::headline, scene.palette.ink, area, spacing);
-    y = write_lines(item, diagram.summary, Font::small, scene.palette.muted, {area.x, y + spacing.stack_gap / 2, area.width}, spacing);
+    y = write_lines(item, diagram.summary, Font::small, scene.palette.muted,
+                    {area.x, y + spacing.stack_gap / 2, area.width}, spacing);
     item.bounds.height = y - area.y;
     return y + spacing.drop * 3 / 4 + spacing.touch();
 }
@@ -112,7 +127,8 @@ int draw_key(const Diagram& diagram, bool with_key, Rect area, const Spacing& sp
         return diagram.marks.empty() ? above : scene.items.back().bounds.bottom();
     }
     Item legend{.id = "legend", .sort = "legend", .tooltip = "Legend", .bounds = area};
-    int y = draw_entries(diagram.key, area, spacing, scene.palette, legend) + (diagram.key.empty() ? 0 : spacing.stack_gap);
+    int y =
+        draw_entries(diagram.key, area, spacing, scene.palette, legend) + (diagram.key.empty() ? 0 : spacing.stack_gap);
     std::string footnotes;
     for (const std::string& footnote : diagram.footnotes) {
         footnotes += (footnotes.empty() ? "" : " ") + footnote + ".";

@@ -9,7 +9,8 @@
 /// height, and returns the y below what it drew.
 namespace topofile::drawing::block {
 
-[[nodiscard]] int draw_heading(const Diagram& diagram, Object machine, Rect area, const Spacing& spacing, Faces& faces, Scene& scene);
+[[nodiscard]] int draw_heading(const Diagram& diagram, Object machine, Rect area, const Spacing& spacing, Faces& faces,
+                               Scene& scene);
 /// The marks, the key and the footnotes.
 [[nodiscard]] int draw_key(const Diagram& diagram, bool with_key, Rect area, const Spacing& spacing, Scene& scene);
 

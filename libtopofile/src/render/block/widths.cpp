@@ -25,15 +25,23 @@ void gather_plots(std::span<Plot> plots, Level level, std::vector<Plot*>& found)
 
 }  // namespace
 
-Widths::Widths(Diagram& diagram, Columns& columns, const Economy& economy, const Spacing& spacing, const Faces& faces, int room)
-    : diagram_(diagram), columns_(columns), economy_(economy), spacing_(spacing), faces_(faces),
-      wording_(economy.terse ? 3 : economy.narrow_words ? 2 : 1) {
+Widths::Widths(Diagram& diagram, Columns& columns, const Economy& economy, const Spacing& spacing, const Faces& faces,
+               int room)
+    : diagram_(diagram),
+      columns_(columns),
+      economy_(economy),
+      spacing_(spacing),
+      faces_(faces),
+      wording_(economy.terse          ? 3
+               : economy.narrow_words ? 2
+                                      : 1) {
     measure_columns();
     for (const Level level : {Level::cores, Level::domain, Level::host}) {
         measure_level(level);
     }
     const std::span<Plot> hosts = columns_.hosts;
-    for (std::size_t count = 1; tiers_.empty() || (economy.wrapped && least() > room && count <= hosts.size()); ++count) {
+    for (std::size_t count = 1; tiers_.empty() || (economy.wrapped && least() > room && count <= hosts.size());
+         ++count) {
         const std::size_t across = (hosts.size() + count - 1) / count;
         tiers_.clear();
         for (std::size_t first = 0; first < hosts.size(); first += across) {
@@ -93,7 +101,9 @@ int Widths::need_of_own(const Plot& plot) const {
 }
 
 int Widths::frame_of(const Site& site) const {
-    return site.level == Level::cores ? 0 : site.level == Level::host || spacing_.in_cells() ? spacing_.frame_side : spacing_.frame_side * 4 / 5;
+    return site.level == Level::cores                         ? 0
+           : site.level == Level::host || spacing_.in_cells() ? spacing_.frame_side
+                                                              : spacing_.frame_side * 4 / 5;
 }
 
 void Widths::measure_level(Level level) {
@@ -122,7 +132,8 @@ void Widths::measure_level(Level level) {
 }
 
 int Widths::least() const {
-    int least = columns_.bus ? std::max(need_of_own(*columns_.bus), faces_.width(columns_.bus->site->face, wording_)) : 0;
+    int least =
+        columns_.bus ? std::max(need_of_own(*columns_.bus), faces_.width(columns_.bus->site->face, wording_)) : 0;
     for (const std::span<Plot> tier : tiers_) {
         least = std::max(least, need_of(tier, spacing_.host_gap));
     }
@@ -191,7 +202,9 @@ void Widths::place_devices() {
     int narrowest_with_stack = INT_MAX;
     for (const Column& column : columns) {
         narrowest = column.end != nullptr || columns_.one_row ? std::min(narrowest, column.width) : narrowest;
-        narrowest_with_stack = column.end != nullptr && !column.stack.empty() ? std::min(narrowest_with_stack, column.width) : narrowest_with_stack;
+        narrowest_with_stack = column.end != nullptr && !column.stack.empty()
+                                   ? std::min(narrowest_with_stack, column.width)
+                                   : narrowest_with_stack;
     }
     end_width_ = std::max(end_width_, std::min(narrowest, spacing_.gpu_width));
     leaf_width_ = columns_.one_row ? std::min(end_width_, narrowest) : leaf_width_;
@@ -208,7 +221,10 @@ void Widths::place_devices() {
             set_across(column.end->face, left, body);
         }
         if (column.end != nullptr && !column.stack.empty()) {
-            column.wire = wires_in_middle ? column.wire : left + std::max(spacing_.inset, std::min(2 * spacing_.inset, body - leaf_width_ - spacing_.stub));
+            column.wire =
+                wires_in_middle
+                    ? column.wire
+                    : left + std::max(spacing_.inset, std::min(2 * spacing_.inset, body - leaf_width_ - spacing_.stub));
             leaves = wires_in_middle ? column.wire + spacing_.stub : left + body - leaf_width_;
         } else if (column.stack.size() > 1) {
             leaves = left + body - leaf_width_;
@@ -222,7 +238,8 @@ void Widths::place_devices() {
         }
     }
     for (const Span& span : columns_.spans) {
-        set_across(span.pill->face, extents[span.first].first, extents[span.last - 1].second - extents[span.first].first);
+        set_across(span.pill->face, extents[span.first].first,
+                   extents[span.last - 1].second - extents[span.first].first);
     }
 }
 
@@ -230,7 +247,8 @@ void Widths::place_between(Column& left, Column& right) const {
     int x = (middle_of(left.end->face) + middle_of(right.end->face) - leaf_width_ + 1) / 2;
     if (left.hub != right.hub) {
         // A guest's wire runs between the cores of the two.
-        x = std::clamp((left.x + left.width + right.x - leaf_width_) / 2, left.end->face.rect.x + spacing_.inset + spacing_.stub,
+        x = std::clamp((left.x + left.width + right.x - leaf_width_) / 2,
+                       left.end->face.rect.x + spacing_.inset + spacing_.stub,
                        std::max(x, right.end->face.rect.right() - spacing_.inset - spacing_.stub - leaf_width_));
     }
     left.wire = std::min(left.wire, x - spacing_.stub);
@@ -257,7 +275,9 @@ void Widths::choose_wordings() {
     }
     for (Branch* const branch : all_branches(diagram_)) {
         if (branch->shape != Shape::hub) {
-            twins[branch->shape == Shape::end ? std::pair(Sort::end, std::size_t{0}) : std::pair(Sort::leaf, branch->product)].push_back(&branch->face);
+            twins[branch->shape == Shape::end ? std::pair(Sort::end, std::size_t{0})
+                                              : std::pair(Sort::leaf, branch->product)]
+                .push_back(&branch->face);
         }
     }
     for (const auto& [sort, faces] : twins) {

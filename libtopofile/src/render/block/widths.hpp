@@ -10,7 +10,8 @@ namespace topofile::drawing::block {
 class Widths {
 public:
     /// Finds what everything needs, and breaks the hosts into tiers if the economy says so and `room` is too little.
-    Widths(Diagram& diagram, Columns& columns, const Economy& economy, const Spacing& spacing, const Faces& faces, int room);
+    Widths(Diagram& diagram, Columns& columns, const Economy& economy, const Spacing& spacing, const Faces& faces,
+           int room);
 
     [[nodiscard]] int least() const;
     /// The rows of hosts.

@@ -51,10 +51,8 @@ void caption_page(const Outliner& outliner, Part& page) {
     const Topology& topology = outliner.topology;
     const Object machine = topology.machine();
     const auto packages = topology.all(Kind::package);
-    const Object named = machine.get(attr::model) || packages.empty() ? machine : packages.front();
-    page.caption.title = !outliner.options.title.empty() ? printable(outliner.options.title)
-                         : model_of(named).empty()       ? "Machine"
-                                                         : model_of(named);
+    page.caption.title = title_of_page(topology, outliner.options);
+
     std::uint64_t memory = 0;
     for (const Object node : topology.all(Kind::numa)) {
         memory += node.get(attr::memory).value_or(0);
@@ -115,6 +113,13 @@ void caption_tree(const Outliner& outliner, Part& part) {
 }
 
 }  // namespace
+
+std::string title_of_page(const Topology& topology, const RenderOptions& options) {
+    const Object machine = topology.machine();
+    const auto packages = topology.all(Kind::package);
+    const Object named = machine.get(attr::model) || packages.empty() ? machine : packages.front();
+    return !options.title.empty() ? printable(options.title) : model_of(named).empty() ? "Machine" : model_of(named);
+}
 
 void write_captions(const Outliner& outliner) { caption_tree(outliner, outliner.figure.page()); }
 

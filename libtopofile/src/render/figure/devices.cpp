@@ -18,22 +18,6 @@ using Parts = std::vector<Part*>;
 /// Of a CXL region's cards, by index: their positions in the interleave.
 using Ways = std::map<std::uint32_t, std::vector<std::uint64_t>>;
 
-/// The chipset's functions, idle disk controllers, and OS devices that few would look for.
-bool is_clutter(Object device) {
-    constexpr KindSet notable{Kind::net,   Kind::rdma, Kind::cxi,  Kind::block,     Kind::compute,
-                              Kind::accel, Kind::dax,  Kind::nvme, Kind::cxl_memdev};
-    constexpr std::uint64_t ide_class = 0x0101;
-    constexpr std::uint64_t sata_class = 0x0106;
-    if (device.kind() != Kind::pci) {
-        // A DAX device that is online is drawn already, as its NUMA node.
-        return !notable.contains(device.kind()) || device.get(attr::online) == true;
-    }
-    const auto pci_class = device.get(attr::pci_class);
-    const Role role = role_of(device);
-    return (role == Role::other || role == Role::bridge || pci_class == ide_class || pci_class == sata_class) &&
-           std::ranges::none_of(device.children(), [&](Object child) { return notable.contains(child.kind()); });
-}
-
 /// Draws PCI trees: all that the options let through, or only the way to the cards of one CXL region.
 class PciTrees {
 public:
@@ -176,6 +160,21 @@ void add_regions(Outliner& outliner, PciTrees& trees) {
 }
 
 }  // namespace
+
+bool is_clutter(Object device) {
+    constexpr KindSet notable{Kind::net,   Kind::rdma, Kind::cxi,  Kind::block,     Kind::compute,
+                              Kind::accel, Kind::dax,  Kind::nvme, Kind::cxl_memdev};
+    constexpr std::uint64_t ide_class = 0x0101;
+    constexpr std::uint64_t sata_class = 0x0106;
+    if (device.kind() != Kind::pci) {
+        // A DAX device that is online is drawn already, as its NUMA node.
+        return !notable.contains(device.kind()) || device.get(attr::online) == true;
+    }
+    const auto pci_class = device.get(attr::pci_class);
+    const Role role = role_of(device);
+    return (role == Role::other || role == Role::bridge || pci_class == ide_class || pci_class == sata_class) &&
+           std::ranges::none_of(device.children(), [&](Object child) { return notable.contains(child.kind()); });
+}
 
 std::optional<Object> node_of_region(Object region) {
     const auto id = region.get(attr::numa_node);

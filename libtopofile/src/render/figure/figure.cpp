@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "render/figure/outline.hpp"
+#include "render/figure/shedding.hpp"
+#include "render/figure/words.hpp"
 
 namespace topofile::drawing {
 namespace {
@@ -44,12 +45,9 @@ void take_notes(Marks& marks, Part& part) {
 }
 
 void set_arrows(Figure& figure) {
-    constexpr std::string_view typed = " -> ";
     for (Part& part : figure.parts) {
         for (Note& note : part.caption.notes) {
-            for (std::size_t at = 0; (at = note.text.find(typed, at)) != std::string::npos;) {
-                note.text.replace(at, typed.size(), " → ");
-            }
+            note.text = with_arrows(std::move(note.text));
         }
     }
 }
@@ -74,7 +72,8 @@ void pack_bands(Figure& figure, Part& part) {
 
 }  // namespace
 
-Figure make_figure(const Topology& topology, const RenderOptions& options, Medium medium) {
+Figure make_figure(const Topology& topology, const RenderOptions& given, Medium medium, Shedding shedding) {
+    const RenderOptions options = options_after(given, shedding);
     Figure figure;
     Outliner outliner(topology, options, figure);
     figure.has_legend = !outliner.hides("legend") && medium == Medium::pixels;
@@ -89,10 +88,12 @@ Figure make_figure(const Topology& topology, const RenderOptions& options, Mediu
     if (medium == Medium::pixels) {
         set_arrows(figure);
     }
+    shed_parts(outliner, shedding);
     if (options.fold) {
         fold(outliner);
     }
     write_captions(outliner);
+    shed_words(outliner, shedding);
     pack_bands(figure, figure.page());
     return figure;
 }

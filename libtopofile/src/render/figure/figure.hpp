@@ -4,6 +4,7 @@
 #include <topofile/render.hpp>
 #include <vector>
 
+#include "render/figure/weave.hpp"
 #include "render/tone.hpp"
 #include "render/typeface.hpp"
 
@@ -15,7 +16,7 @@ enum class Form : std::uint8_t {
     box,
     /// A box with its children hanging below it on wires.
     hub,
-    /// A box with two rows of children, and `edges` between them.
+    /// A box with a row of children, and their `weave` below them.
     mesh,
     /// No box: only its children, in rows or columns.
     pack,
@@ -34,16 +35,6 @@ struct Caption {
     /// One small box for each folded core; the text may be empty.
     std::vector<std::string> tiles;
     std::vector<Note> notes;
-};
-
-/// A GPU link between two children of a mesh.
-struct Edge {
-    std::size_t from = 0;
-    std::size_t to = 0;
-    /// The width of its line, which rises with the bandwidth.
-    int weight = 1;
-    /// Only the golden topology has it.
-    bool lost = false;
 };
 
 struct Part {
@@ -70,9 +61,8 @@ struct Part {
     Part* parent = nullptr;
     std::vector<Part*> children;
 
-    /// Of a mesh: how many children stand in the upper row.
-    std::size_t upper_row = 0;
-    std::vector<Edge> edges;
+    /// Of a fabric, whose children are its members.
+    std::optional<Weave> weave;
 
     void adopt(Part& child) {
         child.parent = this;
@@ -80,17 +70,10 @@ struct Part {
     }
 };
 
-/// The legend's entry for a line of a mesh.
-struct EdgeKey {
-    int weight = 1;
-    std::string text;
-};
-
 struct Figure {
     /// The page comes first. Parts that were folded or left out stay here, but not below the page.
     std::deque<Part> parts;
     bool has_legend = true;
-    std::vector<EdgeKey> edge_keys;
 
     Part& add(Part part) {
         part.index = parts.size();
@@ -100,7 +83,11 @@ struct Figure {
     [[nodiscard]] const Part& page() const { return parts.front(); }
 };
 
-[[nodiscard]] Figure make_figure(const Topology& topology, const RenderOptions& options, Medium medium);
+/// What a figure does without. Each includes those before it; `twins` folds GPUs and NICs too.
+enum class Shedding : std::uint8_t { none, small_caches, addresses, caches, twins, models, drives, cores, switches };
+
+[[nodiscard]] Figure make_figure(const Topology& topology, const RenderOptions& options, Medium medium,
+                                 Shedding shedding = Shedding::none);
 
 /// The object whose box stands for this one: a core for its threads and own caches, a PCI function for its OS devices.
 [[nodiscard]] Object drawn_as(Object object);

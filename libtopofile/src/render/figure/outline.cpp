@@ -58,6 +58,13 @@ bool is_clearly_slower(Object kind, Object other) {
             lags(attr::max_frequency));
 }
 
+bool is_site(const Part& part) {
+    return part.form == Form::page || part.tone == Tone::package || part.tone == Tone::domain ||
+           (part.tone == Tone::group && !part.children.empty() && part.children.back()->band != Band::compute);
+}
+
+}  // namespace
+
 Tone tone_of(const Topology& topology, Object object) {
     switch (object.kind()) {
         case Kind::package:
@@ -86,13 +93,6 @@ Tone tone_of(const Topology& topology, Object object) {
     }
 }
 
-bool is_site(const Part& part) {
-    return part.form == Form::page || part.tone == Tone::package || part.tone == Tone::domain ||
-           (part.tone == Tone::group && !part.children.empty() && part.children.back()->band != Band::compute);
-}
-
-}  // namespace
-
 Outliner::Outliner(const Topology& machine, const RenderOptions& chosen, Figure& result)
     : topology(machine), options(chosen), figure(result), marks(machine, chosen) {
     for (const std::string& given : options.hide) {
@@ -105,7 +105,7 @@ Outliner::Outliner(const Topology& machine, const RenderOptions& chosen, Figure&
     }
     if (options.view == PictureView::cpu) {
         hidden_.insert(hidden_.end(), {"pci", "link"});
-    } else if (options.view != PictureView::all) {
+    } else if (options.view == PictureView::io || options.view == PictureView::cxl) {
         hidden_.insert(hidden_.end(), {"cache", "core", "cluster", "die", "dimm"});
     }
     if (options.view == PictureView::cxl) {

@@ -50,13 +50,16 @@ private:
 void outline_processors(Outliner& outliner);
 /// PCI trees, CXL regions, and devices without a PCI function.
 void outline_devices(Outliner& outliner);
-/// A mesh for each set of GPUs that links join. Wires cannot cross in cells, so there each GPU lists its peers.
+/// A bar or a mesh for each set of GPUs that links join. In cells, each GPU of a mesh lists its peers.
 void outline_fabrics(Outliner& outliner, Medium medium);
 /// Merges the siblings that are identical all the way down.
 void fold(Outliner& outliner);
 /// Gives every part that has none its words.
 void write_captions(const Outliner& outliner);
 
+[[nodiscard]] Tone tone_of(const Topology& topology, Object object);
+/// The chipset's functions, idle disk controllers, and OS devices that few would look for.
+[[nodiscard]] bool is_clutter(Object device);
 /// The NUMA node that a CXL region's memory has become, if it has no CPUs. It is drawn at the head of the region.
 [[nodiscard]] std::optional<Object> node_of_region(Object region);
 

@@ -16,19 +16,6 @@ namespace {
 constexpr std::size_t most_numbered_tiles = 16;
 constexpr std::size_t most_tiles = 256;
 
-std::string memory_kind_name(std::string_view kind) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> names{
-        {{"dram", "DRAM"},
-         {"hbm", "HBM"},
-         {"nvm", "persistent memory"},
-         {"cxl", "CXL memory"},
-         {"cxl_nvm", "persistent CXL memory"},
-         {"gpu", "GPU memory"},
-         {"spm", "specific-purpose memory"}}};
-    const auto* const found = std::ranges::find(names, kind, [](const auto& name) { return name.first; });
-    return std::string(found != names.end() ? found->second : kind);
-}
-
 CpuSet all_cpus(const Part& part) {
     CpuSet cpus;
     for (const Object object : part.objects) {

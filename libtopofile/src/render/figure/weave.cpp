@@ -85,7 +85,9 @@ std::vector<GpuTie> drawn_ties(const Outliner& outliner, const std::function<boo
 }
 
 Weave weave_of(const GpuFabric& fabric) {
-    Weave weave{.type = fabric.ties.front().type, .objects = fabric.switches, .ties = fabric.switches.empty() ? fabric.ties : std::vector<GpuTie>()};
+    Weave weave{.type = fabric.ties.front().type,
+                .objects = fabric.switches,
+                .ties = fabric.switches.empty() ? fabric.ties : std::vector<GpuTie>()};
     std::map<std::uint32_t, std::size_t> places;
     for (const Object member : fabric.members) {
         places.emplace(member.index(), weave.stems.size());
@@ -98,7 +100,8 @@ Weave weave_of(const GpuFabric& fabric) {
     } else {
         const bool pair = fabric.members.size() == 2;
         const std::string each = bundle_text(fabric.ties.front());
-        weave.text = phrases({weave.type + (pair ? "" : ", all to all"), each.empty() || pair ? each : each + " a pair"});
+        weave.text =
+            phrases({weave.type + (pair ? "" : ", all to all"), each.empty() || pair ? each : each + " a pair"});
     }
     return weave;
 }
@@ -110,6 +113,18 @@ Weave mesh_of(const Weave& one, const Weave& other) {
         both.ties.insert(both.ties.end(), weave->ties.begin(), weave->ties.end());
     }
     return weave_of(both);
+}
+
+bool has_lost_links(const Weave& weave) {
+    return std::ranges::any_of(weave.stems, &Stem::lost) || std::ranges::count(weave.strands, 0U, &Strand::count) > 0;
+}
+
+void to_bar(Weave& weave) {
+    if (!weave.strands.empty()) {
+        const auto pairs = std::ranges::count_if(weave.strands, [](Strand strand) { return strand.count > 0; });
+        weave.text = phrases({weave.type + " mesh", count_of(static_cast<std::size_t>(pairs), "linked pair")});
+        weave.strands.clear();
+    }
 }
 
 std::string bundle_text(const GpuTie& tie) {

@@ -47,6 +47,9 @@ struct Weave {
 [[nodiscard]] Weave weave_of(const GpuFabric& fabric);
 /// One mesh for two fabrics that have `ties`, and no member in common.
 [[nodiscard]] Weave mesh_of(const Weave& one, const Weave& other);
+[[nodiscard]] bool has_lost_links(const Weave& weave);
+/// Makes a mesh a bar, which says only how many pairs it links.
+void to_bar(Weave& weave);
 /// `6 × 25 GB/s`, `18 links` or `100 GB/s`, by what the input gives. Empty if that is nothing.
 [[nodiscard]] std::string bundle_text(const GpuTie& tie);
 

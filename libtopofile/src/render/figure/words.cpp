@@ -1,5 +1,6 @@
 #include "render/figure/words.hpp"
 
+#include <array>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -47,6 +48,27 @@ std::string bytes_of(Object object, Key<std::uint64_t> key, std::string_view suf
 std::string model_of(Object object) {
     return text_of(object, attr::model).find_first_not_of(" 0123456789") == std::string::npos ? ""
                                                                                               : product_name(object);
+}
+
+std::string memory_kind_name(std::string_view kind) {
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> names{
+        {{"dram", "DRAM"},
+         {"hbm", "HBM"},
+         {"nvm", "persistent memory"},
+         {"cxl", "CXL memory"},
+         {"cxl_nvm", "persistent CXL memory"},
+         {"gpu", "GPU memory"},
+         {"spm", "specific-purpose memory"}}};
+    const auto* const found = std::ranges::find(names, kind, [](const auto& name) { return name.first; });
+    return std::string(found != names.end() ? found->second : kind);
+}
+
+std::string with_arrows(std::string text) {
+    constexpr std::string_view typed = " -> ";
+    for (std::size_t at = 0; (at = text.find(typed, at)) != std::string::npos;) {
+        text.replace(at, typed.size(), " → ");
+    }
+    return text;
 }
 
 std::string phrases(const std::vector<std::string>& parts) {

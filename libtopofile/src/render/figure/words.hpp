@@ -14,6 +14,12 @@ namespace topofile::drawing {
 /// Empty where firmware gives no model, or a bare number.
 [[nodiscard]] std::string model_of(Object object);
 
+/// `HBM`, `CXL memory`
+[[nodiscard]] std::string memory_kind_name(std::string_view kind);
+/// With `→` for `->`.
+[[nodiscard]] std::string with_arrows(std::string text);
+/// The user's, or the machine's model.
+[[nodiscard]] std::string title_of_page(const Topology& topology, const RenderOptions& options);
 /// Joins those that are not empty.
 [[nodiscard]] std::string phrases(const std::vector<std::string>& parts);
 /// `0-3,8`, or `0,2,...,46` where the numbers go in steps.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bitset>
 
+#include "render/block/block.hpp"
 #include "render/figure/figure.hpp"
 #include "render/layout/metrics.hpp"
+#include "render/page_fit.hpp"
 #include "render/scene.hpp"
 
 namespace topofile::drawing {
@@ -45,7 +47,7 @@ void look(const Part& part, Seen& seen) {
         seen.tones.set(static_cast<std::size_t>(note.tone));
     }
     seen.folded = seen.folded || part.copies > 1;
-    seen.ghost = seen.ghost || part.ghost || std::ranges::any_of(part.edges, &Edge::lost);
+    seen.ghost = seen.ghost || part.ghost || (part.weave && has_lost_links(*part.weave));
     for (const Part* child : part.children) {
         look(*child, seen);
     }
@@ -101,28 +103,55 @@ Item make_legend(const Figure& figure, const Palette& palette, Rect area) {
                                     .stroke = palette.wire});
         }
     }
-    for (const EdgeKey& key : figure.edge_keys) {
-        const Rect at = entry(key.text);
-        const int y = at.y + at.height / 2;
-        legend.wires.push_back(
-            {.points = {{at.x, y}, {at.right(), y}}, .color = palette.paint(Tone::gpu).accent, .width = key.weight});
-    }
     return legend;
 }
 
-void lay_out_pixels(const Figure& figure, Scene& scene) {
+void lay_out_in_width(const Figure& figure, const Shapes& shapes, int width, Scene& scene) {
     const Metrics& metrics = pixel_metrics;
-    const Shapes shapes(figure, metrics);
     const Part& page = figure.page();
-    const Size best = std::ranges::min(shapes.of(page), {}, cost_of).size;
-    const int width = std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)});
     Rect area = place_page(page, shapes.within_width(page, width), shapes, metrics, width, scene);
     if (figure.has_legend) {
         scene.items.push_back(make_legend(figure, scene.palette, {area.x, area.bottom() + legend_gap, width}));
         area = scene.items.back().bounds;
     }
     scene.width = width + 2 * metrics.margin;
-    scene.height = std::max(area.bottom() + metrics.margin, static_cast<int>(scene.width / widest_aspect));
+    scene.height = area.bottom() + metrics.margin;
+}
+
+void lay_out_pixels(const Figure& figure, Scene& scene) {
+    const Shapes shapes(figure, pixel_metrics);
+    const Size best = std::ranges::min(shapes.of(figure.page()), {}, cost_of).size;
+    lay_out_in_width(figure, shapes,
+                     std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)}), scene);
+    scene.height = std::max(scene.height, static_cast<int>(scene.width / widest_aspect));
+}
+
+/// The first picture that fits, as more and more is shed; or else that whose text is largest.
+Scene fit_detailed(const Topology& topology, const RenderOptions& options, const Palette& palette, Size room) {
+    constexpr int margins = 2 * pixel_metrics.margin;
+    std::optional<Scene> best;
+    for (int level = 0; level <= static_cast<int>(Shedding::switches); ++level) {
+        const Figure figure = make_figure(topology, options, Medium::pixels, static_cast<Shedding>(level));
+        const Shapes shapes(figure, pixel_metrics);
+        const auto own_excess = [&](const Shape& shape) {
+            return excess_over(room,
+                               {shape.size.width + margins, shape.size.height + margins + legend_gap + row_height});
+        };
+        const int snug = std::ranges::min(shapes.of(figure.page()), {}, own_excess).size.width;
+        for (const int width : {std::max(snug, narrowest_page), std::max(snug, room.width - margins)}) {
+            Scene scene{.title = figure.page().caption.title, .palette = palette};
+            lay_out_in_width(figure, shapes, width, scene);
+            append_caption(scene, options.caption, Font::body, Medium::pixels);
+            const double excess = excess_over(room, {scene.width, scene.height});
+            if (excess <= 1) {
+                return scene;
+            }
+            if (!best || excess < excess_over(room, {best->width, best->height})) {
+                best = std::move(scene);
+            }
+        }
+    }
+    return std::move(*best);
 }
 
 void lay_out_cells(const Figure& figure, int columns, Scene& scene) {
@@ -145,8 +174,15 @@ void lay_out_cells(const Figure& figure, int columns, Scene& scene) {
 
 Scene make_scene(const Topology& topology, const RenderOptions& options) {
     const Medium medium = options.format == PictureFormat::text ? Medium::cells : Medium::pixels;
+    const Palette palette = palette_of(options);
+    if (const auto room = room_for(options, palette); room || options.view == PictureView::block) {
+        Scene scene = options.view == PictureView::block ? make_block_scene(topology, options, medium)
+                                                         : fit_detailed(topology, options, palette, *room);
+        scene.paper = paper_for(options);
+        return scene;
+    }
     const Figure figure = make_figure(topology, options, medium);
-    Scene scene{.title = figure.page().caption.title, .palette = palette_of(options)};
+    Scene scene{.title = figure.page().caption.title, .palette = palette};
     if (medium == Medium::cells) {
         lay_out_cells(figure, static_cast<int>(options.columns), scene);
     } else {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <numeric>
-#include <unordered_set>
 
 #include "base/lists.hpp"
-#include "model/describe.hpp"
+#include "render/layout/item_ids.hpp"
 #include "render/layout/layout.hpp"
+#include "render/layout/panel.hpp"
 #include "render/layout/typesetting.hpp"
 
 namespace topofile::drawing {
@@ -174,36 +174,18 @@ private:
 
     void place_mesh(const Part& mesh, Rect room, std::size_t item) {
         const Size chip = shapes_.chip_size(mesh);
-        const int span = mesh_span(mesh);
-        std::vector<Point> anchors;
-        for (std::size_t index = 0; index < mesh.children.size(); ++index) {
-            const bool upper = index < mesh.upper_row;
-            const auto count = static_cast<int>(upper ? mesh.upper_row : mesh.children.size() - mesh.upper_row);
-            const auto place_in_row = static_cast<int>(upper ? index : index - mesh.upper_row);
-            const int pitch = std::min(room.width / count, 3 * chip.width);
-            const int middle = room.x + (room.width - pitch * count) / 2 + pitch * place_in_row + pitch / 2;
-            anchors.push_back({middle, room.y + chip.height + (upper ? 0 : span)});
-            add_box(*mesh.children[index],
-                    {middle - chip.width / 2, upper ? room.y : anchors.back().y, chip.width, chip.height}, item);
+        const auto count = static_cast<int>(mesh.children.size());
+        const int pitch = (room.width + chip_gap) / count;
+        const int width = std::min(pitch - chip_gap, 2 * chip.width);
+        std::vector<int> stems;
+        for (const Part* const member : mesh.children) {
+            const int slot = room.x + (room.width + chip_gap) % count / 2 + pitch * static_cast<int>(stems.size());
+            stems.push_back(slot + (pitch - chip_gap) / 2);
+            add_box(*member, {stems.back() - width / 2, room.y, width, chip.height}, item);
         }
-        const Paint paint = palette_.paint(Tone::gpu);
-        for (const Edge& edge : mesh.edges) {
-            const Point from = anchors[edge.from];
-            const Point to = anchors[edge.to];
-            Wire wire{.points = {from, to},
-                      .color = edge.lost ? palette_.paint(Tone::error).accent : blend(palette_.paper, paint.accent, 80),
-                      .width = edge.lost ? 2 : edge.weight,
-                      .dashed = edge.lost};
-            if (from.y == to.y) {
-                // The further apart, the deeper the bow, so that bows nest.
-                const auto apart = static_cast<int>(std::max(edge.from, edge.to) - std::min(edge.from, edge.to));
-                const int depth = (edge.from < mesh.upper_row ? span : -span) * apart / (apart + 3);
-                const int pull = (to.x - from.x) / 4;
-                wire.points = {from, {from.x + pull, from.y + depth}, {to.x - pull, to.y + depth}, to};
-                wire.curved = true;
-            }
-            items_[item].wires.push_back(std::move(wire));
-        }
+        const Panel panel(*mesh.weave, std::move(stems), room.width, mesh_lane, metrics_.medium);
+        const int top = room.y + chip.height;
+        panel.draw({room.x, top + stem_length, room.width, panel.height()}, top, palette_, items_[item]);
     }
 
     /// Returns the front box, which is smaller than `rect` if copies stand behind it.
@@ -238,39 +220,20 @@ private:
                                               .marks = part.caption.notes,
                                               .ghost = part.ghost,
                                               .name = part.caption.title});
-        item.sort = part.form == Form::page
-                        ? "machine"
+        item.sort = part.form == Form::page ? "machine"
+                    : part.weave
+                        ? "group fabric"
                         : sort_of(part.tone, part.objects.empty() ? std::nullopt : std::optional(part.objects.front()),
                                   part.ghost);
-        if (!part.objects.empty()) {
-            const Object object = part.objects.front();
-            const std::string selector = object.selector();
-            item.id = unique_id((part.ghost ? "golden:" : part.band == Band::fabric ? "link:" : "") + selector);
-            item.tooltip = fmt::format("{}: {}", selector, describe(object));
-            if (part.objects.size() > 1) {
-                item.tooltip += fmt::format(", and {} more like it", part.objects.size() - 1);
-            }
-        }
+        ids_.identify(item, part.ghost ? "golden:" : part.band == Band::fabric ? "link:" : "");
         return item;
-    }
-
-    std::string unique_id(std::string stem) {
-        const auto odd = [](char c) {
-            return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > ':') && c != '.' && c != '-';
-        };
-        std::ranges::replace_if(stem, odd, '_');
-        std::string id = stem;
-        for (std::size_t copy = items_.size(); !ids_.insert(id).second; ++copy) {
-            id = fmt::format("{}-{}", stem, copy);
-        }
-        return id;
     }
 
     const Shapes& shapes_;
     const Metrics& metrics_;
     const Palette& palette_;
     std::vector<Item>& items_;
-    std::unordered_set<std::string> ids_;
+    ItemIds ids_;
 };
 
 }  // namespace

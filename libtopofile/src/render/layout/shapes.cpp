@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
+#include "render/layout/panel.hpp"
 #include "render/layout/typesetting.hpp"
 
 namespace topofile::drawing {
@@ -58,8 +60,6 @@ std::vector<Shape> best_of(std::vector<Shape> shapes) {
     }
     return best;
 }
-
-int mesh_span(const Part& mesh) { return mesh.edges.size() <= 3 ? 36 : mesh.edges.size() <= 8 ? 64 : 104; }
 
 Shapes::Shapes(const Figure& figure, const Metrics& metrics) : metrics_(metrics), shapes_(figure.parts.size()) {
     std::map<LeafSort, std::vector<const Part*>> leaves;
@@ -137,8 +137,12 @@ Size Shapes::chip_size(const Part& mesh) const {
 
 Shape Shapes::mesh_shape(const Part& part) const {
     const Size chip = chip_size(part);
-    const int across = static_cast<int>(std::max(part.upper_row, part.children.size() - part.upper_row));
-    return {.size = {across * (chip.width + mesh_gap), 2 * chip.height + mesh_span(part)}};
+    std::vector<int> stems(part.children.size());
+    std::iota(stems.begin(), stems.end(), 0);
+    const int width =
+        std::max(static_cast<int>(stems.size()) * (chip.width + chip_gap) - chip_gap, metrics_.narrowest_text);
+    return {.size = {width, chip.height + stem_length +
+                                Panel(*part.weave, stems, width, mesh_lane, metrics_.medium).height()}};
 }
 
 int Shapes::head_height(const Part& part, int width) const {

@@ -50,9 +50,10 @@ struct Flow {
 /// Keeps the shapes that no other beats in both width and height. Of equal ones, the first is kept.
 [[nodiscard]] std::vector<Shape> best_of(std::vector<Shape> shapes);
 
-inline constexpr int mesh_gap = 10;
-/// The height between the two rows of a mesh.
-[[nodiscard]] int mesh_span(const Part& mesh);
+/// Between the chips of a fabric, from those to its panel, and from one line of a mesh to the next.
+inline constexpr int chip_gap = 4;
+inline constexpr int stem_length = 10;
+inline constexpr int mesh_lane = 12;
 
 class Shapes {
 public:
