@@ -33,7 +33,8 @@ struct Step {
 constexpr auto steps = std::to_array<Step>({
     {&Economy::stacked, Saves::width},
     {&Economy::whole_domains, Saves::width},
-    {&Economy::tight, Saves::both},
+    {&Economy::tight, Saves::width},
+    {&Economy::low, Saves::height},
     {&Economy::narrow_words, Saves::width},
     {&Economy::uneven, Saves::width},
     {&Economy::wrapped, Saves::width},
@@ -124,7 +125,7 @@ private:
             return std::max(least, std::min(room, std::max(least * 5 / 4, 72)));
         }
         const int most = page_ ? room : pleasant_width - 2 * spacing.margin;
-        const int wanted = economy.tight                    ? most
+        const int wanted = economy.tight || economy.low     ? most
                            : options_.fit == PageFit::slide ? std::max(least * 2, 660)
                                                             : std::max(least * 8 / 5, narrowest_sheet);
         return std::max(least, std::min(wanted, most));
@@ -132,9 +133,9 @@ private:
 
     Scene draw(const Economy& economy) {
         Diagram diagram = make_diagram(outliner_, economy);
-        const Spacing& spacing = spacing_for(medium_, economy);
+        const Spacing spacing = spacing_for(medium_, economy);
         Scene scene{.title = diagram.title, .palette = palette_};
-        Faces faces(spacing, scene);
+        Faces faces(spacing, options_.plan.size(), scene);
         Columns columns = make_columns(diagram, economy);
         Widths widths(diagram, columns, economy, spacing, faces, room_.width - 2 * spacing.margin);
         Rect area{spacing.margin, spacing.margin, width_for(widths.least(), economy, spacing)};
@@ -148,6 +149,7 @@ private:
             area.y = fabrics.draw_below(columns.below(tier), area.y);
         }
         area.y = fabrics.draw_rest(area);
+        area.y = draw_far_memory(diagram, area, spacing, faces);
         scene.width = area.width + 2 * spacing.margin;
         scene.height = draw_key(diagram, !outliner_.hides("legend"), area, spacing, scene) + spacing.margin;
         const std::size_t items = scene.items.size();

@@ -8,7 +8,7 @@ namespace {
 
 class Dealer {
 public:
-    Dealer(Diagram& diagram, const Economy& economy) {
+    Dealer(Diagram& diagram, const Economy& economy) : crowded_(economy.stacked) {
         std::size_t ends = 0;
         std::size_t hubs = 0;
         for (const Branch* const branch : all_branches(diagram)) {
@@ -32,9 +32,8 @@ private:
     Plot plot(Site& site, bool on_left) {
         Plot plot{.site = &site, .first = columns_.size(), .on_left = on_left};
         for (std::size_t index = 0; index < site.inner.size(); ++index) {
-            const bool is_first = site.inner.size() > 1 && index == 0;
-            plot.inner.push_back(this->plot(site.inner[index], is_first || (on_left && index + 1 < site.inner.size()) ||
-                                                                   (on_left && site.inner.size() == 1)));
+            plot.inner.push_back(
+                this->plot(site.inner[index], site.inner.size() > 1 ? 2 * index + 1 < site.inner.size() : on_left));
         }
         plot.own = columns_.size();
         Stack branches;
@@ -82,7 +81,7 @@ private:
         for (Branch* const branch : branches) {
             (branch->shape == Shape::leaf ? leaves : trunks).push_back(branch);
         }
-        std::vector<Column> ends = hang_on_ends(hub, trunks, leaves);
+        std::vector<Column> ends = hang_on_ends(hub, trunks, leaves, depth == 0);
         // What has no GPU goes to the outer side.
         const auto has_end = [](Branch* trunk) {
             bool found = false;
@@ -116,7 +115,7 @@ private:
     }
 
     /// The columns of a hub's own GPUs, with as many of its leaves as they have room for. The rest stay in `leaves`.
-    std::vector<Column> hang_on_ends(Face& hub, const Stack& trunks, Stack& leaves) const {
+    std::vector<Column> hang_on_ends(Face& hub, const Stack& trunks, Stack& leaves, bool of_site) const {
         std::vector<Column> ends;
         // The columns that have a GPU of the same hub just before them.
         std::vector<std::size_t> gaps;
@@ -136,6 +135,10 @@ private:
             gaps = {ends.size() / 2};
         }
         const bool one_each = gaps.empty() || (leaves.size() % ends.size() == 0 && depth_ <= 3);
+        if (of_site && !one_each && !crowded_ && leaves.size() > gaps.size()) {
+            // On the wire of one GPU, they would seem nearer to it than to the others.
+            return ends;
+        }
         const std::size_t places = one_each ? ends.size() : gaps.size();
         const std::size_t taken = leaves.size() <= places * (depth_ + 1) ? leaves.size() : places * depth_;
         for (std::size_t index = 0; index < taken; ++index) {
@@ -155,6 +158,7 @@ private:
         }
     }
 
+    bool crowded_;
     Columns result_;
     std::vector<Column>& columns_ = result_.columns;
     /// The most leaves in a stack.

@@ -60,6 +60,7 @@ std::string card_name(const std::vector<Object>& functions) {
             names.push_back(std::move(own.front()));
         }
     }
+    std::ranges::sort(names, {}, [](const std::string& name) { return std::pair(name.size(), name); });
     if (names.size() != 2) {
         return names.size() == functions.size() ? os_name_list(names) : "";
     }
@@ -158,7 +159,11 @@ private:
 
     [[nodiscard]] std::string name_of_card(const Branch& card) const {
         const auto alias = card.face.objects.front().get(attr::alias);
-        const std::string name = alias ? std::string(*alias) : card.copies > 1 ? "" : card_name(card.face.objects);
+        // Folded NICs keep their names if those make one range. An EFA's is only its address.
+        const bool named = (card.copies == 1 || (card.face.tone == Tone::nic && card.face.objects.size() > 2)) &&
+                           network_of(card.face.objects.front()) != "EFA";
+        std::string name = alias ? std::string(*alias) : named ? card_name(card.face.objects) : "";
+        name = !alias && name.find_first_of(", ") != std::string::npos ? "" : name;
         const int width = text_width(name, Font::label, Medium::pixels);
         return alias                                                                                     ? clipped(name)
                : draft_.economy.terse || width > (draft_.economy.narrow_words ? widest_narrow_name : 80) ? ""

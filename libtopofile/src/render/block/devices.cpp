@@ -190,6 +190,10 @@ private:
         if (!all && management_.contains(device.index())) {
             return "management port";
         }
+        if (!all && tone == Tone::accelerator && role_of(device) != Role::accelerator &&
+            !draft_.topology.gpus().empty()) {
+            return "unplaced compute device";
+        }
         if (!all && device.kind() != Kind::pci && !states_locality(device)) {
             if (tone == Tone::drive && (is_remote_disk(device) || !draft_.topology.drives().empty())) {
                 return "other disk";

@@ -32,6 +32,9 @@ std::vector<Face*> all_faces(Diagram& diagram) {
     for (Branch* const branch : all_branches(diagram)) {
         faces.push_back(&branch->face);
     }
+    for (Face& memory : diagram.far_memories) {
+        faces.push_back(&memory);
+    }
     return faces;
 }
 
@@ -69,7 +72,7 @@ void list_marks(Draft& draft, const std::vector<Face*>& faces) {
         for (Face* const face : listing.faces) {
             face->letters += face->letters.empty()          ? letter
                              : face->letters.ends_with('+') ? ""
-                             : face->letters.size() < 3     ? "," + letter
+                             : face->letters.size() < 4     ? "," + letter
                                                             : "+";
             if (const Lines& lines = face->wordings[1]; !lines.empty()) {
                 names.push_back(face->ghost ? phrases({lines.front(), face->objects.front().selector()})
@@ -164,6 +167,7 @@ void add_key_of_symbols(Draft& draft, const std::vector<Face*>& faces) {
     if (std::ranges::any_of(faces, &Face::ghost)) {
         key.push_back({.swatch = Swatch::ghost, .text = "Only in the golden file"});
     }
+    std::ranges::stable_sort(key, {}, [](const KeyEntry& entry) { return entry.swatch == Swatch::wire; });
 }
 
 }  // namespace

@@ -17,7 +17,9 @@ struct Economy {
     /// Stacks up to three NICs and drives where they would stand side by side.
     bool stacked = false;
     bool stacked_deep = false;
+    /// Less space from side to side, and from top to bottom.
     bool tight = false;
+    bool low = false;
     /// Breaks the labels of boxes into more lines.
     bool narrow_words = false;
     /// Gives the sort of a NIC or a drive, and not its name.
@@ -150,6 +152,8 @@ struct Diagram {
     /// The machine has just two.
     bool joins_packages = false;
     std::vector<SharedMemory> shared;
+    /// The NUMA nodes that are near no CPUs.
+    std::vector<Face> far_memories;
     /// Below all hosts, where no device is nearer to one than to another.
     std::optional<Site> bus;
     std::vector<Weave> fabrics;

@@ -85,10 +85,10 @@ int FabricPainter::draw_below(std::span<const Column> columns, int y) {
                                                  fabric.right - fabric.left, spacing_.lane, spacing_.medium);
         int& height = fabric.weave.strands.empty() ? bars : meshes;
         height = std::max(height, panel.height());
-        if (!fabric.weave.strands.empty() &&
-            std::ranges::count(diagram_.key, fabric.weave.text, &KeyEntry::text) == 0) {
+        const std::string entry = fabric.weave.type + ": " + fabric.weave.text;
+        if (!fabric.weave.strands.empty() && std::ranges::count(diagram_.key, entry, &KeyEntry::text) == 0) {
             const auto wires = std::ranges::find(diagram_.key, Swatch::wire, &KeyEntry::swatch);
-            diagram_.key.insert(wires, {.swatch = Swatch::mesh, .tone = Tone::gpu_switch, .text = fabric.weave.text});
+            diagram_.key.insert(wires, {.swatch = Swatch::mesh, .tone = Tone::gpu_switch, .text = entry});
         }
     }
     for (std::size_t index = 0; index < fabrics.size(); ++index) {

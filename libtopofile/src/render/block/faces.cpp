@@ -4,26 +4,12 @@
 #include <fmt/format.h>
 
 #include "base/lists.hpp"
+#include "base/text.hpp"
 #include "model/selector.hpp"
 #include "render/figure/words.hpp"
 
 namespace topofile::drawing::block {
 namespace {
-
-// clang-format off
-constexpr Spacing roomy_pixels{
-    .margin = 16, .line = 14, .pad_side = 6, .pad_top = 4, .frame_side = 5, .frame_top = 5, .gap = 5, .host_gap = 18,
-    .stack_gap = 5, .drop = 16, .stub = 9, .inset = 8, .lane = 15, .gpu_width = 96, .gpu_height = 38, .leaf_width = 54};
-constexpr Spacing tight_pixels{
-    .margin = 8, .line = 13, .pad_side = 3, .pad_top = 3, .frame_side = 3, .frame_top = 3, .gap = 3, .host_gap = 10,
-    .stack_gap = 3, .drop = 10, .stub = 6, .inset = 5, .lane = 10, .gpu_width = 96, .gpu_height = 28};
-constexpr Spacing roomy_cells{
-    .medium = Medium::cells, .line = 1, .pad_side = 2, .pad_top = 1, .frame_side = 1, .frame_top = 1, .gap = 1,
-    .host_gap = 2, .drop = 1, .stub = 2, .inset = 1, .lane = 1, .gpu_width = 15};
-constexpr Spacing tight_cells{
-    .medium = Medium::cells, .line = 1, .pad_side = 1, .pad_top = 1, .frame_side = 1, .frame_top = 1,
-    .host_gap = 1, .drop = 1, .stub = 1, .inset = 1, .lane = 1, .gpu_width = 15};
-// clang-format on
 
 bool holds_cores(const Face& face) { return face.tone == Tone::core || face.tone == Tone::small_core; }
 bool is_pill(const Face& face) { return face.tone == Tone::pci_switch || face.tone == Tone::host_bridge; }
@@ -51,18 +37,33 @@ CpuSet ranks_of(const Face& face) {
 /// The fewest characters that its ranks can be given in.
 std::string bare_ranks(const Face& face) {
     const CpuSet ranks = ranks_of(face);
-    return ranks.ranges().size() <= 2 ? ranks.to_string() : fmt::format("{}..{}", ranks.first(), ranks.last());
+    return ranks.ranges().size() == 1 || ranks.size() == 2 ? ranks.to_string() : count_of(ranks.size(), "rank");
 }
 
 Tone worst_mark(const Face& face) { return std::ranges::max(face.notes, {}, &Note::tone).tone; }
 
 }  // namespace
 
-const Spacing& spacing_for(Medium medium, const Economy& economy) {
+Spacing spacing_for(Medium medium, const Economy& economy) {
+    const auto across = [&](int roomy, int tight) { return economy.tight ? tight : roomy; };
+    const auto down = [&](int roomy, int low) { return economy.low ? low : roomy; };
+    // clang-format off
     if (medium == Medium::cells) {
-        return economy.tight ? tight_cells : roomy_cells;
+        return {.medium = medium, .line = 1, .pad_side = across(2, 1), .pad_top = 1, .frame_side = 1, .frame_top = 1,
+                .gap = across(1, 0), .host_gap = across(2, 1), .drop = 1, .stub = across(2, 1), .inset = 1, .lane = 1,
+                .gpu_width = 15};
     }
-    return economy.tight ? tight_pixels : roomy_pixels;
+    return {.margin = economy.tight || economy.low ? 8 : 16, .line = down(14, 13), .pad_side = across(6, 3),
+            .pad_top = down(4, 3), .frame_side = across(5, 4), .frame_top = down(5, 3), .gap = across(5, 3),
+            .host_gap = across(18, 10), .stack_gap = down(5, 3), .drop = down(16, 10), .stub = across(9, 6),
+            .inset = across(8, 5), .lane = down(15, 10), .gpu_width = 96, .gpu_height = down(38, 28),
+            .leaf_width = across(54, 0)};
+    // clang-format on
+}
+
+bool Faces::has_letters_beside(const Face& face) const {
+    return !face.letters.empty() && face.shares.empty() && !face.memory &&
+           width(face, face.wording) + letters_width(face) <= face.rect.width;
 }
 
 int Faces::letters_width(const Face& face) const {
@@ -89,7 +90,8 @@ int Faces::width(const Face& face, std::size_t wording) const {
 }
 
 int Faces::height(const Face& face) const {
-    const int strips = (face.shares.empty() ? 0 : 1) + (face.letters.empty() ? 0 : 1) + (face.memory ? 1 : 0);
+    const int strips = (face.shares.empty() ? 0 : 1) + (face.letters.empty() || has_letters_beside(face) ? 0 : 1) +
+                       (face.memory ? 1 : 0);
     const int roomier = (holds_cores(face) || face.tone == Tone::memory) && spacing_.pad_top > 3 ? 2 : 0;
     return static_cast<int>(face.wordings.at(face.wording).size()) * spacing_.line +
            strips * (strip_height() + (spacing_.in_cells() ? 0 : 2)) + 2 * (spacing_.pad_top + roomier);
@@ -158,7 +160,13 @@ void Faces::draw_shares(const Face& face, Item& item, Rect area) const {
         const Lines texts = mapped(face.shares, [&](const Share& share) {
             return phrases({fmt::format("{}{}", words > 0 ? "rank " : "", share.rank), words > 1 ? share.part : ""});
         });
-        const int room = slice(0, 2, 0).width - (count > 1 || (words > 0 && !spacing_.in_cells()) ? 4 : 0);
+        // As if each had the longest number, so that twins look alike.
+        const int more_digits = count == 1 && words == 0
+                                    ? 0
+                                    : spacing_.width(fmt::to_string(ranks_ - 1), Font::label) -
+                                          spacing_.width(fmt::to_string(face.shares.back().rank), Font::label);
+        const int room =
+            slice(0, 2, 0).width - more_digits - (count > 1 || (words > 0 && !spacing_.in_cells()) ? 3 : 0);
         if (std::ranges::all_of(texts,
                                 [&](const std::string& text) { return spacing_.width(text, Font::label) <= room; })) {
             for (int index = 0; index < count; ++index) {
@@ -196,7 +204,12 @@ std::size_t Faces::draw(const Face& face, std::optional<std::size_t> within) {
         foot = strip.y - (spacing_.in_cells() ? 0 : 2);
         return strip;
     };
-    if (!face.letters.empty()) {
+    const int beside = has_letters_beside(face) ? letters_width(face) : 0;
+    if (beside > 0) {
+        draw_letters(face, item,
+                     {rect.right() - edge - beside - (spacing_.in_cells() ? 0 : 1),
+                      rect.y + (rect.height - spacing_.line) / 2, beside, spacing_.line});
+    } else if (!face.letters.empty()) {
         const Rect strip = next_strip();
         const int width = is_pill(face) ? letters_width(face) : strip.width;
         draw_letters(face, item, {strip.x + (strip.width - width) / 2, strip.y, width, strip.height});
@@ -208,7 +221,9 @@ std::size_t Faces::draw(const Face& face, std::optional<std::size_t> within) {
     const Rect memory = face.memory ? next_strip() : Rect();
     const Lines& lines = face.wordings.at(face.wording);
     int y = (rect.y + edge + foot - (static_cast<int>(lines.size()) + (filled ? 1 : 0)) * spacing_.line) / 2;
-    const auto next_line = [&] { return Rect{rect.x, std::exchange(y, y + spacing_.line), rect.width, spacing_.line}; };
+    const auto next_line = [&] {
+        return Rect{rect.x, std::exchange(y, y + spacing_.line), rect.width - beside, spacing_.line};
+    };
     if (filled) {
         write(item, fmt::format("rank {}", face.shares.front().rank), Font::label, palette.paper, next_line());
     }

@@ -36,12 +36,12 @@ struct Spacing {
     [[nodiscard]] int width(std::string_view text, Font font) const { return text_width(text, font, medium); }
 };
 
-[[nodiscard]] const Spacing& spacing_for(Medium medium, const Economy& economy);
+[[nodiscard]] Spacing spacing_for(Medium medium, const Economy& economy);
 
 /// Measures boxes and puts them into a scene.
 class Faces {
 public:
-    Faces(const Spacing& spacing, Scene& scene) : spacing_(spacing), scene_(scene) {}
+    Faces(const Spacing& spacing, std::size_t ranks, Scene& scene) : spacing_(spacing), ranks_(ranks), scene_(scene) {}
 
     [[nodiscard]] int width(const Face& face, std::size_t wording) const;
     [[nodiscard]] int height(const Face& face) const;
@@ -55,6 +55,8 @@ public:
 private:
     [[nodiscard]] int strip_height() const { return spacing_.in_cells() ? 1 : spacing_.line + 1; }
     [[nodiscard]] int letters_width(const Face& face) const;
+    /// True if its letters have room beside its words, and need no strip.
+    [[nodiscard]] bool has_letters_beside(const Face& face) const;
     Item& add_box(const Face& face, std::optional<std::size_t> within, int radius);
     void write(Item& item, std::string text, Font font, Color color, Rect area) const;
     void chip(Item& item, std::string text, Color fill, Color ink, Rect area) const;
@@ -62,6 +64,7 @@ private:
     void draw_shares(const Face& face, Item& item, Rect area) const;
 
     const Spacing& spacing_;
+    std::size_t ranks_;
     Scene& scene_;
     ItemIds ids_;
 };

@@ -255,7 +255,7 @@ void name_hosts(Draft& draft) {
     }
     bool hybrid = false;
     each_site(diagram.hosts, [&](const Site& site) { hybrid = hybrid || site.face.tone == Tone::small_core; });
-    const bool with_cpus = !cores_go_by_cpus(draft.topology) && draft.options.plan.empty() && !draft.economy.tight;
+    const bool with_cpus = !cores_go_by_cpus(draft.topology) && draft.options.plan.empty() && !draft.economy.low;
     each_site(diagram.hosts, [&](Site& site) {
         if (draft.options.fold) {
             fold_memories(site.memories);
@@ -272,6 +272,13 @@ void name_hosts(Draft& draft) {
     });
     for (SharedMemory& memory : diagram.shared) {
         word_memory(memory.face);
+    }
+    if (draft.options.fold) {
+        fold_memories(diagram.far_memories);
+    }
+    for (Face& memory : diagram.far_memories) {
+        word_memory(memory);
+        memory.wordings[0].front() = phrases({memory.wordings[0].front(), "no CPUs"});
     }
     const std::vector<KeyEntry> entries = host_entries(draft);
     diagram.key.insert(diagram.key.begin(), entries.begin(), entries.end());

@@ -188,7 +188,7 @@ private:
             draft_.diagram.shared.push_back({.face = std::move(face), .cpus = cpus});
             return;
         }
-        std::vector<Face>& memories = (site != nullptr ? *site : far_memory_).memories;
+        std::vector<Face>& memories = site != nullptr ? site->memories : draft_.diagram.far_memories;
         memories.push_back(std::move(face));
         for (const Object cache : children_of_kind(node, Kind::memory_cache)) {
             if (!ghost && !outliner_.hides("cache")) {
@@ -247,15 +247,11 @@ private:
             }
         }
         if (!anywhere_.branches.empty() && !has_devices && !draft_.economy.wrapped) {
-            anywhere_.face = {.tone = Tone::host_bridge, .wordings = always({"PCIe, equally near to all"})};
+            anywhere_.face = {.tone = Tone::host_bridge, .wordings = always({"PCIe, near all CPUs"})};
             draft_.diagram.bus = std::move(anywhere_);
         } else if (!anywhere_.branches.empty()) {
             anywhere_.face = {.tone = Tone::group, .wordings = always({"Any CPU"})};
             hosts_.push_back(std::move(anywhere_));
-        }
-        if (!far_memory_.memories.empty()) {
-            far_memory_.face = {.tone = Tone::group, .wordings = always({"No CPUs"})};
-            hosts_.push_back(std::move(far_memory_));
         }
     }
 
@@ -268,7 +264,6 @@ private:
     std::vector<std::vector<Site*>> around_;
     std::map<std::uint32_t, Site*> by_node_;
     Site anywhere_{};
-    Site far_memory_{};
 };
 
 }  // namespace

@@ -37,7 +37,10 @@ std::string capacity_text(Object device) {
 std::string product_text(const Branch& branch) {
     const Object device = branch.face.objects.front();
     if (branch.shape == Shape::hub) {
-        return device.get(attr::pci_vendor) && !is_invented(device) ? product_name(device) : "";
+        // Its ids alone would tell a reader nothing.
+        const std::string ids = fmt::format("[{:04x}:", device.get(attr::pci_vendor).value_or(0));
+        const std::string name = product_name(device);
+        return device.get(attr::pci_vendor) && !is_invented(device) && name.find(ids) == std::string::npos ? name : "";
     }
     const std::string name = product_name(device);
     const std::string_view network = network_of(device);
@@ -126,7 +129,7 @@ void Products::find_usual(Product& product, std::span<Branch* const> members) {
 
 std::size_t Products::rank_of(const Branch& branch) const {
     const Product& product = products_[branch.product];
-    const bool rare = product.cards * 2 < draft_.topology.gpus().size();
+    const bool rare = product.tone != Tone::drive && product.cards * 2 < draft_.topology.gpus().size();
     const bool on_fabric = fabric_of(product.example) != Fabric::none;
     const std::size_t sort = (rare ? tone_count : 0) + static_cast<std::size_t>(product.tone);
     return (sort * 2 + (on_fabric ? 0 : 1)) * products_.size() + branch.product;
@@ -155,7 +158,10 @@ std::string Products::entry_of(const Product& product, bool has_rivals, bool wit
     if (!product.word.empty()) {
         names.push_back(product.word);
     }
-    std::string name = product.tone == Tone::pci_switch ? "Switch" : os_name_list(names);
+    std::string name = os_name_list(names);
+    if (constexpr std::size_t most_commas = 2; static_cast<std::size_t>(std::ranges::count(name, ',')) > most_commas) {
+        name = names.front() + " ... " + names.back();
+    }
     const bool plain =
         product.tone == Tone::pci_switch || (product.names.empty() && product.text.find(name) != std::string::npos);
     name = !plain && (has_rivals || draft_.needs_names()) ? name + ": " : "";
@@ -199,8 +205,9 @@ void Products::write_key(std::span<Branch* const> branches) {
     std::set<std::string> said;
     for (const std::size_t index : drawn) {
         const Product& product = products_[index];
+        // The commonest of a sort is what the others are told from.
         const auto is_rival = [&](std::size_t other) {
-            return other != index && products_[other].tone == product.tone;
+            return other != index && products_[other].tone == product.tone && products_[other].cards >= product.cards;
         };
         const bool minor = product.tone != Tone::gpu && product.tone != Tone::nic && product.tone != Tone::cxl;
         std::string text = entry_of(product, std::ranges::any_of(drawn, is_rival), !by_width);

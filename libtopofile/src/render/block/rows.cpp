@@ -58,9 +58,13 @@ private:
     [[nodiscard]] int foot_of(const Face& hub) const { return hub.rect.bottom() - spacing_.touch(); }
 
     /// Draws a box with the wire that drops on it.
-    void hang(Branch& branch, const Face& hub, int x, Row row) {
+    void hang(Branch& branch, Point from, Row row) {
         set_down(branch.face, row);
-        add_wire(faces_.draw(branch.face, std::nullopt), {{x, foot_of(hub)}, {x, row.y}}, branch, branch.lead.width);
+        add_wire(faces_.draw(branch.face, std::nullopt), {from, {from.x, row.y}}, branch, branch.lead.width);
+    }
+
+    void hang_in_middle(Branch& branch, const Face& hub, Row row) {
+        hang(branch, {branch.face.rect.x + branch.face.rect.width / 2, foot_of(hub)}, row);
     }
 
     /// Each bar spans the hosts that it is near. Bars that would overlap stand one above the other.
@@ -198,8 +202,7 @@ private:
                 height = std::max(height, faces_.height(span->pill->face));
             }
             for (const Span* const span : spans) {
-                Face& face = span->pill->face;
-                hang(*span->pill, *span->hub, face.rect.x + face.rect.width / 2, {y, faces_.height(face)});
+                hang_in_middle(*span->pill, *span->hub, {y, faces_.height(span->pill->face)});
             }
             y += height + spacing_.drop * 3 / 4 + spacing_.touch();
         }
@@ -236,11 +239,12 @@ private:
         return y;
     }
 
-    void draw_leaves(Column& column, std::span<const Row> rows) {
+    /// Returns the y at which the wire of the column's GPU starts.
+    int draw_leaves(Column& column, std::span<const Row> rows) {
         const Between& between = column.before;
         const auto hang_alone = [&](Branch& leaf) {
             const int height = std::max(faces_.height(leaf.face), all_.one_row ? end_height_ : 0);
-            hang(leaf, *column.hub, leaf.face.rect.x + leaf.face.rect.width / 2, {rows.front().y, height});
+            hang_in_middle(leaf, *column.hub, {rows.front().y, height});
         };
         if (between.stack.size() == 1 && (&column - 1)->hub == column.hub) {
             hang_alone(*between.stack.front());
@@ -249,26 +253,30 @@ private:
         }
         if (column.end == nullptr && column.stack.size() == 1) {
             hang_alone(*column.stack.front());
-            return;
+            return 0;
         }
         const int last = draw_stack(column.stack, column.wire, rows);
-        if (column.end == nullptr) {
-            const int width =
-                std::ranges::max(column.stack, {}, [](const Branch* leaf) { return leaf->lead.width; })->lead.width;
-            scene_.items.back().wires.push_back(
-                {.points = {{column.wire, foot_of(*column.hub)},
-                            {column.wire, last + (spacing_.in_cells() ? 0 : column.stack.back()->lead.width / 2)}},
-                 .color = scene_.palette.wire,
-                 .width = width});
+        int width = 0;
+        for (const Branch* const leaf : column.stack) {
+            width = std::max(width, leaf->lead.width);
         }
+        // The wire of a slow or a lost GPU must not seem to be that of the leaves too.
+        if (column.stack.empty() ||
+            (column.end != nullptr && column.end->lead.width >= width && !column.end->face.ghost)) {
+            return foot_of(*column.hub);
+        }
+        const int corner = last + (spacing_.in_cells() ? 0 : column.stack.back()->lead.width / 2);
+        scene_.items.back().wires.push_back({.points = {{column.wire, foot_of(*column.hub)}, {column.wire, corner}},
+                                             .color = scene_.palette.wire,
+                                             .width = width});
+        return corner;
     }
 
     int draw_columns(int y) {
         int guests = 0;
         for (Column& column : columns_) {
             if (Branch* const guest = column.before.guest) {
-                const Rect rect = guest->face.rect;
-                hang(*guest, *column.before.guest_hub, rect.x + rect.width / 2, {y, faces_.height(guest->face)});
+                hang_in_middle(*guest, *column.before.guest_hub, {y, faces_.height(guest->face)});
                 guests = std::max(guests, guest->face.rect.height + spacing_.stack_gap);
             }
         }
@@ -276,9 +284,9 @@ private:
         int foot = rows.empty() ? y + guests : rows.back().y + rows.back().height;
         const int ends = all_.one_row && guests == 0 ? y : foot + (foot > y ? spacing_.drop * 3 / 4 : 0);
         for (Column& column : columns_) {
-            draw_leaves(column, rows);
+            const int top = draw_leaves(column, rows);
             if (column.end != nullptr) {
-                hang(*column.end, *column.hub, column.wire, {ends, end_height_});
+                hang(*column.end, {column.wire, top}, {ends, end_height_});
             }
             foot = std::max(foot, column.end != nullptr || all_.one_row ? ends + end_height_ : 0);
         }

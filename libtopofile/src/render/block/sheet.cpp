@@ -41,39 +41,37 @@ void draw_swatch(const KeyEntry& entry, Rect at, const Palette& palette, Item& l
     }
 }
 
+/// Entries stand in columns, and one that is too long takes a row. The short ones of wires follow each other closely.
 int draw_entries(const std::vector<KeyEntry>& key, Rect area, const Spacing& spacing, const Palette& palette,
                  Item& legend) {
     const int indent = spacing.in_cells() ? 0 : swatch_room;
     const int gap = spacing.in_cells() ? 2 : column_gap;
-    // Of one to three columns, those that take the fewest lines. An entry that is too long for one takes the next too.
-    std::vector<Point> best;
-    int best_rows = 0;
-    for (int count = 1; count <= 3; ++count) {
-        const int pitch = (area.width + gap) / count;
-        std::vector<Point> places;
-        Point next;
-        for (const KeyEntry& entry : key) {
-            const int taken = std::min(count, (indent + spacing.width(entry.text, Font::small) + gap - 1) / pitch + 1);
-            next = next.x + taken > count ? Point{0, next.y + 1} : next;
-            places.push_back({next.x * pitch, next.y});
-            next.x += taken;
-        }
-        if (best.empty() || next.y < best_rows) {
-            best = std::move(places);
-            best_rows = next.y;
-        }
+    const auto width_of = [&](const KeyEntry& entry) { return indent + spacing.width(entry.text, Font::small); };
+    const auto fits_a_third = [&](const KeyEntry& entry) { return 3 * width_of(entry) + 2 * gap <= area.width; };
+    const int pitch = (area.width + gap) / (std::ranges::all_of(key, fits_a_third) ? 3 : 2);
+    int wires = -gap;
+    for (const KeyEntry& entry : key) {
+        wires += entry.swatch == Swatch::wire ? width_of(entry) + gap : 0;
     }
+    int x = 0;
     int top = area.y;
     int foot = area.y;
-    for (std::size_t index = 0; index < key.size(); ++index) {
-        top = index > 0 && best[index].x == 0 ? foot + spacing.stack_gap * 3 / 5 : top;
-        const int x = area.x + best[index].x;
-        if (!spacing.in_cells()) {
-            draw_swatch(key[index], {x, top + (spacing.line - swatch_height) / 2, swatch_width, swatch_height}, palette,
-                        legend);
+    bool after_wire = false;
+    for (const KeyEntry& entry : key) {
+        const bool is_wire = entry.swatch == Swatch::wire;
+        x = is_wire && after_wire ? x : (x + pitch - 1) / pitch * pitch;
+        if (x > 0 && x + (is_wire && !after_wire ? wires : width_of(entry)) > area.width) {
+            x = 0;
+            top = foot + spacing.stack_gap * 3 / 5;
         }
-        foot = std::max(foot, write_lines(legend, key[index].text, Font::small, palette.ink,
-                                          {x + indent, top, area.right() - x - indent}, spacing));
+        if (!spacing.in_cells()) {
+            draw_swatch(entry, {area.x + x, top + (spacing.line - swatch_height) / 2, swatch_width, swatch_height},
+                        palette, legend);
+        }
+        foot = std::max(foot, write_lines(legend, entry.text, Font::small, palette.ink,
+                                          {area.x + x + indent, top, area.width - x - indent}, spacing));
+        x += width_of(entry) + gap;
+        after_wire = is_wire;
     }
     return foot;
 }
@@ -115,6 +113,28 @@ int draw_heading(const Diagram& diagram, Object machine, Rect area, const Spacin
                     {area.x, y + spacing.stack_gap / 2, area.width}, spacing);
     item.bounds.height = y - area.y;
     return y + spacing.drop * 3 / 4 + spacing.touch();
+}
+
+int draw_far_memory(Diagram& diagram, Rect area, const Spacing& spacing, Faces& faces) {
+    int need = 1;
+    for (const Face& memory : diagram.far_memories) {
+        need = std::max(need, faces.width(memory, 0));
+    }
+    const int count = static_cast<int>(diagram.far_memories.size());
+    const int across = std::max(1, std::min(count, (area.width + spacing.gap) / (need + spacing.gap)));
+    const int pitch = (area.width + spacing.gap) / across;
+    int top = area.y;
+    int foot = area.y;
+    for (int index = 0; index < count; ++index) {
+        Face& memory = diagram.far_memories[static_cast<std::size_t>(index)];
+        top = index % across != 0 ? top : foot + (index == 0 ? spacing.drop * 3 / 4 : spacing.stack_gap);
+        memory.wording = need <= area.width ? 0 : memory.wordings.size() - 1;
+        memory.rect = {area.x + index % across * pitch, top, pitch - spacing.gap};
+        memory.rect.height = faces.height(memory);
+        faces.draw(memory, std::nullopt);
+        foot = std::max(foot, memory.rect.bottom());
+    }
+    return foot;
 }
 
 int draw_key(const Diagram& diagram, bool with_key, Rect area, const Spacing& spacing, Scene& scene) {

@@ -11,6 +11,7 @@ namespace topofile::drawing::block {
 
 [[nodiscard]] int draw_heading(const Diagram& diagram, Object machine, Rect area, const Spacing& spacing, Faces& faces,
                                Scene& scene);
+[[nodiscard]] int draw_far_memory(Diagram& diagram, Rect area, const Spacing& spacing, Faces& faces);
 /// The marks, the key and the footnotes.
 [[nodiscard]] int draw_key(const Diagram& diagram, bool with_key, Rect area, const Spacing& spacing, Scene& scene);
 

@@ -156,6 +156,7 @@ void Widths::place(int x, int width) {
         set_across(columns_.bus->site->face, x, width);
         place_columns(*columns_.bus, x, width);
     }
+    mirror_hosts();
     place_devices();
     choose_wordings();
 }
@@ -193,6 +194,42 @@ void Widths::place_columns(const Plot& plot, int x, int width) {
         column.x = x;
         column.width = column.need + spare / count;
         x += column.width + spacing_.gap;
+    }
+}
+
+/// Where one of two hosts has more beside its GPUs than the other, the other's GPUs still mirror its own.
+void Widths::mirror_hosts() {
+    if (columns_.hosts.size() != 2 || tiers_.size() != 1 || columns_.one_row) {
+        return;
+    }
+    std::array<std::vector<Column*>, 2> ends;
+    for (std::size_t side = 0; side < ends.size(); ++side) {
+        const Plot* plot = &columns_.hosts[side];
+        while (plot->own == plot->last && plot->inner.size() == 1) {
+            plot = &plot->inner.front();
+        }
+        // From the middle of the picture outwards.
+        for (std::size_t step = 0; plot->first == plot->own && step < plot->last - plot->own; ++step) {
+            Column& column = columns_.columns[side == 0 ? plot->last - 1 - step : plot->own + step];
+            if (column.end != nullptr && ends.at(side).size() < step) {
+                return;
+            }
+            if (column.end != nullptr) {
+                ends.at(side).push_back(&column);
+            }
+        }
+    }
+    if (ends[0].size() != ends[1].size() || ends[0].size() < 2) {
+        return;
+    }
+    const int width = std::min(ends[0].front()->width, ends[1].front()->width);
+    const int left = ends[0].front()->x + ends[0].front()->width - width;
+    const int right = ends[1].front()->x;
+    for (std::size_t step = 0; step < ends[0].size(); ++step) {
+        const int offset = static_cast<int>(step) * (width + spacing_.gap);
+        ends[0][step]->x = left - offset;
+        ends[1][step]->x = right + offset;
+        ends[0][step]->width = ends[1][step]->width = width;
     }
 }
 

@@ -27,6 +27,7 @@ private:
     [[nodiscard]] int frame_of(const Site& site) const;
     void place_plot(Plot& plot, int x, int width);
     void place_columns(const Plot& plot, int x, int width);
+    void mirror_hosts();
     void place_devices();
     void place_between(Column& left, Column& right) const;
     void choose_wordings();

@@ -53,7 +53,7 @@ void add_fabric(Outliner& outliner, const GpuFabric& fabric, Medium medium) {
     panel.caption.aside = gpus > 0 ? count_of(gpus, "GPU") : "";
     // A bar has its words on it, and a list of peers needs none.
     if (wired == (fabric.sort == FabricSort::mesh)) {
-        panel.caption.lines = {weave.text};
+        panel.caption.lines = {wired ? capitalized(weave.text) : weave.text};
     }
     panel.weave = std::move(weave);
     outliner.figure.page().adopt(panel);

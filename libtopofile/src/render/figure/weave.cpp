@@ -52,7 +52,7 @@ void word_mesh(const GpuFabric& fabric, const std::map<std::uint32_t, std::size_
         }
     }
     const bool numbered = std::ranges::any_of(weave.strands, [](Strand strand) { return strand.count > 2; });
-    weave.text = fmt::format("{}: each line is one link{}{}", weave.type,
+    weave.text = fmt::format("each line is one link{}{}",
                              rates.size() == 1 && *rates.begin() ? " of " + format_bandwidth(**rates.begin()) : "",
                              numbered ? ", or as many as its number says" : "");
 }

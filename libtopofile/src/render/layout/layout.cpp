@@ -137,8 +137,11 @@ Scene fit_detailed(const Topology& topology, const RenderOptions& options, const
             return excess_over(room,
                                {shape.size.width + margins, shape.size.height + margins + legend_gap + row_height});
         };
-        const int snug = std::ranges::min(shapes.of(figure.page()), {}, own_excess).size.width;
-        for (const int width : {std::max(snug, narrowest_page), std::max(snug, room.width - margins)}) {
+        const Shape snug = std::ranges::min(shapes.of(figure.page()), {}, own_excess);
+        // As wide as its height lets it be on the page.
+        const int filling = static_cast<int>(std::min(own_excess(snug), 1.0) * room.width) - margins;
+        for (const int width :
+             {std::max({snug.size.width, filling, narrowest_page}), std::max(snug.size.width, room.width - margins)}) {
             Scene scene{.title = figure.page().caption.title, .palette = palette};
             lay_out_in_width(figure, shapes, width, scene);
             append_caption(scene, options.caption, Font::body, Medium::pixels);

@@ -61,7 +61,9 @@ void Panel::draw(Rect area, int top, const Palette& palette, Item& item) const {
     const Paint stem = of_gpus ? palette.paint(Tone::gpu) : own;
     item.boxes.push_back({.rect = area, .radius = 4, .fill = own.fill, .stroke = own.stroke});
 
-    const int edge = in_cells() ? 1 : panel_padding;
+    const auto y_of = [&](const Line& line) {
+        return area.y + (in_cells() ? 1 : panel_padding) + line.lane * lane_ + lane_ / 2;
+    };
     for (std::size_t index = 0; index < stems_.size(); ++index) {
         const int x = stems_[index];
         if (weave_.stems[index].lost) {
@@ -72,12 +74,20 @@ void Panel::draw(Rect area, int top, const Palette& palette, Item& item) const {
         } else if (lines_.empty()) {
             item.wires.push_back({.points = {{x, top}, {x, area.y}}, .color = stem.stroke, .width = of_gpus ? 5 : 3});
         } else {
-            const int end = area.y + edge + lanes_ * lane_ - (in_cells() ? 1 : 0);
-            item.wires.push_back({.points = {{x, top}, {x, end}}, .color = stem.blank_tile});
+            int end = area.y;
+            for (const Line& line : lines_) {
+                end = line.left == x || line.right == x ? std::max(end, y_of(line)) : end;
+            }
+            // Inside the panel it is a box, so that it lies behind the dots.
+            item.wires.push_back({.points = {{x, top}, {x, in_cells() ? end : area.y}}, .color = stem.stroke});
+            if (!in_cells()) {
+                item.boxes.push_back(
+                    {.rect = {x, area.y + 1, 1, end - area.y}, .fill = stem.blank_tile, .outline = Outline::none});
+            }
         }
     }
     for (const Line& line : lines_) {
-        draw_line(line, area.y + edge + line.lane * lane_ + lane_ / 2, palette, item);
+        draw_line(line, y_of(line), palette, item);
     }
     const int row = in_cells() ? 1 : bar_line;
     int y = area.y + (area.height - static_cast<int>(text_.size()) * row) / 2;
