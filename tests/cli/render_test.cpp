@@ -55,6 +55,7 @@ TEST_F(RenderCommand, AMistakeIsOneLineAndLeavesNoFile) {
         {"-o a.svg --hide everything", "cannot hide"},
         {"-o a.svg --against missing.xml", "missing.xml"},
         {"-o a.svg --place 99", "99"},
+        {"-o a.svg --theme drak", "--theme: expected light, dark, print or a file"},
     };
     for (const auto& [arguments, words] : mistakes) {
         const test::Outcome outcome = run(arguments);
@@ -63,6 +64,39 @@ TEST_F(RenderCommand, AMistakeIsOneLineAndLeavesNoFile) {
         EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
     }
     EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+TEST_F(RenderCommand, AThemeFileReadsAlikeHoweverItWasSaved) {
+    folder.write("clean", "nic = \"#76b900\"\nhost-bridge = \"#ff0000\"\nfont = \"DejaVu Sans\"\n");
+    folder.write("saved", "\uFEFF# ours\r\n\r\nNIC='#76B900'  # green\r\n\thost_bridge = f00\r\nfont = DejaVu Sans");
+    const std::string picture = run("--format svg --theme clean").out;
+    EXPECT_THAT(picture, HasSubstr("'DejaVu Sans'"));
+    EXPECT_TRUE(picture == run("--format svg --theme saved").out);
+    EXPECT_EQ(run("--format svg --theme clean -o clean").status, 2);
+}
+
+TEST_F(RenderCommand, AMistakeInAThemeFileHasItsLine) {
+    const std::map<std::string, std::string> mistakes{{"gpu = #76b900", "gpu: expected a colour in quotes"},
+                                                      {"gpu = green", "found \"green\""},
+                                                      {"gpus = '#fff'", "did you mean \"gpu\""},
+                                                      {"gpu", "expected key = value"},
+                                                      {"font = \"a</style>\"", "the name of one family"},
+                                                      {"font = Inter, serif", "the name of one family"},
+                                                      {"text-scale = 9", "from 0.5 to 1.5"},
+                                                      {"base = pink", "light, dark or print"}};
+    for (const auto& [line, words] : mistakes) {
+        folder.write("theme", "ink = '#000'\n" + line);
+        EXPECT_THAT(run("--format svg --theme theme").err, AllOf(HasSubstr("theme:2"), HasSubstr(words)));
+    }
+}
+
+TEST_F(RenderCommand, AnOptionThatTheFormatHasNoUseForWarns) {
+    for (const std::string option : {"--scale 2 -o a.svg", "--width 80 -o a.svg", "--ascii -o a.html", "--theme dark"}) {
+        const test::Outcome outcome = run(option);
+        EXPECT_EQ(outcome.status, 0);
+        EXPECT_THAT(outcome.err, HasSubstr(option.substr(0, option.find(' ')) + " has no effect"));
+    }
+    EXPECT_EQ(run("--width 80 --ascii --caption a").err + run("--theme dark -o a.html").err, "");
 }
 
 TEST_F(RenderCommand, AgainstMarksFaultsAndStillSucceeds) {

@@ -38,6 +38,15 @@ TEST(ShowCommand, OnlyATerminalGetsColourAndNoColorTurnsItOff) {
     EXPECT_THAT(shell("NO_COLOR=1 " + on_terminal).out, testing::AllOf(HasSubstr("gpu:7"), Not(HasSubstr("\033"))));
 }
 
+TEST(ShowCommand, FitsTheTerminalUnlessAWidthIsGiven) {
+    const auto widest = [](const std::string& options) {
+        return std::stoi(shell("COLUMNS=50 topofile show $FIXTURES/gpu-node.xml --ascii " + options + " | wc -L").out);
+    };
+    EXPECT_LE(widest(""), 50);
+    EXPECT_THAT(widest("--width 70"), testing::AllOf(testing::Gt(50), testing::Le(70)));
+    EXPECT_GT(widest("--width 0"), 70);
+}
+
 TEST(ShowCommand, TwoViewsAtOnceAreRefused) {
     const Outcome outcome = shell("topofile show $FIXTURES/gpu-node.xml --summary --cxl");
     EXPECT_EQ(outcome.status, 2);

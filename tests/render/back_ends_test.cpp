@@ -1,5 +1,6 @@
 #include <cmath>
 #include <gmock/gmock.h>
+#include <map>
 #include <numeric>
 #include <pugixml.hpp>
 #include <set>
@@ -83,11 +84,75 @@ TEST(Svg, IdsAreUniqueAndPlainWhateverTheNames) {
     pugi::xml_document document;
     ASSERT_TRUE(document.load_string(svg.c_str()));
     std::set<std::string> ids;
-    for (const pugi::xml_node group : document.document_element().children("g")) {
+    for (const pugi::xpath_node& found : document.select_nodes("//g")) {
+        const pugi::xml_node group = found.node();
         EXPECT_THAT(group.attribute("id").value(), testing::MatchesRegex("[a-z0-9:_.-]+"));
         EXPECT_TRUE(ids.insert(group.attribute("id").value()).second);
     }
     EXPECT_THAT(ids, testing::SizeIs(4));
+}
+
+TEST(Svg, GroupsNestAsTheirBoxesDoAndTakeTheirColoursFromTheStyleBlock) {
+    const std::string svg = draw(test::open(test::fixture("gpu-node.xml")), {.caption = "Figure <2>"});
+    pugi::xml_document document;
+    ASSERT_TRUE(document.load_string(svg.c_str()));
+    const std::map<std::string, std::size_t> counts{
+        {"/svg/g[@class='package']/g[@class='domain']/g[@class='gpu']", 8},
+        {"//g[@class='gpu']/rect[not(@class)]", 8},
+        {"//g[@class='domain']/g[@class='memory numa']", 4},
+        {"//g[@class='cache']/g[@class='core']", 4},
+        {"/svg/g[@class='legend']/rect[@class='gpu']", 1},
+        {"/svg/g[@class='caption']/text[.='Figure <2>']", 1},
+        {"//style", 1},
+        {"//@*[contains(., '#')] | //@textLength | //@style", 0}};
+    for (const auto& [path, count] : counts) {
+        EXPECT_EQ(document.select_nodes(path.c_str()).size(), count) << path;
+    }
+    for (const pugi::xpath_node& found : document.select_nodes("//rect/@class | //text/@class | //path/@class")) {
+        for (const std::string_view name : topofile::words(found.attribute().value())) {
+            EXPECT_THAT(svg, HasSubstr("\n." + std::string(name) + " {"));
+        }
+    }
+}
+
+TEST(Svg, OnPaperItHasThatSizeAndTheSceneLiesInTheMiddle) {
+    EXPECT_THAT(write_svg({.width = 100, .height = 100, .paper = Paper{200, 50}}),
+                HasSubstr(R"(width="200mm" height="50mm" viewBox="-150 0 400 100")"));
+}
+
+TEST(Caption, ALongOneIsWrappedBelowThePicture) {
+    const Scene bare = make_scene(desktop(), {});
+    const std::string text = std::string(100, 'W') + " end";
+    const Scene scene = make_scene(desktop(), {.caption = text});
+    EXPECT_EQ(scene.height, bare.height + caption_height(text, bare.width, Font::body, Medium::pixels));
+    EXPECT_GT(scene.items.back().labels.size(), 1);
+    for (const Label& label : scene.items.back().labels) {
+        EXPECT_TRUE(label.rect.y >= bare.height && label.rect.bottom() <= scene.height && label.rect.right() <= bare.width);
+    }
+    EXPECT_THAT(draw(desktop(), {.format = PictureFormat::text, .caption = "a\nb"}), testing::EndsWith("\na b\n"));
+}
+
+TEST(Theme, SettingsChangeTheirBase) {
+    // The paper, with 16% of the GPU's colour.
+    EXPECT_THAT(draw(test::open(test::fixture("nvlink-node.xml")),
+                     {.theme_settings = {{"base", "Dark"}, {"paper", "#000"}, {"gpu", "#64C800"}, {"font", "Inter"}, {"text-scale", "0.5"}}}),
+                AllOf(HasSubstr(".gpu { fill: #102000;"), HasSubstr("fill: #e8edf3"), HasSubstr("font-family: 'Inter', "),
+                      HasSubstr(R"(font-size="6.5")")));
+}
+
+TEST(Html, ListsTheMarksAndWhatWasCompared) {
+    const Topology golden = desktop();
+    const RenderOptions options{.format = PictureFormat::html,
+                                .highlights = {golden.at("core:1")},
+                                .golden = golden,
+                                .findings = {{.severity = Severity::error, .object = "nic:0", .brief = "<b>"}}};
+    EXPECT_THAT(draw(golden, options),
+                testing::ContainsRegex("Compared with a golden file.*Marked: 1 error, 1 highlight.*"
+                                       "#pci:0000:02:00.0[^\n]*Error: &lt;b&gt;</li>\n[^\n]*#core:1"));
+}
+
+TEST(Html, HoldsNothingOfWhatWasHidden) {
+    EXPECT_THAT(draw(desktop(), {.format = PictureFormat::html, .hide = {"nic"}}), Not(HasSubstr("enp2s0")));
 }
 
 TEST(BackEnds, MarkupAndBrokenBytesStayText) {
@@ -170,6 +235,13 @@ TEST(Png, APictureTooLargeIsScaledDownWithAWarning) {
     Diagnostics warnings;
     EXPECT_EQ(png_number(write_png(tall, 1, warnings), 20), 32767);
     EXPECT_THAT(test::messages(warnings), ElementsAre(HasSubstr("too large for PNG, and was scaled to 50%")));
+}
+
+TEST(Pdf, OnPaperItHasThatSize) {
+    Diagnostics warnings;
+    // 2 by 4 inches.
+    EXPECT_THAT(write_pdf({.width = 100, .height = 100, .paper = Paper{50.8, 101.6}}, warnings),
+                HasSubstr("/MediaBox [ 0 0 144 288 ]"));
 }
 
 TEST(Pdf, HoldsNoTimeOfDayAndTakesAnyTitle) {

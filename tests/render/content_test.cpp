@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <map>
+#include <set>
 #include <topofile/diff.hpp>
 #include <utility>
 
@@ -175,6 +177,70 @@ TEST(Picture, TwinPackagesAreLaidOutAlike) {
     EXPECT_EQ(place_in("package:0", "pci:0000:43:00.0"), place_in("package:1", "pci:0000:83:00.0"));
 }
 
+/// A switch on `bus`, with a port to each of the functions that `below` makes for the buses after it.
+std::string switch_on(unsigned bus, unsigned ports, unsigned step, const std::function<std::string(unsigned)>& below) {
+    std::string xml;
+    for (unsigned port = 0; port < ports; ++port) {
+        xml += test::pci(fmt::format("{:02x}:{:02x}.0", bus + 1, port), test::a_bridge, "", below(bus + 2 + port * step));
+    }
+    return test::pci(fmt::format("{:02x}:00.0", bus), test::a_bridge, R"(pci_vendor="0x10b5" pci_device="0x8747")", xml);
+}
+
+/// As in a DGX-2: each package has two trees of four GPUs, and one of the two has a further branch.
+Topology four_trees() {
+    std::string xml = test::two_sockets();
+    for (unsigned tree = 0; tree < 4; ++tree) {
+        const unsigned root = tree * 0x40;
+        const auto branch = [&](unsigned bus) {
+            return switch_on(bus, 2, 1, [&](unsigned at) {
+                return test::pci(fmt::format("{:02x}:00.0", at), bus < root + 0x10 ? test::a_gpu : test::a_nic);
+            });
+        };
+        xml += test::host_bridge(root, fmt::format(R"(numa_node="{}")", tree / 2),
+                                 test::pci(fmt::format("{:02x}:00.0", root), test::a_bridge, "",
+                                           switch_on(root + 1, tree == 1 || tree == 2 ? 3 : 2, 8, branch)));
+    }
+    return test::machine_with(xml);
+}
+
+TEST(Picture, TreesWithTheSameGpusAreLaidOutAlike) {
+    const Topology topology = four_trees();
+    const Scene scene = make_scene(topology, {});
+    std::set<std::vector<bool>> layouts;
+    for (std::size_t first = 0; first < 16; first += 4) {
+        std::vector<bool> level_with_first;
+        for (const Object gpu : topology.gpus().subspan(first, 4)) {
+            level_with_first.push_back(find(scene, gpu.selector())->bounds.y ==
+                                       find(scene, topology.gpus()[first].selector())->bounds.y);
+        }
+        layouts.insert(level_with_first);
+    }
+    EXPECT_THAT(layouts, testing::SizeIs(1));
+}
+
+TEST(Picture, SwitchesAndCardsWithoutNamesGetThemFromTheirIds) {
+    const Scene scene = make_scene(four_trees(), {});
+    EXPECT_THAT(words(scene, "pci:0000:01:00.0"), HasSubstr("PLX PEX 8747"));
+    EXPECT_THAT(words(scene, "pci:0000:05:00.0"), HasSubstr("NVIDIA H100 SXM5 80GB"));
+}
+
+TEST(Picture, TheTitleIsNoPlaceholder) {
+    const std::map<std::string, std::string> titles{
+        {R"(vendor="To Be Filled By O.E.M." model="To be filled by O.E.M.")", "Chip 9"},
+        {R"(model="System Product Name" board_vendor="Acme" board_model="Z9")", "Acme Z9"},
+        {R"(model="Default string" board_model="Default string")", "Chip 9"},
+        {R"(vendor="UNKNOWN" model="Box")", "Box"}};
+    for (const auto& [attributes, title] : titles) {
+        const Topology topology = test::machine_with(R"(<package cpus="0" model="Chip 9"><cpu id="0"/></package>)", attributes);
+        EXPECT_EQ(make_scene(topology, {}).title, title);
+    }
+}
+
+TEST(Picture, SaysWhatTheInputLeftOutOfIt) {
+    const Scene scene = make_scene(packages(1, R"(<unread topic="pci"/><unread topic="serials"/>)"), {});
+    EXPECT_THAT(words(scene, "machine"), testing::EndsWith("Not in the input: PCI devices "));
+}
+
 TEST(Picture, ANodeThatIsNearNoCpusLiesBelowThePackages) {
     const Scene scene = make_scene(packages(2, R"(<numa id="9" cpus=""/>)"), {});
     EXPECT_GT(find(scene, "numa:9")->bounds.y, find(scene, "package:0")->bounds.y);
@@ -233,8 +299,20 @@ TEST(Folding, IdenticalSiblingsFoldWithTheirRanges) {
     const Scene scene = make_scene(gpu_node(), {});
     EXPECT_THAT(words(scene, "l3:0"), AllOf(HasSubstr("L3 cache × 6"), HasSubstr("#0-5")));
     EXPECT_THAT(words(scene, "core:0"),
-                AllOf(HasSubstr("Core × 8"), HasSubstr("#0-47"), HasSubstr("CPUs 0-47,192-239")));
+                AllOf(HasSubstr("Core × 8 each, 48 in all"), HasSubstr("#0-47"), HasSubstr("CPUs 0-47,192-239")));
     EXPECT_THAT(words(make_scene(gpu_node(), {.fold = false}), "core:191"), HasSubstr("CPUs 191,383"));
+}
+
+TEST(Folding, ALittleMemoryOrAFewMegahertzAreNoDifference) {
+    std::string xml;
+    for (const auto& [cpu, gibibytes, megahertz] : {std::tuple(0U, 125, 3438), {1U, 126, 3474}, {2U, 118, 3474}, {3U, 126, 3200}}) {
+        xml += test::package(cpu, cpu) + test::numa(cpu, std::to_string(cpu), gibibytes) +
+               fmt::format(R"(<cpu_kind cpus="{}" max_frequency="{}"/>)", cpu, megahertz);
+    }
+    const Scene scene = make_scene(test::machine_with(xml), {});
+    EXPECT_THAT(words(scene, "package:0"), HasSubstr("Package × 2"));
+    EXPECT_THAT(words(scene, "numa:0"), HasSubstr("125-126 GiB"));
+    EXPECT_THAT(words(scene, "core:0"), HasSubstr("3.44-3.47 GHz"));
 }
 
 TEST(Folding, ThePackageWithTheOnlyNicStaysOut) {

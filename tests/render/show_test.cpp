@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <topofile/show.hpp>
 
+#include "base/text.hpp"
 #include "support/random_topology.hpp"
 #include "support/support.hpp"
 #include "support/xml_parts.hpp"
@@ -110,6 +111,66 @@ TEST(Show, EveryGpuAndNicOfARandomMachineHasALine) {
             }
         }
     }
+}
+
+/// As Frontier's nodes are: four NUMA nodes of two L3 caches, a GPU near each cache, and 16 drives.
+Topology gpus_near_caches() {
+    std::string caches;
+    std::string rest;
+    for (unsigned index = 0; index < 8; ++index) {
+        const std::string cpus = fmt::format("{}-{}", 2 * index, 2 * index + 1);
+        caches += fmt::format(R"(<cache level="3" cache_type="unified" cache_size="33554432" cpus="{}">{}</cache>)", cpus,
+                              cores(2 * index, 2 * index + 1));
+        rest += index % 2 == 0 ? numa(index / 2, fmt::format("{}-{}", 2 * index, 2 * index + 3), 126) : "";
+        rest += host_bridge(index + 1, fmt::format(R"(numa_node="{}" local_cpus="{}")", index / 2, cpus),
+                            pci(fmt::format("0{}:00.0", index + 1), a_gpu,
+                                R"(model="An accelerator with a very long name (OAM)" link_speed="16" link_width="16")"));
+    }
+    std::string drives;
+    for (unsigned index = 0; index < 16; ++index) {
+        drives += pci(fmt::format("00:{:02x}.0", index), R"(pci_class="0x0108" link_speed="16")",
+                      fmt::format(R"(link_width="{}" slot="U{}")", index == 5 ? 2 : 4, index));
+    }
+    return machine_with(fmt::format(R"(<package cpus="0-15">{}</package>)", caches) + rest +
+                        host_bridge(0, R"(numa_node="0")", drives));
+}
+
+TEST(Show, ADeviceSaysItsCacheAndItsSlotAndLikeDrivesFold) {
+    EXPECT_THAT(show(gpus_near_caches()),
+                AllOf(ContainsRegex("gpu:3  [^\n]*, near l3:3\n"),
+                      HasSubstr("drive:0-4,6-15 ×15  NVMe drive, Gen4 x4, in slots U0 … U15 (15)\n"),
+                      HasSubstr("drive:5  pci:0000:00:05.0  NVMe drive, Gen4 x2, in slot U5\n")));
+}
+
+TEST(Show, AModelThatDoesNotFitIsSaidOnce) {
+    EXPECT_THAT(show(gpus_near_caches(), {.columns = 80}),
+                AllOf(HasSubstr("gpu:3  pci:0000:04:00.0  Gen4 x16, near l3:3\n"),
+                      HasSubstr("\ngpu:0-7    NVIDIA An accelerator with a very long name (OAM)\n")));
+}
+
+TEST(Show, EveryViewFitsItsWidthInAsciiAndLosesNothing) {
+    const auto letters = [](std::string text) {
+        std::erase_if(text, [](char c) { return c == ' ' || c == '\n' || c == '|'; });
+        return text;
+    };
+    for (const Topology& machine : {random_topology(1), random_topology(2), gpus_near_caches(),
+                                    open(fixture("guests/cxl-ram-switch-4way.tar.xz"))}) {
+        for (const ShowView view : {ShowView::tree, ShowView::summary, ShowView::cxl}) {
+            const std::string text = show(machine, {.view = view, .fold = false, .columns = 44, .ascii = true});
+            EXPECT_LE(std::ranges::max(split(text, '\n'), {}, &std::string_view::size).size(), 44) << text;
+            EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
+            EXPECT_EQ(letters(text), letters(show(machine, {.view = view, .fold = false, .ascii = true})));
+        }
+    }
+}
+
+TEST(ShowCxl, ACardWithoutAMemdevAndMemoryThatIsOfflineSaySo) {
+    const Topology machine = machine_with(two_sockets() + host_bridge(0, "", pci("00:01.0", a_cxl_card)) +
+                                          R"(<dax name="dax0.0" size="1073741824" online="false"/>)");
+    EXPECT_THAT(show(machine, {.view = ShowView::cxl}),
+                ContainsRegex("00:01.0[^\n]*no memdev.*dax0.0[^\n]*1 GiB, not online"));
+    EXPECT_THAT(json_of(machine, ShowView::cxl), HasSubstr(R"("cards_without_memdev":["0000:00:01.0"])"));
+    EXPECT_THAT(show(machine), ContainsRegex("dax0.0[^\n]*1 GiB, not online"));
 }
 
 TEST(ShowSummary, CountsFollowFromMakeNodesArguments) {

@@ -19,6 +19,24 @@ bool is_flag(const Option& option) { return !is_positional(option) && option.val
     throw Error(ErrorCode::bad_request, where, message);
 }
 
+std::vector<CLI::ConfigItem> items_in(const Statement& statement) {
+    CLI::ConfigTOML syntax;
+    // The comments are gone, and CLI11 would take a # between quotes for one.
+    syntax.comment('\0');
+    std::istringstream text(statement.section + '\n' + statement.text);
+    std::vector<CLI::ConfigItem> items = syntax.from_config(text);
+    // CLI11 marks the start and the end of a section so.
+    std::erase_if(items, [](const CLI::ConfigItem& item) { return item.name == "++" || item.name == "--"; });
+    return items;
+}
+
+std::string key_of(const CLI::ConfigItem& item) {
+    std::string key = CLI::detail::to_lower(item.fullname());
+    std::ranges::replace_if(
+        key, [](char c) { return c == '_' || c == '.'; }, '-');
+    return key;
+}
+
 /// One source of values: the command line, the environment or a config file.
 class Parser {
 public:
@@ -68,16 +86,9 @@ public:
     /// Fills in the options that the command line and the environment left open.
     void read_config(const std::string& file) {
         config_ = file;
-        CLI::ConfigTOML syntax;
-        // The comments are gone, and CLI11 would take a # between quotes for one.
-        syntax.comment('\0');
         for (const Statement& statement : read_statements(file)) {
-            std::istringstream text(statement.section + '\n' + statement.text);
-            for (const CLI::ConfigItem& item : syntax.from_config(text)) {
-                // CLI11 marks the start and the end of a section so.
-                if (item.name != "++" && item.name != "--") {
-                    add_setting(item, statement);
-                }
+            for (const CLI::ConfigItem& item : items_in(statement)) {
+                add_setting(item, statement);
             }
         }
     }
@@ -105,9 +116,7 @@ private:
     static std::string unexpected(std::string_view word) { return fmt::format("unexpected argument \"{}\"", word); }
 
     void add_setting(const CLI::ConfigItem& item, const Statement& statement) {
-        std::string name = "--" + CLI::detail::to_lower(item.fullname());
-        std::ranges::replace_if(
-            name, [](char c) { return c == '_' || c == '.'; }, '-');
+        const std::string name = "--" + key_of(item);
         if (std::ranges::count(command_.foreign_settings, name) > 0) {
             return;
         }
@@ -187,6 +196,22 @@ void require_all(const Command& command, const Arguments& arguments, bool positi
 }
 
 }  // namespace
+
+std::vector<Setting> read_settings(const std::string& file) {
+    std::vector<Setting> settings;
+    for (const Statement& statement : read_statements(file)) {
+        const Location& where = statement.lines.front().where;
+        if (statement.text.find('=') == std::string::npos) {
+            refuse("expected key = value", where);
+        }
+        for (const CLI::ConfigItem& item : items_in(statement)) {
+            // CLI11 splits a value without quotes at its commas or, if it has none, at its blanks.
+            const std::string_view between = statement.text.find(',') != std::string::npos ? ", " : " ";
+            settings.push_back({key_of(item), fmt::to_string(fmt::join(item.inputs, between)), where});
+        }
+    }
+    return settings;
+}
 
 std::optional<Arguments> parse(const Command& command, std::span<char* const> words) {
     Parser parser(command);

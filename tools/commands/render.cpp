@@ -1,7 +1,7 @@
 
 #include <array>
-#include <charconv>
 #include <fmt/format.h>
+#include <set>
 #include <topofile/check.hpp>
 #include <topofile/diff.hpp>
 #include <topofile/io.hpp>
@@ -13,13 +13,13 @@
 #include "cli/output.hpp"
 #include "commands/diff_rules.hpp"
 #include "commands/place_options.hpp"
+#include "commands/render_looks.hpp"
 
 namespace topofile::cli {
 namespace {
 
 /// In the order of their enumerations.
 constexpr std::array<std::string_view, 5> picture_formats{"svg", "png", "pdf", "html", "text"};
-constexpr std::array<std::string_view, 3> themes{"light", "dark", "print"};
 constexpr std::array<std::string_view, 4> picture_views{"all", "cpu", "io", "cxl"};
 
 PictureFormat picture_format_of(const Arguments& arguments) {
@@ -32,16 +32,6 @@ PictureFormat picture_format_of(const Arguments& arguments) {
     }
     throw Error(ErrorCode::bad_request, {.file = file},
                 "expected a name that ends in .svg, .png, .pdf, .html or .txt, or --format");
-}
-
-double scale_of(const std::string& text) {
-    double scale = 0;
-    const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), scale);
-    if (status != std::errc{} || stop != text.data() + text.size()) {
-        throw Error(ErrorCode::bad_request,
-                    fmt::format("--scale: expected a number such as 2 or 1.5, found \"{}\"", text));
-    }
-    return scale;
 }
 
 std::vector<Object> selected_by(const Topology& topology, const Arguments& arguments, std::string_view option) {
@@ -60,18 +50,6 @@ std::vector<Object> selected_by(const Topology& topology, const Arguments& argum
     return objects;
 }
 
-/// Only the renderer knows what these may be.
-void vet_looks(const Arguments& arguments) {
-    const auto draw_with = [](const RenderOptions& options) {
-        Diagnostics none;
-        std::ignore = render(load("synthetic:pu:1", none), options, none);
-    };
-    arguments.vet("--hide", [&](const std::string& kind) { draw_with({.hide = {kind}}); });
-    arguments.vet("--scale", [&](const std::string& factor) { draw_with({.scale = scale_of(factor)}); });
-    const auto columns = static_cast<unsigned>(arguments.number("--width", 1).value_or(1));
-    arguments.vet("--width", [&](const std::string& /*text*/) { draw_with({.columns = columns}); });
-}
-
 /// Each by itself, and then the request as a whole.
 void vet_plan(const Topology& topology, const Arguments& arguments, const PlaceOptions& plan) {
     const auto place_with = [&](const PlaceOptions& options) { std::ignore = place(topology, options); };
@@ -81,17 +59,46 @@ void vet_plan(const Topology& topology, const Arguments& arguments, const PlaceO
     arguments.vet("--place", [&](const std::string& /*ranks*/) { place_with(plan); });
 }
 
+std::string how_many(std::size_t count, std::string_view noun) {
+    return count == 0 ? fmt::format("no {}s", noun) : fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// Only the file's own name, so that the page is the same from whichever folder it is made.
+void remark_on(const Diff& found, const std::filesystem::path& golden, std::vector<std::string>& remarks) {
+    const auto name = (golden.has_filename() ? golden : golden.parent_path()).filename();
+    remarks.push_back(fmt::format("Compared with {}: {}{}.", name == "-" ? "standard input" : name.string(),
+                                  how_many(found.changes.size(), "change"),
+                                  found.ignored > 0 ? fmt::format(", {} ignored", found.ignored) : ""));
+    for (const Change& gap : found.not_compared) {
+        remarks.push_back(gap.message);
+    }
+}
+
+void remark_on(const Health& health, std::vector<std::string>& remarks) {
+    std::set<std::string_view> unchecked;
+    for (const UncheckedRule& each : health.unchecked) {
+        unchecked.insert(each.rule);
+    }
+    remarks.push_back(
+        fmt::format("Checked by {}: {}.{}", how_many(health.checked.size(), "health rule"),
+                    how_many(health.findings.size(), "finding"),
+                    unchecked.empty() ? "" : fmt::format(" Data was lacking for {}.", fmt::join(unchecked, ", "))));
+}
+
 void add_overlays(const Topology& topology, const Arguments& arguments, RenderOptions& options) {
     options.highlights = selected_by(topology, arguments, "--highlight");
     if (const auto golden = arguments.value("--against")) {
         arguments.vet("--against", require_input);
         options.golden = open_input(*golden);
         Diff found = diff(*options.golden, topology, diff_rules(arguments));
+        remark_on(found, *golden, options.remarks);
         options.changes = std::move(found.changes);
         options.partners = std::move(found.partners);
     }
     if (arguments.flag("--check")) {
-        options.findings = check(topology).findings;
+        Health health = check(topology);
+        remark_on(health, options.remarks);
+        options.findings = std::move(health.findings);
     }
     if (const auto ranks = count_option(arguments, "--place")) {
         const PlaceOptions plan = place_options(arguments, *ranks);
@@ -106,7 +113,6 @@ int run_render(const Arguments& arguments) {
     vet_looks(arguments);
     arguments.vet("--output", [&](const std::string& /*file*/) { picture_format_of(arguments); });
     RenderOptions options{.format = picture_format_of(arguments),
-                          .theme = chosen(themes, arguments.value("--theme"), Theme::light),
                           .view = chosen(picture_views, arguments.value("--view"), PictureView::all),
                           .title = arguments.value("--title").value_or(""),
                           .fold = !arguments.flag("--no-fold"),
@@ -114,6 +120,8 @@ int run_render(const Arguments& arguments) {
                           .hide = arguments.values("--hide"),
                           .scale = scale_of(arguments.at("--scale")),
                           .ascii = arguments.flag("--ascii")};
+    use_theme(arguments.at("--theme"), options);
+    options.caption = arguments.value("--caption").value_or("");
     // A file must not depend on the terminal that it was made in.
     const unsigned columns = (file == "-" ? terminal_width() : std::nullopt).value_or(options.columns);
     options.columns = static_cast<unsigned>(arguments.number("--width", 1).value_or(columns));
@@ -122,7 +130,7 @@ int run_render(const Arguments& arguments) {
     options.only = selected_by(topology, arguments, "--only");
     add_overlays(topology, arguments, options);
 
-    Diagnostics warnings;
+    Diagnostics warnings = idle_options(arguments, options);
     const std::string picture = render(topology, options, warnings);
     print_warnings(warnings);
     write_file(file, options.format == PictureFormat::text ? defused(picture) : picture);
@@ -168,11 +176,12 @@ std::vector<Option> render_options() {
          .fallback = "main"},
         {.name = "--no-fold", .help = "Draw each of a row of identical siblings"},
         {.name = "--title", .value = "TEXT", .help = "The title, in place of the machine's model"},
+        {.name = "--caption", .value = "TEXT", .help = "A line below the picture"},
         {.name = "--theme",
          .value = "THEME",
-         .help = "The colours",
-         .choices = {themes.begin(), themes.end()},
-         .fallback = "light"},
+         .help = "The colours and the font: light, dark, print, or a file of settings",
+         .fallback = "light",
+         .is_input = true},
         {.name = "--scale", .value = "FACTOR", .help = "For PNG: how many times the normal size", .fallback = "1"},
         {.name = "--width",
          .value = "COLUMNS",

@@ -62,6 +62,21 @@ int cell_width(char32_t character) {
     return wide ? 2 : 1;
 }
 
+std::string as_ascii(std::string_view text) {
+    constexpr std::u32string_view signs = U"×·─│├└";
+    constexpr std::string_view look_alikes = "x/-||`";
+    std::string out;
+    while (!text.empty()) {
+        const char32_t character = take_character(text);
+        const std::size_t sign = signs.find(character);
+        const char plain = character < 0x80      ? static_cast<char>(character)
+                           : sign < signs.size() ? look_alikes[sign]
+                                                 : '?';
+        out.append(static_cast<std::size_t>(cell_width(character)), plain);
+    }
+    return out;
+}
+
 std::string aligned(const std::vector<Row>& rows, std::size_t widest) {
     std::vector<std::size_t> widths;
     for (const Row& row : rows) {

@@ -12,6 +12,9 @@ char32_t take_character(std::string_view& text);
 /// How many cells a character takes: 0 for a combining mark, and 2 in the wide scripts.
 [[nodiscard]] int cell_width(char32_t character);
 
+/// Valid UTF-8 in as many cells of ASCII: a look-alike for the signs that we use ourselves, and otherwise `?`.
+[[nodiscard]] std::string as_ascii(std::string_view text);
+
 using Row = std::vector<std::string>;
 
 /// The rows as lines, in columns that two blanks separate. Colour codes take no room. A cell wider than `widest`

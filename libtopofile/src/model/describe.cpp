@@ -9,6 +9,7 @@
 #include "model/devices.hpp"
 #include "model/network.hpp"
 #include "model/pci_words.hpp"
+#include "model/product_names.hpp"
 #include "model/selector.hpp"
 #include "model/slots.hpp"
 #include "model/values.hpp"
@@ -76,6 +77,9 @@ std::string function_name(Object function) {
         product = listed_name(function);
     }
     if (product.empty()) {
+        product = known_product(function);
+    }
+    if (product.empty()) {
         product = class_noun(function);
         const auto vendor_id = function.get(attr::pci_vendor);
         const auto device_id = function.get(attr::pci_device);
@@ -85,6 +89,14 @@ std::string function_name(Object function) {
         }
     }
     return with_vendor(vendor, product);
+}
+
+/// A machine that was put together from parts goes by its board.
+std::string machine_name(Object machine) {
+    const bool by_board = is_placeholder(machine.get(attr::model).value_or(""));
+    const std::string_view vendor = machine.get(by_board ? attr::board_vendor : attr::vendor).value_or("");
+    return with_vendor(is_placeholder(vendor) ? "" : tidy(vendor),
+                       tidy(*machine.get(by_board ? attr::board_model : attr::model)));
 }
 
 std::string link_name(Object link) {
@@ -126,13 +138,13 @@ std::string product_name(Object object) {
         case Kind::misc:
             return std::string(object.get(attr::subtype).value_or(object.get(attr::name).value_or(kind_noun(object))));
         case Kind::machine:
+            return has_model(object) ? machine_name(object) : std::string(kind_noun(object));
         case Kind::package:
         case Kind::nvme:
         case Kind::block:
         case Kind::compute:
             if (std::string model = tidy(object.get(attr::model).value_or("")); !model.empty()) {
-                return object.kind() == Kind::machine ? with_vendor(tidy(object.get(attr::vendor).value_or("")), model)
-                                                      : model;
+                return model;
             }
             break;
         default:

@@ -1,7 +1,6 @@
 #include "model/twins.hpp"
 
 #include "base/hash.hpp"
-#include "base/units.hpp"
 #include "model/values.hpp"
 
 namespace topofile {
@@ -24,10 +23,8 @@ std::uint64_t makeup_of(Object object) {
     std::uint64_t hash = mix(0, object.kind());
     for (const Slot& slot : slots_of(object)) {
         const AttributeSpec& spec = spec_of(slot.id);
-        if (slot.id == AttributeId::memory) {
-            // The kernel keeps a little more of one node than of the next.
-            hash = mix(hash, format_bytes(std::get<std::uint64_t>(slot.value)));
-        } else if (spec.varies == Varies::never && (!spec.identifying || spec.cause == Cause::label)) {
+        if (slot.id != AttributeId::memory && spec.varies == Varies::never &&
+            (!spec.identifying || spec.cause == Cause::label)) {
             hash = mix_value(mix(hash, slot.id), slot.value);
         }
     }

@@ -13,7 +13,8 @@ using CardModel = std::array<std::optional<std::uint64_t>, 4>;
 
 /// True for what a person takes as part of its parent: a core's threads and own caches, or a function's OS devices.
 [[nodiscard]] bool is_piece(Object object);
-/// Equal for twins that are also in the same state, with their pieces, so that one can be shown for all.
+/// Equal for twins that are also in the same state, with their pieces, so that one can be shown for all. A NUMA
+/// node's memory and a core's kind are left to `Likeness`.
 [[nodiscard]] std::uint64_t makeup_of(Object object);
 
 /// An object, and the figure that it is compared by.

@@ -1,24 +1,27 @@
 #include "show/branch.hpp"
 
 #include <algorithm>
-#include <array>
-#include <fmt/color.h>
 #include <fmt/format.h>
+#include <map>
 
+#include "base/text.hpp"
 #include "model/selector.hpp"
-#include "model/twins.hpp"
 
 namespace topofile::outline {
 namespace {
 
 constexpr std::size_t most_names = 4;
 constexpr std::size_t most_ranges = 12;
+constexpr unsigned indent_width = 3;
 /// How many lines back a sibling looks for its twin, which keeps folding linear.
 constexpr std::size_t most_sorts = 32;
 
 bool alike(const Branch& one, const Branch& other) {
     const bool same_word = one.numbers.empty() ? other.numbers.empty() : one.label == other.label;
-    const auto like_children = [](const Branch& a, const Branch& b) { return a.count == b.count && alike(a, b); };
+    const auto like_children = [](const Branch& a, const Branch& b) {
+        // A line for two NUMA nodes would not say which has which drive.
+        return a.count == b.count && a.address.empty() && alike(a, b);
+    };
     return one.foldable && other.foldable && same_word && one.makeup == other.makeup && one.facts == other.facts &&
            std::ranges::equal(one.children, other.children, like_children);
 }
@@ -26,6 +29,8 @@ bool alike(const Branch& one, const Branch& other) {
 void absorb(Branch& into, const Branch& twin) {
     into.numbers |= twin.numbers;
     into.cpus |= twin.cpus;
+    into.objects.insert(into.objects.end(), twin.objects.begin(), twin.objects.end());
+    into.slots.insert(into.slots.end(), twin.slots.begin(), twin.slots.end());
     into.last_label = twin.last_label.empty() ? twin.label : twin.last_label;
     into.names.insert(into.names.end(), twin.names.begin(), twin.names.end());
     for (std::size_t index = 0; index < into.children.size(); ++index) {
@@ -57,47 +62,59 @@ std::string cpu_list(const CpuSet& cpus) {
     return fmt::format("{},…,{} ({})", start.to_string(), cpus.last(), cpus.size());
 }
 
-std::string styled(std::string_view text, fmt::text_style style, bool color) {
-    return color ? fmt::format(style, "{}", text) : std::string(text);
+/// Firmware may have the word in the name already.
+std::string slots_of(const std::vector<std::string>& slots) {
+    const bool says_so = to_lower(slots.front()).find("slot") != std::string::npos;
+    return (says_so ? "in " : slots.size() == 1 ? "in slot " : "in slots ") + names_of(slots);
 }
 
-fmt::text_style style_of(Tone tone) {
-    using enum fmt::terminal_color;
-    constexpr std::array colors{blue, magenta, green, cyan, yellow, bright_magenta};
-    return tone == Tone::plain ? fmt::text_style(fmt::emphasis::bold)
-                               : fmt::fg(colors.at(static_cast<std::size_t>(tone) - 1)) | fmt::emphasis::bold;
+std::vector<Phrase> phrases_of(const Branch& branch, const Branch* parent, bool parent_repeats) {
+    std::vector<Phrase> phrases{{label_of(branch), branch.tone}};
+    if (branch.count > 1) {
+        phrases.push_back({fmt::format("×{}{}", branch.count, parent_repeats ? " each" : ""), Tone::normal, 1});
+    } else if (!branch.address.empty()) {
+        phrases.push_back({branch.address, branch.tone});
+    }
+    std::vector<std::string> facts = branch.facts;
+    facts.insert(facts.begin(), branch.measure != nullptr ? branch.measure(branch.objects) : "");
+    facts.push_back(branch.slots.empty() ? "" : slots_of(branch.slots));
+    std::erase(facts, "");
+    append_list(phrases, facts);
+    if (!branch.names.empty()) {
+        phrases.push_back({names_of(branch.names), Tone::faint});
+    }
+    if (!branch.cpus.empty() && (parent == nullptr || parent->cpus != branch.cpus)) {
+        phrases.push_back({"cpus " + cpu_list(branch.cpus), Tone::faint});
+    }
+    return phrases;
 }
 
-struct Printer {
-    bool color = false;
-    std::string out;
-
-    void line(const Branch& branch, const Branch* parent, bool parent_repeats) {
-        out += styled(label_of(branch), style_of(branch.tone), color);
-        if (branch.count > 1) {
-            out += fmt::format(" ×{}{}", branch.count, parent_repeats ? " each" : "");
-        }
-        if (!branch.facts.empty()) {
-            out += fmt::format("  {}", fmt::join(branch.facts, ", "));
-        }
-        if (!branch.names.empty()) {
-            out += "  " + faint(names_of(branch.names), color);
-        }
-        if (!branch.cpus.empty() && (parent == nullptr || parent->cpus != branch.cpus)) {
-            out += "  " + faint("cpus " + cpu_list(branch.cpus), color);
-        }
-        out += '\n';
+/// `margin` is that of its children, before their own twig.
+void print_branch(const Branch& branch, const Branch* parent, bool parent_repeats, std::string_view twig,
+                  const std::string& margin, Lines& lines) {
+    lines.add(phrases_of(branch, parent, parent_repeats), twig, margin + (branch.children.empty() ? "  " : "│ "));
+    for (const Branch& child : branch.children) {
+        const bool last = &child == &branch.children.back();
+        print_branch(child, &branch, parent_repeats || branch.count > 1, margin + (last ? "└─ " : "├─ "),
+                     margin + (last ? "   " : "│  "), lines);
     }
+}
 
-    void below(const Branch& parent, const std::string& margin, bool repeats) {
-        for (const Branch& child : parent.children) {
-            const bool last = &child == &parent.children.back();
-            out += faint(margin + (last ? "└─ " : "├─ "), color);
-            line(child, &parent, repeats);
-            below(child, margin + (last ? "   " : "│  "), repeats || child.count > 1);
-        }
-    }
+struct DeviceLine {
+    Branch* branch = nullptr;
+    unsigned margin = 0;
 };
+/// By their word and their first fact.
+using DeviceLines = std::map<std::pair<std::string, std::string>, std::vector<DeviceLine>>;
+
+void gather_devices(std::vector<Branch>& siblings, unsigned margin, DeviceLines& devices) {
+    for (Branch& branch : siblings) {
+        if (!branch.address.empty() && !branch.facts.empty()) {
+            devices[{branch.label, branch.facts.front()}].push_back({&branch, margin});
+        }
+        gather_devices(branch.children, margin + indent_width, devices);
+    }
+}
 
 }  // namespace
 
@@ -108,7 +125,7 @@ void Branch::say(std::string fact) {
 }
 
 Branch branch_for(Object object, Tone tone) {
-    Branch branch{.tone = tone, .makeup = makeup_of(object), .cpus = object.cpus()};
+    Branch branch{.tone = tone, .objects = {object}, .cpus = object.cpus()};
     if (kinds::cpu_tree.contains(object.kind()) || object.kind() == Kind::numa || object.kind() == Kind::dimm) {
         branch.label = selector_word(object);
         branch.numbers.add(selector_number(object));
@@ -123,10 +140,11 @@ Branch branch_for(Object object, Tone tone) {
     return branch;
 }
 
-void fold(std::vector<Branch>& siblings) {
+void fold(std::vector<Branch>& siblings, const Likeness& likeness) {
     std::vector<Branch> folded;
     for (Branch& branch : siblings) {
-        fold(branch.children);
+        fold(branch.children, likeness);
+        branch.makeup = likeness.of(branch.objects.front());
         // Numbers can skip a sibling, but `first … last` cannot.
         const std::size_t reach = std::min(folded.size(), branch.numbers.empty() ? 1 : most_sorts);
         const auto recent = std::span(folded).last(reach);
@@ -141,17 +159,38 @@ void fold(std::vector<Branch>& siblings) {
     siblings = std::move(folded);
 }
 
-std::string print(const std::vector<Branch>& roots, bool color) {
-    Printer printer{.color = color};
+void print(const std::vector<Branch>& roots, Lines& lines) {
     for (const Branch& root : roots) {
-        printer.line(root, nullptr, false);
-        printer.below(root, "", root.count > 1);
+        print_branch(root, nullptr, false, "", "", lines);
     }
-    return std::move(printer.out);
 }
 
-std::string bold(std::string_view text, bool color) { return styled(text, fmt::emphasis::bold, color); }
-
-std::string faint(std::string_view text, bool color) { return styled(text, fmt::emphasis::faint, color); }
+std::vector<Branch> take_common_facts(std::vector<Branch>& roots, const Lines& lines) {
+    DeviceLines devices;
+    gather_devices(roots, 0, devices);
+    std::vector<Branch> keys;
+    for (const auto& entry : devices) {
+        const std::vector<DeviceLine>& alike = entry.second;
+        const Branch& first = *alike.front().branch;
+        const auto fits = [&](DeviceLine line) {
+            return lines.fits(phrases_of(*line.branch, nullptr, false), line.margin);
+        };
+        const auto agrees = [&](DeviceLine line) {
+            return !line.branch->facts.empty() && line.branch->facts.front() == first.facts.front();
+        };
+        Branch key{.tone = first.tone, .label = first.label};
+        while (alike.size() > 1 && !std::ranges::all_of(alike, fits) && std::ranges::all_of(alike, agrees)) {
+            key.say(first.facts.front());
+            for (const DeviceLine line : alike) {
+                line.branch->facts.erase(line.branch->facts.begin());
+                key.numbers |= line.branch->numbers;
+            }
+        }
+        if (!key.facts.empty()) {
+            keys.push_back(std::move(key));
+        }
+    }
+    return keys;
+}
 
 }  // namespace topofile::outline

@@ -10,6 +10,7 @@
 #include "model/pci_words.hpp"
 #include "model/pcie_link.hpp"
 #include "model/selector.hpp"
+#include "model/slots.hpp"
 #include "model/sources.hpp"
 #include "show/views.hpp"
 
@@ -57,6 +58,12 @@ Branch memdev_branch(Object memdev) {
     return branch;
 }
 
+/// A memory card for which the kernel made no memory device, as when no driver took it. Other tools may not list them.
+bool lacks_memdev(Object function) {
+    return role_of(function) == Role::cxl_memory && children_of_kind(function, Kind::cxl_memdev).empty() &&
+           sees(function, Sight::cxl) && !is_unread(function, "cxl");
+}
+
 std::string place_in_fabric(Object object) {
     if (object.kind() == Kind::host_bridge || port_side(object) != PortSide::not_a_port) {
         return std::string(is_switch(object)            ? "switch"
@@ -82,7 +89,7 @@ std::vector<Branch> fabric_below(Object parent, const RegionsServed& served) {
         if (below.empty() && !is_device && !child.get(attr::cxl_role)) {
             continue;
         }
-        Branch& branch = lines.emplace_back(branch_for(child, is_device ? Tone::cxl : Tone::plain));
+        Branch& branch = lines.emplace_back(branch_for(child, is_device ? Tone::cxl : Tone::bold));
         branch.say(place_in_fabric(child));
         if (const auto node = child.kind() == Kind::host_bridge ? home_node(child) : std::nullopt) {
             branch.say("near " + node->selector());
@@ -90,6 +97,10 @@ std::vector<Branch> fabric_below(Object parent, const RegionsServed& served) {
         if (is_device || is_switch(child)) {
             branch.say(link_of(child).label());
         }
+        if (const std::string slot = is_device ? slot_name(child) : ""; !slot.empty()) {
+            branch.slots.push_back(slot);
+        }
+        branch.say(lacks_memdev(child) ? "no memdev" : "");
         if (const auto regions = served.find(child.index()); regions != served.end()) {
             branch.say(fmt::format("in {}", fmt::join(regions->second, " and ")));
         } else if (is_device) {
@@ -104,6 +115,7 @@ Branch dax_branch(Object dax) {
     Branch branch = branch_for(dax, Tone::memory);
     const auto size = dax.get(attr::size);
     branch.say("DAX device" + (size ? " of " + format_bytes(*size) : ""));
+    branch.say(dax.get(attr::online) == false ? "not online" : "");
     if (const auto node = dax.get(attr::target_node)) {
         branch.say(fmt::format("{} numa:{}", dax.get(attr::online) == false ? "would become" : "becomes", *node));
     }
@@ -131,7 +143,7 @@ std::vector<Branch> address_ranges(const Topology& topology) {
     std::unordered_map<std::uint32_t, std::size_t> line_of_window;
     for (const Object window : topology.all(Kind::cxl_window)) {
         line_of_window[window.index()] = lines.size();
-        Branch& branch = lines.emplace_back(branch_for(window, Tone::plain));
+        Branch& branch = lines.emplace_back(branch_for(window, Tone::bold));
         branch.say("window");
         say_extent(window, branch);
         if (const auto bridges = window.get(attr::routes_to)) {
@@ -182,19 +194,24 @@ Branch region_branch(Object region) {
     return branch;
 }
 
-std::string cxl_text(const Topology& topology, bool color) {
+void print_cxl(const Topology& topology, Lines& lines) {
     RegionsServed served;
     for (const Object region : topology.all(Kind::cxl_region)) {
         for (const Object card : cards_of_region(region)) {
             served[card.index()].push_back(region.selector());
         }
     }
-    const std::string fabric = print(fabric_below(topology.machine(), served), color);
-    const std::string ranges = print(address_ranges(topology), color);
+    const std::vector<Branch> fabric = fabric_below(topology.machine(), served);
+    std::vector<Branch> ranges = address_ranges(topology);
     if (fabric.empty() && ranges.empty()) {
-        return is_unread(topology.machine(), "cxl") ? "CXL was not read\n" : "no CXL devices\n";
+        lines.add(std::vector<Phrase>{{is_unread(topology.machine(), "cxl") ? "CXL was not read" : "no CXL devices"}});
+        return;
     }
-    return fabric + (fabric.empty() || ranges.empty() ? "" : "\n") + ranges;
+    // Firmware may have mapped a card itself, and then its memory is in no region.
+    std::ranges::transform(children_of_kind(topology.machine(), Kind::dax), std::back_inserter(ranges), dax_branch);
+    print(fabric, lines);
+    lines.skip();
+    print(ranges, lines);
 }
 
 std::string cxl_json(const Topology& topology) {
@@ -214,7 +231,17 @@ std::string cxl_json(const Topology& topology) {
     for (const Object region : topology.all(Kind::cxl_region)) {
         write_region(json, region);
     }
-    return json.end_array().end_object().finish();
+    json.end_array();
+    std::vector<std::string> bare;
+    for (const Object function : topology.all(Kind::pci)) {
+        if (lacks_memdev(function)) {
+            bare.push_back(*address_of(function));
+        }
+    }
+    if (!bare.empty()) {
+        json.array_field("cards_without_memdev", bare);
+    }
+    return json.end_object().finish();
 }
 
 }  // namespace topofile::outline

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -9,6 +10,7 @@
 #include "model/describe.hpp"
 #include "model/pcie_link.hpp"
 #include "model/selector.hpp"
+#include "model/slots.hpp"
 #include "show/views.hpp"
 
 namespace topofile::outline {
@@ -30,7 +32,7 @@ Tone tone_of(Object function) {
         case Role::cxl_memory:
             return Tone::cxl;
         default:
-            return Tone::plain;
+            return Tone::bold;
     }
 }
 
@@ -47,6 +49,22 @@ std::string link_fact(Object function) {
     const auto most = function.get(attr::max_link_width);
     return link.width.trained > 0U && link.width.trained < most ? fmt::format("{} of x{}", link.label(), *most)
                                                                 : link.label();
+}
+
+/// Empty unless a device is near only a part of its NUMA node, which on AMD's processors is one L3 cache.
+std::string nearest_cache(Object device) {
+    const CpuSet& near = near_cpus(device);
+    const auto node = home_node(device);
+    if (!node || near.empty() || near.includes(node->cpus()) || !node->cpus().includes(near)) {
+        return {};
+    }
+    for (auto level = find_cpu(device, near.first()); level; level = level->parent()) {
+        if (level->kind() == Kind::cache && level->get(attr::level) >= 3U && level->cpus().includes(near) &&
+            !level->cpus().includes(node->cpus())) {
+            return "near " + level->selector();
+        }
+    }
+    return near.includes(node->cpus() & machine_of(device).cpus()) ? "" : "near cpus " + near.to_string();
 }
 
 /// A GPU's memory, or the size of all the disks or CXL memory behind a function.
@@ -116,9 +134,15 @@ private:
     Branch function_branch(Object function, bool forks) {
         Branch branch = branch_for(function, tone_of(function));
         if (const auto role = role_selector(function)) {
-            branch.label = *role + "  " + branch.label;
+            const std::size_t colon = role->find(':');
+            branch.address = std::exchange(branch.label, role->substr(0, colon));
+            branch.numbers.add(static_cast<std::uint32_t>(*parse_unsigned(role->substr(colon + 1))));
         }
-        branch.foldable = is_virtual_function(function);
+        branch.foldable = is_virtual_function(function) || role_of(function) == Role::drive;
+        if (std::string slot = is_endpoint(function) || function.get(attr::slot) ? slot_name(function) : "";
+            !slot.empty() && !is_virtual_function(function)) {
+            branch.slots.push_back(std::move(slot));
+        }
         branch.names = os_names(function);
         branch.say(forks ? "PCIe switch" : product_name(function));
         if (const std::uint64_t bytes = capacity_of(function); bytes > 0) {
@@ -133,16 +157,23 @@ private:
         for (const auto& [type, count] : peers_[function.index()]) {
             branch.say(fmt::format("{} to {}", type, count_of(count, "peer")));
         }
+        if (is_endpoint(function) && !is_virtual_function(function)) {
+            branch.say(nearest_cache(function));
+        }
+        for (const Object dax : children_of_kind(function, Kind::dax)) {
+            branch.say(dax.get(attr::online) == false ? dax.selector() + " not online" : "");
+        }
         return branch;
     }
 
     static Branch loose_device(Object device) {
-        Branch branch = branch_for(device, Tone::plain);
-        branch.foldable = false;
+        Branch branch = branch_for(device, Tone::bold);
+        branch.foldable = device.kind() == Kind::block;
         branch.say(product_name(device));
         if (const auto size = device.get(attr::size)) {
             branch.say(format_bytes(*size));
         }
+        branch.say(device.get(attr::online) == false ? "not online" : "");
         return branch;
     }
 

@@ -19,18 +19,37 @@ std::string size_of_cache(Object cache) {
     return size ? format_bytes(*size) : "size unknown";
 }
 
-std::string memory_of(Object node) {
-    const auto memory = node.get(attr::memory);
-    std::string text = !memory ? "" : *memory == 0 ? "no memory" : format_bytes(*memory);
+std::string memory_of(std::span<const Object> nodes) {
+    const Object node = nodes.front();
+    const auto bytes = memory_extremes(nodes);
+    std::string text = !bytes             ? ""
+                       : bytes->most == 0 ? "no memory"
+                                          : from_to(format_bytes(bytes->least), format_bytes(bytes->most));
     if (const auto kind = node.get(attr::memory_kind); kind && *kind != "dram") {
         text += fmt::format("{}({})", text.empty() ? "" : " ", *kind);
     }
     return text;
 }
 
+std::string clock_of(std::span<const Object> cores) {
+    const auto clocks = clock_extremes(cores);
+    return clocks ? from_to(fmt::format("{} MHz", clocks->least), fmt::format("{} MHz", clocks->most)) : "";
+}
+
+std::string kind_and_clock_of(std::span<const Object> cores) {
+    const auto kind = kind_of_core(cores.front());
+    if (!kind) {
+        return {};
+    }
+    const std::string clock = clock_of(cores);
+    const bool one_kind = std::ranges::all_of(cores, [&](Object core) { return kind_of_core(core) == kind; });
+    const std::string name(kind->get(attr::core_type).value_or(one_kind ? kind->selector() : ""));
+    return name + (name.empty() || clock.empty() ? "" : " at ") + clock;
+}
+
 Branch node_branch(Object node) {
     Branch branch = branch_for(node, Tone::memory);
-    branch.say(memory_of(node));
+    branch.measure = memory_of;
     if (node.get(attr::cpus) != nullptr && node.cpus().empty()) {
         const CpuSet* near = node.get(attr::local_cpus);
         branch.say(near != nullptr && !near->empty() ? "no CPUs, near cpus " + near->to_string() : "no CPUs");
@@ -121,13 +140,13 @@ private:
     }
 
     Branch cpu_branch(Object level) {
-        Branch branch = branch_for(level, level.kind() == Kind::package ? Tone::package : Tone::plain);
+        Branch branch = branch_for(level, level.kind() == Kind::package ? Tone::package : Tone::bold);
         branch.say(level.get(attr::model) ? product_name(level) : std::string(level.get(attr::subtype).value_or("")));
         if (level.kind() == Kind::cache) {
             branch.say(size_of_cache(level));
         }
         if (level.kind() == Kind::core || level.kind() == Kind::cpu) {
-            branch.say(cpu_kind_of(level));
+            branch.measure = kind_and_clock_of;
         }
         if (level.kind() == Kind::core) {
             describe_core(level, branch);
@@ -145,19 +164,9 @@ private:
                 branch.say(cache_name(part) + ' ' + size_of_cache(part));
             }
             if (part.get(attr::alias) || part.get(attr::label)) {
-                branch.children.push_back(branch_for(part, Tone::plain));
+                branch.children.push_back(branch_for(part, Tone::bold));
             }
         }
-    }
-
-    static std::string cpu_kind_of(Object core) {
-        const auto kind = kind_of_core(core);
-        if (!kind) {
-            return {};
-        }
-        const auto type = kind->get(attr::core_type);
-        const auto clock = kind->get(attr::max_frequency);
-        return (type ? std::string(*type) : kind->selector()) + (clock ? fmt::format(" at {} MHz", *clock) : "");
     }
 
     /// What is shown under an object besides its children, by the object's index.

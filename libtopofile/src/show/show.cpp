@@ -5,95 +5,115 @@
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/product_names.hpp"
 #include "model/sources.hpp"
 #include "show/views.hpp"
 
 namespace topofile {
+namespace outline {
 namespace {
 
 /// A larger matrix is no longer read at a glance.
 constexpr std::size_t most_distance_rows = 8;
+constexpr unsigned footnote_indent = 11;
 
-std::string title_of(Object machine, bool color) {
-    std::string title = outline::bold(machine.get(attr::host_name).value_or("machine"), color);
-    if (machine.get(attr::model)) {
-        title += "  " + product_name(machine);
+void print_title(const Topology& topology, Lines& lines) {
+    const Object machine = topology.machine();
+    std::vector<Phrase> title{{std::string(machine.get(attr::host_name).value_or("machine")), Tone::bold}};
+    if (has_model(machine)) {
+        title.push_back({product_name(machine)});
     }
-    for (const std::string& note : outline::branch_for(machine, outline::Tone::plain).facts) {
-        title += "  " + note;
+    for (const std::string& note : branch_for(machine, Tone::bold).facts) {
+        title.push_back({note});
     }
-    return title;
+    lines.add(title);
+    std::vector<Phrase> totals;
+    append_list(totals, total_counts(topology));
+    lines.add(totals);
 }
 
-std::string distance_rows(const Topology& topology) {
+void print_distances(const Topology& topology, Lines& lines) {
     const auto nodes = topology.all(Kind::numa);
     if (nodes.size() < 2 || nodes.size() > most_distance_rows) {
-        return {};
+        return;
     }
-    std::string out;
+    std::string_view title = "distances";
     for (const Object node : nodes) {
         if (const auto* row = node.get(attr::distances)) {
-            out +=
-                fmt::format("{:11}{:9}{:3}\n", out.empty() ? "distances" : "", node.selector(), fmt::join(*row, " "));
+            const std::string text =
+                fmt::format("{:{}}{:9}{:3}", title, footnote_indent, node.selector(), fmt::join(*row, " "));
+            lines.add(std::vector<Phrase>{{text}}, "", std::string(footnote_indent, ' '));
+            title = "";
         }
     }
-    return out;
 }
 
 /// What the tree does not show.
-std::string footnotes(const Topology& topology, std::size_t hidden_functions) {
+void print_footnotes(const Topology& topology, std::size_t hidden_functions, Lines& lines) {
+    const auto footnote = [&](const std::string& title, const std::vector<std::string>& items) {
+        if (!items.empty()) {
+            lines.add_row(title, footnote_indent, items);
+        }
+    };
     const Object machine = topology.machine();
-    std::string out = distance_rows(topology);
     if (const CpuSet& offline = offline_cpus_of(machine); !offline.empty()) {
-        out += fmt::format("offline    cpus {}\n", offline.to_string());
+        footnote("offline", {"cpus " + offline.to_string()});
     }
     for (const Object cgroup : topology.all(Kind::cgroup)) {
         if (const CpuSet* cpus = cgroup.get(attr::allowed_cpus); cpus != nullptr && !cpus->includes(machine.cpus())) {
-            out += fmt::format("allowed    cpus {}\n", cpus->to_string());
+            footnote("allowed", {"cpus " + cpus->to_string()});
         }
     }
     std::vector<std::string> unread;
-    std::vector<std::string_view> unreported;
+    std::vector<std::string> unreported;
     for (const Object note : children_of_kind(machine, Kind::unread)) {
         if (const auto reason = note.get(attr::reason); reason == not_in_report) {
-            unreported.push_back(*note.get(attr::topic));
+            unreported.emplace_back(*note.get(attr::topic));
         } else {
             unread.push_back(std::string(*note.get(attr::topic)) + (reason ? fmt::format(" ({})", *reason) : ""));
         }
     }
-    if (!unreported.empty()) {
-        out += fmt::format("unreported {}\n", fmt::join(unreported, ", "));
-    }
-    if (!unread.empty()) {
-        out += fmt::format("not read   {}\n", fmt::join(unread, ", "));
-    }
+    footnote("unreported", unreported);
+    footnote("not read", unread);
     if (hidden_functions > 0) {
-        out += fmt::format("not shown  {}; see --all\n", count_of(hidden_functions, "other PCI function"));
+        footnote("not shown", {count_of(hidden_functions, "other PCI function") + "; see --all"});
     }
-    return out.empty() ? out : '\n' + out;
 }
 
-std::string tree_text(const Topology& topology, const ShowOptions& options) {
-    outline::DeviceBranches devices = outline::device_branches(topology, options.all_devices);
-    std::vector<outline::Branch> roots = outline::machine_branches(topology, std::move(devices.shown));
+void print_tree(const Topology& topology, const ShowOptions& options, Lines& lines) {
+    DeviceBranches devices = device_branches(topology, options.all_devices);
+    std::vector<Branch> roots = machine_branches(topology, std::move(devices.shown));
     if (options.fold) {
-        outline::fold(roots);
+        fold(roots, Likeness(topology));
     }
-    return fmt::format("{}\n{}\n\n{}{}", title_of(topology.machine(), options.color), outline::totals_line(topology),
-                       outline::print(roots, options.color), footnotes(topology, devices.hidden));
+    const std::vector<Branch> keys = options.fold ? take_common_facts(roots, lines) : std::vector<Branch>();
+    print_title(topology, lines);
+    lines.skip();
+    print(roots, lines);
+    lines.skip();
+    for (const Branch& key : keys) {
+        lines.add_row(key.label + ':' + key.numbers.to_string(), footnote_indent, key.facts, key.tone);
+    }
+    print_distances(topology, lines);
+    print_footnotes(topology, devices.hidden, lines);
 }
 
 }  // namespace
+}  // namespace outline
 
 std::string abi2::show(const Topology& topology, const ShowOptions& options) {
-    if (options.view == ShowView::cxl) {
-        return options.json ? outline::cxl_json(topology) : outline::cxl_text(topology, options.color);
-    }
     if (options.json) {
-        return outline::summary_json(topology);
+        return options.view == ShowView::cxl ? outline::cxl_json(topology) : outline::summary_json(topology);
     }
-    return options.view == ShowView::summary ? outline::summary_text(topology, options.color)
-                                             : tree_text(topology, options);
+    outline::Lines lines(options);
+    if (options.view == ShowView::cxl) {
+        outline::print_cxl(topology, lines);
+    } else if (options.view == ShowView::summary) {
+        outline::print_summary(topology, lines);
+    } else {
+        outline::print_tree(topology, options, lines);
+    }
+    return lines.text();
 }
 
 }  // namespace topofile

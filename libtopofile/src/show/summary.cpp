@@ -115,7 +115,7 @@ Count uniform(const Spread& spread) { return spread.size() == 1 ? Count(*spread.
 
 }  // namespace
 
-std::string totals_line(const Topology& topology) {
+std::vector<std::string> total_counts(const Topology& topology) {
     const Totals totals = totals_of(topology);
     std::vector<std::string> parts;
     const auto add = [&](Count count, std::string_view noun) {
@@ -133,14 +133,14 @@ std::string totals_line(const Topology& topology) {
     add(totals.gpus, "GPU");
     add(totals.nics, "NIC");
     add(totals.drives, "drive");
-    return fmt::format("{}", fmt::join(parts, ", "));
+    return parts;
 }
 
-std::string summary_text(const Topology& topology, bool color) {
+void print_summary(const Topology& topology, Lines& lines) {
     const Totals totals = totals_of(topology);
-    std::string out;
-    const auto row = [&](std::string_view title, const std::string& value) {
-        out += fmt::format("{}  {}\n", bold(fmt::format("{:12}", title), color), value);
+    const auto row = [&](const std::string& title, const std::string& value) {
+        constexpr unsigned indent = 14;
+        lines.add_row(title, indent, std::span(&value, 1), Tone::bold);
     };
     row("Packages", text_of(totals.packages));
     row("NUMA nodes", text_of(totals.numa_nodes) + aside(nodes_per_package(topology), "package"));
@@ -156,7 +156,6 @@ std::string summary_text(const Topology& topology, bool color) {
     row("GPUs", text_of(totals.gpus));
     row("NICs", text_of(totals.nics));
     row("Drives", text_of(totals.drives));
-    return out;
 }
 
 std::string summary_json(const Topology& topology) {

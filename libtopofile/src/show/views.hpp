@@ -27,12 +27,12 @@ struct DeviceBranches {
 /// A region's line, without its targets.
 [[nodiscard]] Branch region_branch(Object region);
 
-/// `2 packages, 4 NUMA nodes, 192 cores, ...`
-[[nodiscard]] std::string totals_line(const Topology& topology);
+/// `2 packages`, `4 NUMA nodes`, `192 cores`, ...
+[[nodiscard]] std::vector<std::string> total_counts(const Topology& topology);
 
-[[nodiscard]] std::string summary_text(const Topology& topology, bool color);
+void print_summary(const Topology& topology, Lines& lines);
 [[nodiscard]] std::string summary_json(const Topology& topology);
-[[nodiscard]] std::string cxl_text(const Topology& topology, bool color);
+void print_cxl(const Topology& topology, Lines& lines);
 [[nodiscard]] std::string cxl_json(const Topology& topology);
 
 }  // namespace topofile::outline

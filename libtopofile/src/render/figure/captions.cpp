@@ -51,10 +51,7 @@ void caption_page(const Outliner& outliner, Part& page) {
     const Topology& topology = outliner.topology;
     const Object machine = topology.machine();
     const auto packages = topology.all(Kind::package);
-    const Object named = machine.get(attr::model) || packages.empty() ? machine : packages.front();
-    page.caption.title = !outliner.options.title.empty() ? printable(outliner.options.title)
-                         : model_of(named).empty()       ? "Machine"
-                                                         : model_of(named);
+    page.caption.title = outliner.options.title.empty() ? machine_title(topology) : printable(outliner.options.title);
     std::uint64_t memory = 0;
     for (const Object node : topology.all(Kind::numa)) {
         memory += node.get(attr::memory).value_or(0);
@@ -67,6 +64,7 @@ void caption_page(const Outliner& outliner, Part& page) {
                  total(topology.nics().size(), "NIC"),
                  offline_cpus_of(machine).empty() ? "" : cpu_list(offline_cpus_of(machine)) + " offline"}));
     page.caption.lines.push_back(empty_view_text(topology, outliner.options.view));
+    page.caption.lines.push_back(left_out_text(topology));
 }
 
 void caption_object(const Outliner& outliner, Part& part) {

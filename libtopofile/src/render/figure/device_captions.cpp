@@ -3,6 +3,7 @@
 
 #include "model/describe.hpp"
 #include "model/pci_tree.hpp"
+#include "model/pci_words.hpp"
 #include "model/sources.hpp"
 #include "render/figure/captions.hpp"
 #include "render/figure/words.hpp"
@@ -70,13 +71,14 @@ std::string address_list(const std::vector<Object>& objects) {
 void caption_device(Part& part) {
     const Object device = part.objects.front();
     Caption& caption = part.caption;
-    caption.title = part.copies > 1                           ? fmt::format("{} × {}", noun_of(device), part.copies)
-                    : part.objects.size() == 1 && !part.ghost ? title_of(device)
-                                                              : noun_of(device);
+    caption.title = part.objects.size() == 1 && !part.ghost ? title_of(device) : with_copies(noun_of(device), part);
     const bool invented = device.kind() == Kind::host_bridge && is_invented(device);
     caption.aside = invented ? "" : address_list(part.objects);
     std::vector<std::string> lines;
-    if (part.tone != Tone::host_bridge && part.tone != Tone::pci_switch) {
+    if (part.tone == Tone::pci_switch) {
+        const std::string product = product_name(device);
+        lines = {is_invented(device) || product == class_noun(device) ? "" : product};
+    } else if (part.tone != Tone::host_bridge) {
         std::vector<std::string> names;
         for (const Object object : part.objects) {
             std::ranges::move(object.kind() == Kind::pci ? os_names(object) : std::vector<std::string>(),

@@ -6,6 +6,7 @@
 #include "base/units.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/likeness.hpp"
 #include "model/selector.hpp"
 #include "render/figure/captions.hpp"
 #include "render/figure/words.hpp"
@@ -27,6 +28,10 @@ std::string memory_kind_name(std::string_view kind) {
          {"spm", "specific-purpose memory"}}};
     const auto* const found = std::ranges::find(names, kind, [](const auto& name) { return name.first; });
     return std::string(found != names.end() ? found->second : kind);
+}
+
+std::string in_gigahertz(std::uint64_t megahertz) {
+    return format_rounded(static_cast<double>(megahertz) / 1000) + " GHz";
 }
 
 CpuSet all_cpus(const Part& part) {
@@ -54,7 +59,7 @@ std::string write_title(Part& part, const std::string& noun) {
     for (const Object object : part.objects) {
         numbers.add(selector_number(object));
     }
-    part.caption.title = part.copies > 1 ? fmt::format("{} × {}", noun, part.copies) : noun;
+    part.caption.title = with_copies(noun, part);
     return "#" + number_list(numbers);
 }
 
@@ -78,8 +83,8 @@ void caption_core(const Outliner& outliner, Part& part) {
             facts.emplace_back(trim(cache_name(cache) + " " + bytes_of(cache, attr::cache_size)));
         }
     }
-    if (const auto megahertz = kind ? kind->get(attr::max_frequency) : std::nullopt) {
-        facts.push_back(format_rounded(static_cast<double>(*megahertz) / 1000) + " GHz");
+    if (const auto clocks = clock_extremes(part.objects)) {
+        facts.push_back(from_to(in_gigahertz(clocks->least), in_gigahertz(clocks->most)));
     } else if (kind && type.empty()) {
         facts.push_back(kind->selector());
     }
@@ -99,8 +104,7 @@ void caption_level(Part& part) {
     std::string range = write_title(part, noun_of(object));
     if (const auto size = object.get(attr::cache_size)) {
         // A cache is known by its size more than by its number.
-        part.caption.title = fmt::format("{} {}{}", format_bytes(*size), noun_of(object),
-                                         part.copies > 1 ? fmt::format(" × {}", part.copies) : "");
+        part.caption.title = with_copies(format_bytes(*size) + " " + noun_of(object), part);
         range = range.empty() && !has_stale_number(part) ? fmt::format("#{}", selector_number(object)) : range;
     }
     part.caption.aside = phrases(
@@ -110,10 +114,11 @@ void caption_level(Part& part) {
 void caption_node(Part& part) {
     const Object node = part.objects.front();
     const std::string range = write_title(part, noun_of(node));
+    const auto bytes = memory_extremes(part.objects);
+    const std::string size = bytes ? from_to(format_bytes(bytes->least), format_bytes(bytes->most)) : "";
     const std::string amount = node.get(attr::memory) == 0U
                                    ? "no memory"
-                                   : std::string(trim(bytes_of(node, attr::memory) + " " +
-                                                      memory_kind_name(text_of(node, attr::memory_kind))));
+                                   : std::string(trim(size + " " + memory_kind_name(text_of(node, attr::memory_kind))));
     const CpuSet cpus = all_cpus(part);
     part.caption.aside = phrases({amount, range, cpus.empty() ? "no CPUs" : cpu_list(cpus)});
     for (const Object cache : children_of_kind(node, Kind::memory_cache)) {

@@ -1,14 +1,19 @@
 #include "render/figure/words.hpp"
 
+#include <algorithm>
+#include <array>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
+#include "model/devices.hpp"
 #include "model/pci_words.hpp"
 #include "model/pcie_link.hpp"
+#include "model/product_names.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::drawing {
 namespace {
@@ -35,6 +40,16 @@ std::size_t steady_run(std::span<const CpuSet::Range> ranges) {
     return run;
 }
 
+/// A picture has no serial numbers or settings, and so does not miss them.
+bool would_be_drawn(const Topic& topic) {
+    const auto hidden = [&](Kind kind) { return topic.hides.contains(kind); };
+    return (topic.name.starts_with("pci_") && topic.name != "pci_config") || topic.name == "nvlink" ||
+           std::ranges::any_of(
+               std::array{Kind::package, Kind::core, Kind::cpu, Kind::cache, Kind::numa, Kind::dimm, Kind::pci,
+                          Kind::net, Kind::rdma, Kind::block, Kind::compute, Kind::accel, Kind::cxl_region, Kind::dax},
+               hidden);
+}
+
 }  // namespace
 
 std::string text_of(Object object, Key<std::string> key) { return std::string(object.get(key).value_or("")); }
@@ -45,8 +60,9 @@ std::string bytes_of(Object object, Key<std::uint64_t> key, std::string_view suf
 }
 
 std::string model_of(Object object) {
-    return text_of(object, attr::model).find_first_not_of(" 0123456789") == std::string::npos ? ""
-                                                                                              : product_name(object);
+    const std::string model = text_of(object, attr::model);
+    return model.find_first_not_of(" 0123456789") == std::string::npos || is_placeholder(model) ? ""
+                                                                                                : product_name(object);
 }
 
 std::string phrases(const std::vector<std::string>& parts) {
@@ -128,6 +144,33 @@ std::string title_of(Object object) {
     }
     const auto role = object.kind() == Kind::pci ? role_selector(object) : std::nullopt;
     return role ? fmt::format("{} {}", noun_of(object), role->substr(role->find(':') + 1)) : noun_of(object);
+}
+
+std::string with_copies(const std::string& noun, const Part& part) {
+    const std::size_t all = part.objects.size();
+    return all <= 1             ? noun
+           : all == part.copies ? fmt::format("{} × {}", noun, all)
+                                : fmt::format("{} × {} each, {} in all", noun, part.copies, all);
+}
+
+std::string machine_title(const Topology& topology) {
+    const auto packages = topology.all(Kind::package);
+    std::string title = has_model(topology.machine()) ? product_name(topology.machine()) : "";
+    if (title.find_first_not_of(" 0123456789") == std::string::npos) {
+        title = packages.empty() ? "" : model_of(packages.front());
+    }
+    return title.empty() ? "Machine" : title;
+}
+
+std::string left_out_text(const Topology& topology) {
+    std::vector<std::string> gaps;
+    for (const Object note : children_of_kind(topology.machine(), Kind::unread)) {
+        if (const Topic* const topic = topic_of(note);
+            topic != nullptr && would_be_drawn(*topic) && std::ranges::count(gaps, topic->words) == 0) {
+            gaps.emplace_back(topic->words);
+        }
+    }
+    return gaps.empty() ? "" : fmt::format("Not in the input: {}", fmt::join(gaps, ", "));
 }
 
 std::string link_text(const Part& part) {

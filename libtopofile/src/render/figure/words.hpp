@@ -31,6 +31,13 @@ namespace topofile::drawing {
 /// With its number, where it has one: `GPU 2`, `Package 1`.
 [[nodiscard]] std::string title_of(Object object);
 
+/// `Core × 8`, or `Core × 8 each, 48 in all` within a box that is folded too. Just the noun for one.
+[[nodiscard]] std::string with_copies(const std::string& noun, const Part& part);
+/// The machine's model or, where firmware gives none, its processor's.
+[[nodiscard]] std::string machine_title(const Topology& topology);
+/// What the input says that it left out, as far as a picture would have shown it. Empty if that is nothing.
+[[nodiscard]] std::string left_out_text(const Topology& topology);
+
 /// The narrowest link between a part and the hub that it hangs from.
 [[nodiscard]] std::string link_text(const Part& part);
 /// Where a device is near other CPUs than its place in the picture suggests, says which.

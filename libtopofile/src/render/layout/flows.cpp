@@ -12,6 +12,13 @@ std::size_t next_count(std::size_t count, std::size_t all) {
 
 }  // namespace
 
+Pattern pattern_of(const Part& part, Arrangement arrangement, const Flow& flow) {
+    const std::size_t abreast =
+        arrangement.columns ? flow.runs.size() : std::ranges::max(flow.runs, {}, &Run::count).count;
+    return {.abreast = abreast == part.children.size() ? SIZE_MAX : abreast,
+            .on_trunks = part.form == Form::hub && arrangement.columns};
+}
+
 std::vector<int> Shapes::thicknesses(const Part& part, bool columns) const {
     std::vector<int> all;
     int least = 0;
@@ -38,7 +45,9 @@ std::vector<int> Shapes::thicknesses(const Part& part, bool columns) const {
 std::vector<Shape> Shapes::flowed_shapes(const Part& part) const {
     const std::size_t all = part.children.size();
     const bool hub = part.form == Form::hub;
+    const auto wanted = patterns_.find(kin_of(part));
     std::vector<Shape> shapes;
+    std::vector<Shape> in_pattern;
     Flow flow;
     for (const bool columns : {false, true}) {
         const int gap = columns ? metrics_.gap.height : metrics_.gap.width;
@@ -56,7 +65,9 @@ std::vector<Shape> Shapes::flowed_shapes(const Part& part) const {
                     Shape shape = break_runs({.columns = columns, .thickness = thickness, .reach = reach}, flow);
                     shape.size.height += !hub ? 0 : columns ? metrics_.gap.height : metrics_.drop;
                     if (!hub || !columns || flow.runs.size() < all) {
-                        shapes.push_back(shape);
+                        const bool follows =
+                            wanted != patterns_.end() && wanted->second == pattern_of(part, shape.arrangement, flow);
+                        (follows ? in_pattern : shapes).push_back(shape);
                     }
                     if (head == tail) {
                         break;
@@ -65,7 +76,7 @@ std::vector<Shape> Shapes::flowed_shapes(const Part& part) const {
             }
         }
     }
-    return best_of(std::move(shapes));
+    return best_of(std::move(in_pattern.empty() ? shapes : in_pattern));
 }
 
 void Shapes::fill_slots(const Part& part, Arrangement arrangement, Flow& flow) const {

@@ -112,10 +112,10 @@ Item make_legend(const Figure& figure, const Palette& palette, Rect area) {
 
 void lay_out_pixels(const Figure& figure, Scene& scene) {
     const Metrics& metrics = pixel_metrics;
-    const Shapes shapes(figure, metrics);
     const Part& page = figure.page();
-    const Size best = std::ranges::min(shapes.of(page), {}, cost_of).size;
-    const int width = std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)});
+    const auto [shapes, width] = choose_layout(figure, cost_of, [](Size best) {
+        return std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)});
+    });
     Rect area = place_page(page, shapes.within_width(page, width), shapes, metrics, width, scene);
     if (figure.has_legend) {
         scene.items.push_back(make_legend(figure, scene.palette, {area.x, area.bottom() + legend_gap, width}));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <fmt/format.h>
+#include <map>
 #include <numeric>
 #include <unordered_set>
 
@@ -32,8 +33,8 @@ bool grows_down(const Part& part) {
 
 class Placer {
 public:
-    Placer(const Shapes& shapes, const Metrics& metrics, Scene& scene)
-        : shapes_(shapes), metrics_(metrics), palette_(scene.palette), items_(scene.items) {}
+    Placer(const Shapes& shapes, const Metrics& metrics, Scene& scene, std::vector<Choice>* choices)
+        : shapes_(shapes), metrics_(metrics), palette_(scene.palette), items_(scene.items), choices_(choices) {}
 
     Rect place_page(const Part& page, const Shape& shape, int width) {
         // The title may wrap less than it did.
@@ -87,10 +88,16 @@ private:
 
     [[nodiscard]] std::vector<Rect> slots_of(const Part& part, Arrangement arrangement, Rect room) const {
         const Flow flow = shapes_.flow(part, arrangement);
+        if (choices_ != nullptr && part.children.size() > 1) {
+            choices_->push_back({&part, pattern_of(part, arrangement, flow)});
+        }
         const bool columns = arrangement.columns;
         const bool down = std::ranges::all_of(part.children, [](const Part* child) { return grows_down(*child); });
         const Size gap = metrics_.gap;
         std::vector<int> thicknesses = mapped(flow.runs, &Run::thickness);
+        if (columns && flow.runs.size() == part.children.size()) {
+            even_out(part.children, thicknesses, room.width);
+        }
         if (columns || down) {
             stretch(thicknesses, columns ? gap.width : gap.height, columns ? room.width : room.height);
         }
@@ -100,6 +107,9 @@ private:
             const Run& run = flow.runs[number];
             const auto own = std::span(flow.slots).subspan(run.first, run.count);
             std::vector<int> lengths = mapped(own, columns ? &Size::height : &Size::width);
+            if (!columns) {
+                even_out(std::span(part.children).subspan(run.first, run.count), lengths, room.width);
+            }
             if (!columns || down) {
                 stretch(lengths, columns ? gap.height : gap.width, columns ? room.height : room.width);
             }
@@ -116,6 +126,20 @@ private:
             across += thicknesses[number] + (columns ? gap.width : gap.height);
         }
         return slots;
+    }
+
+    /// Makes the twins in a row equally wide, if there is room.
+    void even_out(std::span<Part* const> row, std::vector<int>& widths, int room) const {
+        std::map<std::uint64_t, int> widest;
+        for (std::size_t index = 0; index < row.size(); ++index) {
+            int& width = widest[shapes_.kin_of(*row[index])];
+            width = std::max(width, widths[index]);
+        }
+        std::vector<int> even = mapped(row, [&](const Part* part) { return widest.at(shapes_.kin_of(*part)); });
+        const auto gaps = metrics_.gap.width * (static_cast<std::int64_t>(row.size()) - 1);
+        if (std::accumulate(even.begin(), even.end(), gaps) <= room) {
+            widths = std::move(even);
+        }
     }
 
     /// The plain boxes of a row share one height, but do not take that of a tree beside them.
@@ -238,15 +262,12 @@ private:
                                               .marks = part.caption.notes,
                                               .ghost = part.ghost,
                                               .name = part.caption.title});
-        item.sort = part.form == Form::page
-                        ? "machine"
-                        : sort_of(part.tone, part.objects.empty() ? std::nullopt : std::optional(part.objects.front()),
-                                  part.ghost);
-        if (!part.objects.empty()) {
-            const Object object = part.objects.front();
-            const std::string selector = object.selector();
+        const auto first = part.objects.empty() ? std::nullopt : std::optional(part.objects.front());
+        item.sort = part.form == Form::page ? "machine" : sort_of(part.tone, first, part.ghost);
+        if (first && choices_ == nullptr) {
+            const std::string selector = first->selector();
             item.id = unique_id((part.ghost ? "golden:" : part.band == Band::fabric ? "link:" : "") + selector);
-            item.tooltip = fmt::format("{}: {}", selector, describe(object));
+            item.tooltip = fmt::format("{}: {}", selector, describe(*first));
             if (part.objects.size() > 1) {
                 item.tooltip += fmt::format(", and {} more like it", part.objects.size() - 1);
             }
@@ -270,14 +291,16 @@ private:
     const Metrics& metrics_;
     const Palette& palette_;
     std::vector<Item>& items_;
+    /// If it is given, only these are wanted.
+    std::vector<Choice>* choices_;
     std::unordered_set<std::string> ids_;
 };
 
 }  // namespace
 
 Rect place_page(const Part& page, const Shape& shape, const Shapes& shapes, const Metrics& metrics, int width,
-                Scene& scene) {
-    return Placer(shapes, metrics, scene).place_page(page, shape, width);
+                Scene& scene, std::vector<Choice>* choices) {
+    return Placer(shapes, metrics, scene, choices).place_page(page, shape, width);
 }
 
 }  // namespace topofile::drawing

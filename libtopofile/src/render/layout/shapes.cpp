@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "render/layout/kinship.hpp"
 #include "render/layout/typesetting.hpp"
 
 namespace topofile::drawing {
@@ -61,7 +62,8 @@ std::vector<Shape> best_of(std::vector<Shape> shapes) {
 
 int mesh_span(const Part& mesh) { return mesh.edges.size() <= 3 ? 36 : mesh.edges.size() <= 8 ? 64 : 104; }
 
-Shapes::Shapes(const Figure& figure, const Metrics& metrics) : metrics_(metrics), shapes_(figure.parts.size()) {
+Shapes::Shapes(const Figure& figure, const Metrics& metrics, Patterns patterns)
+    : metrics_(metrics), patterns_(std::move(patterns)), kin_(kinship_of(figure)), shapes_(figure.parts.size()) {
     std::map<LeafSort, std::vector<const Part*>> leaves;
     gather_leaves(figure.page(), leaves);
     for (const auto& [sort, alike] : leaves) {

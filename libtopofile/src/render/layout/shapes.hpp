@@ -1,4 +1,6 @@
 #pragma once
+#include <compare>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -42,6 +44,20 @@ struct Flow {
     std::vector<Run> runs;
 };
 
+/// What the eye takes in of a flow.
+struct Pattern {
+    /// How many children stand side by side; `SIZE_MAX` if all do, however many they are.
+    std::size_t abreast = 1;
+    /// They hang from the trunks of a hub.
+    bool on_trunks = false;
+
+    auto operator<=>(const Pattern&) const = default;
+};
+/// For twins that must be drawn alike, by their kinship.
+using Patterns = std::map<std::uint64_t, Pattern>;
+
+[[nodiscard]] Pattern pattern_of(const Part& part, Arrangement arrangement, const Flow& flow);
+
 /// Sizes within a sixteenth of each other are not worth trying both.
 [[nodiscard]] inline bool is_close(int smaller, int larger) { return larger - smaller <= smaller / 16; }
 
@@ -56,8 +72,9 @@ inline constexpr int mesh_gap = 10;
 
 class Shapes {
 public:
-    Shapes(const Figure& figure, const Metrics& metrics);
+    Shapes(const Figure& figure, const Metrics& metrics, Patterns patterns = {});
 
+    [[nodiscard]] std::uint64_t kin_of(const Part& part) const { return kin_[part.index]; }
     /// From narrow and tall to wide and flat.
     [[nodiscard]] std::span<const Shape> of(const Part& part) const { return shapes_[part.index]; }
     /// The flattest that is no wider than `width`, or else the narrowest.
@@ -90,7 +107,9 @@ private:
     Shape break_runs(Arrangement arrangement, Flow& flow) const;
 
     const Metrics& metrics_;
+    Patterns patterns_;
     /// By `Part::index`.
+    std::vector<std::uint64_t> kin_;
     std::vector<std::vector<Shape>> shapes_;
 };
 

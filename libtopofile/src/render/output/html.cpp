@@ -1,78 +1,77 @@
+#include <algorithm>
 #include <fmt/format.h>
+#include <map>
 
-#include "base/json_writer.hpp"
 #include "base/text.hpp"
 #include "model/describe.hpp"
-#include "model/devices.hpp"
-#include "model/values.hpp"
-#include "render/figure/figure.hpp"
+#include "model/slots.hpp"
 #include "render/output/back_ends.hpp"
+#include "render/output/html_boxes.hpp"
 #include "render/output/html_page.hpp"
+#include "render/output/html_script.hpp"
+#include "render/output/style_block.hpp"
 
 namespace topofile::drawing {
 namespace {
 
-/// Every selector that finds an object, its own first.
-std::vector<std::string> names_of(Object object) {
-    std::vector<std::string> names{object.selector()};
-    if (const auto address = object.get(attr::address)) {
-        const std::string full = address->to_string();
-        names.insert(names.end(), {full, full.substr(full.find(':') + 1)});
+/// What a mark is on, so that the list can be read without the picture.
+std::string subject_of_marks(const Item& item) {
+    if (item.objects.size() != 1) {
+        return html::name_of_box(item);
     }
-    if (const auto role = role_selector(object)) {
-        names.push_back(*role);
+    const Object object = item.objects.front();
+    if (object.kind() == Kind::machine) {
+        return "The machine";
     }
-    for (const auto key : {attr::name, attr::alias}) {
-        if (const auto name = object.get(key)) {
-            names.emplace_back(*name);
-        }
-    }
-    return names;
+    const std::string slot = object.kind() == Kind::pci ? slot_name(object) : "";
+    return fmt::format("{} {}{}{}", object.selector(), describe(object), slot.empty() ? "" : ", slot ", slot);
 }
 
-/// Writes an object, and the pieces of it that have no box of their own.
-void write_object(JsonWriter& json, Object object) {
-    json.begin_object().array_field("names", names_of(object)).field("description", describe(object));
-    json.key("attributes").begin_array();
-    for (const Slot& slot : slots_of(object)) {
-        const AttributeSpec& spec = spec_of(slot.id);
-        json.begin_array().value(spec.name).value(display_value(spec, slot.value)).end_array();
-    }
-    json.end_array().end_object();
-    for (const Object child : object.children()) {
-        if (kinds::hardware.contains(child.kind()) && drawn_as(child) != child) {
-            write_object(json, child);
-        }
-    }
-}
-
-/// JSON on one line and without `<`, so that no name can end the script element that holds it.
-std::string objects_of(const Scene& scene) {
-    JsonWriter json;
-    json.begin_array();
+/// The most serious first. Ranks are no news, and are left to the panel.
+std::string list_of_marks(const Scene& scene) {
+    std::map<Tone, std::vector<std::string>, std::greater<>> rows;
     for (std::size_t index = 0; index < scene.items.size(); ++index) {
-        if (const Item& item = scene.items[index]; !item.objects.empty()) {
-            json.begin_object().field("item", index).key("objects").begin_array();
-            for (const Object object : item.objects) {
-                write_object(json, object);
+        const Item& item = scene.items[index];
+        for (const Note& mark : item.marks) {
+            if (mark.tone > Tone::rank) {
+                rows[mark.tone].push_back(
+                    fmt::format(R"(<li style="--tone: {}"><a href="#{}" data-item="{}">{}</a> &mdash; {}</li>)",
+                                html::css_color(scene.palette.paint(mark.tone).accent), item.id, index,
+                                xml_escaped(subject_of_marks(item)), xml_escaped(mark.text)));
             }
-            json.end_array().end_object();
         }
     }
-    const std::string indented = json.end_array().finish();
-    std::string out;
-    for (const std::string_view line : split(indented, '\n')) {
-        for (const char byte : trim(line)) {
-            out += byte == '<' ? "\\u003c" : std::string_view(&byte, 1);
-        }
+    std::vector<std::string> counts;
+    std::string list;
+    for (const auto& [tone, lines] : rows) {
+        counts.push_back(count_of(lines.size(), tone == Tone::info ? "note" : class_name(tone)));
+        list += fmt::format("{}\n", fmt::join(lines, "\n"));
     }
-    return out;
+    return rows.empty() ? ""
+                        : fmt::format("<details open><summary>Marked: {}</summary><ul>\n{}</ul></details>\n",
+                                      fmt::join(counts, ", "), list);
+}
+
+std::string page_header(const Scene& scene, std::string_view host, const RenderOptions& options) {
+    std::string out =
+        fmt::format("<header>\n<h1>{}</h1>\n",
+                    host.empty() || host == scene.title
+                        ? xml_escaped(scene.title)
+                        : fmt::format("{} <small>{}</small>", xml_escaped(host), xml_escaped(scene.title)));
+    if (options.golden && options.remarks.empty()) {
+        out += "<p>Compared with a golden file.</p>\n";
+    }
+    for (const std::string& remark : options.remarks) {
+        out += fmt::format("<p>{}</p>\n", xml_escaped(printable(remark)));
+    }
+    return out + list_of_marks(scene) + "</header>\n";
 }
 
 }  // namespace
 
-std::string write_html(const Scene& scene, const Topology& /*topology*/, const RenderOptions& /*options*/) {
+std::string write_html(const Scene& scene, const Topology& topology, const RenderOptions& options) {
     const Palette& palette = scene.palette;
+    const std::string host = printable(topology.machine().get(attr::host_name).value_or(""));
     return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -81,19 +80,20 @@ std::string write_html(const Scene& scene, const Topology& /*topology*/, const R
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <title>{}</title>
 <style>
-:root {{ --paper: #{:06x}; --ink: #{:06x}; --muted: #{:06x}; --line: #{:06x}; color-scheme: {}; }}{}</style>
+:root {{ --paper: {}; --ink: {}; --muted: {}; --line: {}; --font: {}; color-scheme: {}; }}{}</style>
 </head>
 <body>
-{}<main>
-{}</main>
-{}<script id="objects" type="application/json">{}</script>
+{}{}<main><div>{}</div></main>
+<script id="objects" type="application/json">{}</script>
 <script>{}</script>
 </body>
 </html>
 )",
-                       xml_escaped(scene.title), palette.paper.rgb, palette.ink.rgb, palette.muted.rgb,
-                       blend(palette.paper, palette.wire, 50).rgb, palette.theme == Theme::dark ? "dark" : "light",
-                       html::style, html::controls, write_svg(scene, SvgUse::page), html::panel, objects_of(scene),
+                       xml_escaped(host.empty() ? scene.title : host + " · " + scene.title),
+                       html::css_color(palette.paper), html::css_color(palette.ink), html::css_color(palette.muted),
+                       html::css_color(blend(palette.paper, palette.wire, 50)), font_families(palette),
+                       palette.theme == Theme::dark ? "dark" : "light", html::style, page_header(scene, host, options),
+                       html::controls, write_svg(scene, SvgUse::page), html::boxes_json(scene, topology, options),
                        html::script);
 }
 

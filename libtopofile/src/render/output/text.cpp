@@ -57,17 +57,6 @@ private:
     std::vector<Cell> cells_;
 };
 
-void append_ascii(std::string& out, std::string_view text) {
-    while (!text.empty()) {
-        const char32_t character = take_character(text);
-        const char plain = character < 0x80    ? static_cast<char>(character)
-                           : character == U'×' ? 'x'
-                           : character == U'·' ? '/'
-                                               : '?';
-        out.append(static_cast<std::size_t>(cell_width(character)), plain);
-    }
-}
-
 std::string_view glyph_of(const Cell& cell, bool ascii) {
     const Glyphs& glyphs = cell.outline == Outline::heavy    ? (ascii ? heavy_ascii : heavy_lines)
                            : cell.outline == Outline::dashed ? (ascii ? dashed_ascii : dashed_lines)
@@ -110,7 +99,7 @@ std::string write_text(const Scene& scene, bool ascii) {
             if (cell.label == nullptr) {
                 out += glyph_of(cell, ascii);
             } else if (ascii) {
-                append_ascii(out, cell.label->text);
+                out += as_ascii(cell.label->text);
             } else {
                 out += cell.label->text;
             }
