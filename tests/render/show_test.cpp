@@ -119,8 +119,8 @@ Topology gpus_near_caches() {
     std::string rest;
     for (unsigned index = 0; index < 8; ++index) {
         const std::string cpus = fmt::format("{}-{}", 2 * index, 2 * index + 1);
-        caches += fmt::format(R"(<cache level="3" cache_type="unified" cache_size="33554432" cpus="{}">{}</cache>)", cpus,
-                              cores(2 * index, 2 * index + 1));
+        caches += fmt::format(R"(<cache level="3" cache_type="unified" cache_size="33554432" cpus="{}">{}</cache>)",
+                              cpus, cores(2 * index, 2 * index + 1));
         rest += index % 2 == 0 ? numa(index / 2, fmt::format("{}-{}", 2 * index, 2 * index + 3), 126) : "";
         rest += host_bridge(index + 1, fmt::format(R"(numa_node="{}" local_cpus="{}")", index / 2, cpus),
                             pci(fmt::format("0{}:00.0", index + 1), a_gpu,
@@ -138,8 +138,18 @@ Topology gpus_near_caches() {
 TEST(Show, ADeviceSaysItsCacheAndItsSlotAndLikeDrivesFold) {
     EXPECT_THAT(show(gpus_near_caches()),
                 AllOf(ContainsRegex("gpu:3  [^\n]*, near l3:3\n"),
-                      HasSubstr("drive:0-4,6-15 ×15  NVMe drive, Gen4 x4, in slots U0 … U15 (15)\n"),
-                      HasSubstr("drive:5  pci:0000:00:05.0  NVMe drive, Gen4 x2, in slot U5\n")));
+                      HasSubstr("drive:0-4,6-15 ×15  NVMe drive, Gen4 x4, slots U0 … U15 (15)\n"),
+                      HasSubstr("drive:5  pci:0000:00:05.0  NVMe drive, Gen4 x2, slot U5\n")));
+}
+
+TEST(Show, DistancesThatAreAllTheSameTakeOneLine) {
+    const auto nodes = [](std::string_view last_row) {
+        return show(machine_with(cores(0, 2) + numa(0, "0", 8, R"(distances="10 12 12")") +
+                                 numa(1, "1", 8, R"(distances="12 10 12")") +
+                                 numa(2, "2", 8, fmt::format(R"(distances="{}")", last_row))));
+    };
+    EXPECT_THAT(nodes("12 12 10"), HasSubstr("distances  10 within a node, 12 between any two\n"));
+    EXPECT_THAT(nodes("12 20 10"), HasSubstr("numa:2    12  20  10\n"));
 }
 
 TEST(Show, AModelThatDoesNotFitIsSaidOnce) {

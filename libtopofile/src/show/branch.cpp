@@ -65,7 +65,7 @@ std::string cpu_list(const CpuSet& cpus) {
 /// Firmware may have the word in the name already.
 std::string slots_of(const std::vector<std::string>& slots) {
     const bool says_so = to_lower(slots.front()).find("slot") != std::string::npos;
-    return (says_so ? "in " : slots.size() == 1 ? "in slot " : "in slots ") + names_of(slots);
+    return (says_so ? "" : slots.size() == 1 ? "slot " : "slots ") + names_of(slots);
 }
 
 std::vector<Phrase> phrases_of(const Branch& branch, const Branch* parent, bool parent_repeats) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fmt/format.h>
 #include <topofile/show.hpp>
 
@@ -32,12 +33,30 @@ void print_title(const Topology& topology, Lines& lines) {
     lines.add(totals);
 }
 
+/// The distances within a node and between two, if each is the same throughout.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> uniform_distances(std::span<const Object> nodes) {
+    const auto within = numa_distance(nodes[0], nodes[0]);
+    const auto between = numa_distance(nodes[0], nodes[1]);
+    for (const Object from : nodes) {
+        const auto differs = [&](Object to) { return numa_distance(from, to) != (from == to ? within : between); };
+        if (!within || !between || std::ranges::any_of(nodes, differs)) {
+            return std::nullopt;
+        }
+    }
+    return std::pair(*within, *between);
+}
+
 void print_distances(const Topology& topology, Lines& lines) {
     const auto nodes = topology.all(Kind::numa);
     if (nodes.size() < 2 || nodes.size() > most_distance_rows) {
         return;
     }
     std::string_view title = "distances";
+    if (const auto both = nodes.size() > 2 ? uniform_distances(nodes) : std::nullopt) {
+        const std::string text = fmt::format("{} within a node, {} between any two", both->first, both->second);
+        lines.add_row(std::string(title), footnote_indent, std::span(&text, 1));
+        return;
+    }
     for (const Object node : nodes) {
         if (const auto* row = node.get(attr::distances)) {
             const std::string text =

@@ -122,7 +122,7 @@ def search_a_faulty_node(browser: Browser) -> None:
     before = scale(browser)
     browser.search("0000:32:00.0")
     browser.press("Enter")
-    expect(browser.chosen() == NARROW_GPU and "switch port" in browser.panel(), "search finds a bridge without a box")
+    expect(browser.chosen() == NARROW_GPU and "pci:0000:32:00.0" in browser.panel(), "search finds a boxless bridge")
     expect(scale(browser) > before and is_in_view(browser, NARROW_GPU), "search zooms to its match")
     for words in ("slot Riser 7", "riser 7", "sn-4711"):
         expect(browser.search(words) == [NARROW_GPU], f"search finds {words}")

@@ -148,7 +148,7 @@ std::string title_of(Object object) {
 
 std::string with_copies(const std::string& noun, const Part& part) {
     const std::size_t all = part.objects.size();
-    return all <= 1             ? noun
+    return part.copies == 1     ? noun
            : all == part.copies ? fmt::format("{} × {}", noun, all)
                                 : fmt::format("{} × {} each, {} in all", noun, part.copies, all);
 }

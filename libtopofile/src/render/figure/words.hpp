@@ -31,7 +31,8 @@ namespace topofile::drawing {
 /// With its number, where it has one: `GPU 2`, `Package 1`.
 [[nodiscard]] std::string title_of(Object object);
 
-/// `Core × 8`, or `Core × 8 each, 48 in all` within a box that is folded too. Just the noun for one.
+/// `Core × 8`, or `Core × 8 each, 48 in all` within a box that is folded too. Just the noun if it has no twin beside
+/// it.
 [[nodiscard]] std::string with_copies(const std::string& noun, const Part& part);
 /// The machine's model or, where firmware gives none, its processor's.
 [[nodiscard]] std::string machine_title(const Topology& topology);

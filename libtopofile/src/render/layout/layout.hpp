@@ -28,6 +28,7 @@ struct Choice {
 };
 
 /// Adds the items of the page and of all its parts to the scene, in a shape stretched to `width`. Returns its area.
+/// With `choices`, it lists those, and the items get no words.
 Rect place_page(const Part& page, const Shape& shape, const Shapes& shapes, const Metrics& metrics, int width,
                 Scene& scene, std::vector<Choice>* choices = nullptr);
 

@@ -249,9 +249,11 @@ private:
         box.stroke = mark == Tone::rank ? box.stroke : palette_.paint(mark).accent;
         box.outline = part.ghost ? Outline::dashed : mark == Tone::rank ? Outline::plain : Outline::heavy;
         item.boxes.push_back(box);
-        set_caption(part, metrics_,
-                    {rect.x + metrics_.pad_side, rect.y + metrics_.pad_top, box.rect.width - 2 * metrics_.pad_side},
-                    palette_, item);
+        if (choices_ == nullptr) {
+            set_caption(part, metrics_,
+                        {rect.x + metrics_.pad_side, rect.y + metrics_.pad_top, box.rect.width - 2 * metrics_.pad_side},
+                        palette_, item);
+        }
         return box.rect;
     }
 

@@ -32,8 +32,8 @@ main > div { width: 100%; height: 100%; transform-origin: 0 0; will-change: tran
 main svg { display: block; width: 100%; height: 100%; }
 g[tabindex] { cursor: pointer; outline: none; -webkit-tap-highlight-color: transparent; }
 g:is(.found, .chosen, :focus-visible) > rect:not([stroke-width="0"]) {
-  stroke: var(--ink); stroke-width: 3; stroke-dasharray: 2 3; vector-effect: non-scaling-stroke; }
-g:is(.chosen, :focus-visible):not(.ghost) > rect:not([stroke-width="0"]) { stroke-dasharray: none; }
+  stroke: var(--ink); stroke-width: 2.5; vector-effect: non-scaling-stroke; }
+g:is(.chosen, :focus-visible) > rect:not([stroke-width="0"]) { stroke-width: 4.5; }
 aside { grid-area: aside; width: min(28em, 45vw); overflow: auto; padding: 12px; border-left: 1px solid var(--line);
         outline-offset: -2px; overflow-wrap: anywhere; }
 button#close { float: right; margin: 0 0 4px 8px; }
@@ -44,7 +44,8 @@ table { margin: 0 0 8px 14px; border-collapse: collapse; }
 th, td { padding: 2px 10px 2px 0; text-align: left; vertical-align: top; font-weight: normal; }
 th { white-space: nowrap; }
 @media screen and (max-width: 700px) {
-  body { grid-template: "header" auto "nav" auto "main" minmax(0, 1fr) "aside" auto / minmax(0, 1fr); font-size: 16px; }
+  body { grid-template: "header" auto "nav" auto "main" minmax(0, 1fr) "aside" auto / minmax(0, 1fr);
+         font-size: 16px; }
   aside { width: auto; height: 50vh; border: solid var(--line); border-width: 1px 0 0; }
   input { flex: 1 1 0; }
   button { min-width: 40px; min-height: 40px; }

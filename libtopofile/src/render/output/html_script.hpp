@@ -169,7 +169,8 @@ function waysToFind(wanted) {
   }
   return [box => named(box, wanted) ?? (box.words.includes(wanted) && box.objects[0]),
           box => named(box, wanted.replace(/ (node )?/, ":")),
-          box => box.objects.find(object => object.text.includes(wanted)) ?? (box.text.includes(wanted) && box.objects[0]),
+          box => box.objects.find(object => object.text.includes(wanted)) ??
+                 (box.text.includes(wanted) && box.objects[0]),
           box => box.nearby.find(object => object.text.includes(wanted))];
 }
 
@@ -200,7 +201,9 @@ function showMatch(step) {
 }
 
 field.addEventListener("input", search);
-field.addEventListener("keydown", event => event.key === "Enter" && matches.length && showMatch(event.shiftKey ? -1 : 1));
+field.addEventListener("keydown", event => {
+  if (event.key === "Enter" && matches.length) showMatch(event.shiftKey ? -1 : 1);
+});
 
 // The mouse, the trackpad and fingers.
 
