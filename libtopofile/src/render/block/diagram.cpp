@@ -131,6 +131,9 @@ void write_footnotes(Draft& draft, const std::vector<Face*>& faces) {
             }
         }
     }
+    if (std::string unread = left_out_text(draft.topology); !unread.empty() && !draft.economy.short_key) {
+        footnotes.push_back(std::move(unread));
+    }
     std::vector<std::string> things;
     for (const auto& [noun, count] : draft.left_out) {
         things.push_back(count_of(count, noun, noun.ends_with("ch") ? noun + "es" : ""));

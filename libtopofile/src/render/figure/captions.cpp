@@ -65,6 +65,7 @@ void caption_page(const Outliner& outliner, Part& page) {
                  total(topology.nics().size(), "NIC"),
                  offline_cpus_of(machine).empty() ? "" : cpu_list(offline_cpus_of(machine)) + " offline"}));
     page.caption.lines.push_back(empty_view_text(topology, outliner.options.view));
+    page.caption.lines.push_back(left_out_text(topology));
 }
 
 void caption_object(const Outliner& outliner, Part& part) {
@@ -113,13 +114,6 @@ void caption_tree(const Outliner& outliner, Part& part) {
 }
 
 }  // namespace
-
-std::string title_of_page(const Topology& topology, const RenderOptions& options) {
-    const Object machine = topology.machine();
-    const auto packages = topology.all(Kind::package);
-    const Object named = machine.get(attr::model) || packages.empty() ? machine : packages.front();
-    return !options.title.empty() ? printable(options.title) : model_of(named).empty() ? "Machine" : model_of(named);
-}
 
 void write_captions(const Outliner& outliner) { caption_tree(outliner, outliner.figure.page()); }
 

@@ -119,10 +119,10 @@ void lay_out_in_width(const Figure& figure, const Shapes& shapes, int width, Sce
 }
 
 void lay_out_pixels(const Figure& figure, Scene& scene) {
-    const Shapes shapes(figure, pixel_metrics);
-    const Size best = std::ranges::min(shapes.of(figure.page()), {}, cost_of).size;
-    lay_out_in_width(figure, shapes,
-                     std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)}), scene);
+    const auto [shapes, width] = choose_layout(figure, cost_of, [](Size best) {
+        return std::max({best.width, narrowest_page, static_cast<int>(best.height * tallest_aspect)});
+    });
+    lay_out_in_width(figure, shapes, width, scene);
     scene.height = std::max(scene.height, static_cast<int>(scene.width / widest_aspect));
 }
 
@@ -132,16 +132,17 @@ Scene fit_detailed(const Topology& topology, const RenderOptions& options, const
     std::optional<Scene> best;
     for (int level = 0; level <= static_cast<int>(Shedding::switches); ++level) {
         const Figure figure = make_figure(topology, options, Medium::pixels, static_cast<Shedding>(level));
-        const Shapes shapes(figure, pixel_metrics);
-        const auto own_excess = [&](const Shape& shape) {
-            return excess_over(room,
-                               {shape.size.width + margins, shape.size.height + margins + legend_gap + row_height});
+        const auto own_excess = [&](Size size) {
+            return excess_over(room, {size.width + margins, size.height + margins + legend_gap + row_height});
         };
-        const Shape snug = std::ranges::min(shapes.of(figure.page()), {}, own_excess);
         // As wide as its height lets it be on the page.
-        const int filling = static_cast<int>(std::min(own_excess(snug), 1.0) * room.width) - margins;
-        for (const int width :
-             {std::max({snug.size.width, filling, narrowest_page}), std::max(snug.size.width, room.width - margins)}) {
+        const auto filling = [&](Size size) {
+            return std::max(
+                {size.width, narrowest_page, static_cast<int>(std::min(own_excess(size), 1.0) * room.width) - margins});
+        };
+        const auto [shapes, snug] = choose_layout(
+            figure, [&](const Shape& shape) { return own_excess(shape.size); }, filling);
+        for (const int width : {snug, std::max(snug, room.width - margins)}) {
             Scene scene{.title = figure.page().caption.title, .palette = palette};
             lay_out_in_width(figure, shapes, width, scene);
             append_caption(scene, options.caption, Font::body, Medium::pixels);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "render/layout/kinship.hpp"
 #include "render/layout/panel.hpp"
 #include "render/layout/typesetting.hpp"
 
@@ -61,7 +62,8 @@ std::vector<Shape> best_of(std::vector<Shape> shapes) {
     return best;
 }
 
-Shapes::Shapes(const Figure& figure, const Metrics& metrics) : metrics_(metrics), shapes_(figure.parts.size()) {
+Shapes::Shapes(const Figure& figure, const Metrics& metrics, Patterns patterns)
+    : metrics_(metrics), patterns_(std::move(patterns)), kin_(kinship_of(figure)), shapes_(figure.parts.size()) {
     std::map<LeafSort, std::vector<const Part*>> leaves;
     gather_leaves(figure.page(), leaves);
     for (const auto& [sort, alike] : leaves) {
