@@ -29,19 +29,12 @@ bool inside(Rect inner, Rect outer) {
 std::vector<Point> points_on(const Wire& wire) {
     std::vector<Point> points;
     const std::vector<Point>& p = wire.points;
-    for (std::size_t index = 1; index < (wire.curved ? 2 : p.size()); ++index) {
-        const Point end = wire.curved ? p[3] : p[index];
-        const int steps = 1 + (std::abs(end.x - p[index - 1].x) + std::abs(end.y - p[index - 1].y)) / 4;
+    for (std::size_t index = 1; index < p.size(); ++index) {
+        const Point from = p[index - 1];
+        const Point by{p[index].x - from.x, p[index].y - from.y};
+        const int steps = 1 + (std::abs(by.x) + std::abs(by.y)) / 4;
         for (int step = 0; step <= steps; ++step) {
-            const double t = static_cast<double>(step) / steps;
-            const double s = 1 - t;
-            const auto at = [&](int Point::*axis) {
-                return static_cast<int>(std::lround(wire.curved
-                                                        ? s * s * s * p[0].*axis + 3 * s * s * t * p[1].*axis +
-                                                              3 * s * t * t * p[2].*axis + t * t * t * p[3].*axis
-                                                        : s * p[index - 1].*axis + t * p[index].*axis));
-            };
-            points.push_back({at(&Point::x), at(&Point::y)});
+            points.push_back({from.x + by.x * step / steps, from.y + by.y * step / steps});
         }
     }
     return points;

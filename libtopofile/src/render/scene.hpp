@@ -60,8 +60,6 @@ struct Wire {
     Color color{};
     int width = 1;
     bool dashed = false;
-    /// The four points are the ends and the handles of a Bézier curve.
-    bool curved = false;
 };
 
 /// One thing in the picture. It is painted in the order boxes, wires, labels. In SVG, the items that lie in it come

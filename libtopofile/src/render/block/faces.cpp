@@ -194,7 +194,7 @@ std::size_t Faces::draw(const Face& face, std::optional<std::size_t> within) {
     const Paint paint = palette.paint(face.tone);
     const Rect rect = face.rect;
     const std::size_t index = scene_.items.size();
-    Item& item = add_box(face, within, is_pill(face) ? spacing_.line / 2 + spacing_.pad_top : 4);
+    Item& item = add_box(face, within, is_pill(face) ? (spacing_.inset < 8 ? 7 : 10) : 4);
 
     // Strips are stacked from the foot up, and the words stand in the middle of what is left.
     const int edge = spacing_.in_cells() ? 1 : 3;

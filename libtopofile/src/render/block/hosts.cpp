@@ -39,8 +39,9 @@ public:
 
 private:
     void add_packages() {
-        for (const Object package :
-             outliner_.hides("package") ? std::span<const Object>() : topology_.all(Kind::package)) {
+        // Without CPU numbers, nothing says which package a node and its devices belong to.
+const bool by_nodes = outliner_.hides("package") || (topology_.machine().cpus().empty() && !topology_.all(Kind::numa).empty());
+for (const Object package : by_nodes ? std::span<const Object>() : topology_.all(Kind::package)) {
             hosts_.push_back({.face = {.objects = {package}}, .cpus = package.cpus()});
             covered_ |= package.cpus();
         }

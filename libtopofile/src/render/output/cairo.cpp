@@ -52,7 +52,6 @@ struct Cairo {
     TOPOFILE_IMPORT(library, cairo_new_path);
     TOPOFILE_IMPORT(library, cairo_move_to);
     TOPOFILE_IMPORT(library, cairo_line_to);
-    TOPOFILE_IMPORT(library, cairo_curve_to);
     TOPOFILE_IMPORT(library, cairo_arc);
     TOPOFILE_IMPORT(library, cairo_close_path);
     TOPOFILE_IMPORT(library, cairo_fill_preserve);
@@ -152,14 +151,9 @@ private:
 
     void paint(const Wire& wire) {
         const double half = wire.width % 2 / 2.0;
-        const std::vector<Point>& at = wire.points;
         api_.cairo_new_path(cr_);
-        if (wire.curved) {
-            api_.cairo_move_to(cr_, at[0].x + half, at[0].y + half);
-            api_.cairo_curve_to(cr_, at[1].x + half, at[1].y + half, at[2].x + half, at[2].y + half, at[3].x + half,
-                                at[3].y + half);
-        } else {
-            std::ranges::for_each(at, [&](Point point) { api_.cairo_line_to(cr_, point.x + half, point.y + half); });
+        for (const Point point : wire.points) {
+            api_.cairo_line_to(cr_, point.x + half, point.y + half);
         }
         stroke(wire.color, wire.width, wire.dashed);
     }

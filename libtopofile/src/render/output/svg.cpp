@@ -101,7 +101,7 @@ private:
         const std::string_view half = wire.width % 2 == 1 ? ".5" : "";
         fmt::format_to(end(), FMT_COMPILE(R"(<path class="{}" d=")"), style_.stroke_class(wire.color));
         for (std::size_t index = 0; index < wire.points.size(); ++index) {
-            const char command = index == 0 ? 'M' : index > 1 ? ' ' : wire.curved ? 'C' : 'L';
+            const char command = index == 0 ? 'M' : index > 1 ? ' ' : 'L';
             fmt::format_to(end(), FMT_COMPILE("{}{}{},{}{}"), command, wire.points[index].x, half, wire.points[index].y,
                            half);
         }
