@@ -202,6 +202,9 @@ std::vector<KeyEntry> host_entries(const Draft& draft) {
     std::vector<KeyEntry> entries;
     std::map<std::string, CpuSet> by_text;
     for (const Object package : draft.topology.all(Kind::package)) {
+        if (package.cpus().empty() && !draft.topology.machine().cpus().empty()) {
+            continue;
+        }
         std::set<std::size_t> threads;
         for (const Object core : package.descendants()) {
             if (core.kind() == Kind::core) {

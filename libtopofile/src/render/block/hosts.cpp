@@ -16,7 +16,16 @@ constexpr std::size_t most_caches_drawn = 16;
 class HostWalk {
 public:
     explicit HostWalk(Draft& draft)
-        : draft_(draft), outliner_(draft.outliner), topology_(draft.topology), hosts_(draft.diagram.hosts) {}
+        : draft_(draft),
+          outliner_(draft.outliner),
+          topology_(draft.topology),
+          hosts_(draft.diagram.hosts),
+          online_(topology_.machine().cpus()) {
+        // A report may give the CPUs of each node, and nothing else of them.
+        for (const Object node : online_.empty() ? topology_.all(Kind::numa) : std::span<const Object>()) {
+            online_ |= node.cpus();
+        }
+    }
 
     void run() {
         add_packages();
@@ -40,13 +49,17 @@ public:
 private:
     void add_packages() {
         // Without CPU numbers, nothing says which package a node and its devices belong to.
-const bool by_nodes = outliner_.hides("package") || (topology_.machine().cpus().empty() && !topology_.all(Kind::numa).empty());
-for (const Object package : by_nodes ? std::span<const Object>() : topology_.all(Kind::package)) {
+        const bool by_nodes =
+            outliner_.hides("package") || (topology_.machine().cpus().empty() && !topology_.all(Kind::numa).empty());
+        for (const Object package : by_nodes ? std::span<const Object>() : topology_.all(Kind::package)) {
+            if (package.cpus().empty() && !online_.empty()) {
+                ++draft_.left_out["empty package"];
+                continue;
+            }
             hosts_.push_back({.face = {.objects = {package}}, .cpus = package.cpus()});
             covered_ |= package.cpus();
         }
-        packages_ = hosts_.size();
-        draft_.diagram.joins_packages = packages_ == 2;
+        draft_.diagram.joins_packages = hosts_.size() == 2 && topology_.all(Kind::package).size() == 2;
         index_sites();
     }
 
@@ -54,11 +67,18 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
     void add_domains() {
         std::vector<Object> nodes(topology_.all(Kind::numa).begin(), topology_.all(Kind::numa).end());
         std::ranges::stable_sort(nodes, {}, [](Object node) { return node.cpus().size(); });
+        // In a file that was restricted to some CPUs, the other nodes still have their devices.
+        std::set<std::uint32_t> with_devices;
+        for (const auto& [near, top] : draft_.trees) {
+            if (const auto node = node_without_cpus(near)) {
+                with_devices.insert(node->index());
+            }
+        }
         CpuSet taken;
         std::vector<Site> loose;
         for (const Object node : outliner_.hides("numa") ? std::vector<Object>() : nodes) {
-            const CpuSet cpus = node.cpus() & topology_.machine().cpus();
-            if (cpus.intersects(taken) || (cpus.empty() && (!topology_.machine().cpus().empty() || packages_ > 0))) {
+            const CpuSet cpus = node.cpus() & online_;
+            if (cpus.intersects(taken) || (cpus.empty() && !online_.empty() && !with_devices.contains(node.index()))) {
                 continue;
             }
             Site* const host = innermost(cpus);
@@ -80,7 +100,7 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
         }
         std::ranges::sort(loose, {}, by_node);
         std::ranges::move(loose, std::back_inserter(hosts_));
-        if (CpuSet rest = topology_.machine().cpus() - covered_ - taken; hosts_.empty() || !rest.empty()) {
+        if (CpuSet rest = online_ - covered_ - taken; hosts_.empty() || !rest.empty()) {
             hosts_.push_back({.cpus = std::move(rest)});
         }
         index_sites();
@@ -137,7 +157,6 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
             site->inner[place->second].face.objects.push_back(core);
             site->inner[place->second].cpus |= core.cpus();
         }
-        // A report may give the CPUs of each node, and nothing else of them.
         each_site(hosts_, [](Site& site) {
             if (site.level != Level::cores && site.inner.empty() && !site.cpus.empty()) {
                 site.inner.push_back({.level = Level::cores, .face = {.tone = Tone::core}, .cpus = site.cpus});
@@ -162,7 +181,7 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
 
     /// Null if no host holds all of these CPUs.
     Site* innermost(const CpuSet& given, Level lowest = Level::cores) {
-        const CpuSet cpus = given & topology_.machine().cpus();
+        const CpuSet cpus = given & online_;
         Site* found = nullptr;
         for (Site* const site :
              cpus.empty() || cpus.first() >= around_.size() ? std::span<Site*>() : around_[cpus.first()]) {
@@ -183,7 +202,7 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
             return;
         }
         Face face{.tone = Tone::memory, .objects = {node}, .ghost = ghost, .notes = outliner_.marks.take(node)};
-        const CpuSet cpus = cpus_beside(node) & topology_.machine().cpus();
+        const CpuSet cpus = cpus_beside(node) & online_;
         Site* const site = own != by_node_.end() ? own->second : innermost(cpus, Level::domain);
         if (site == nullptr && !cpus.empty()) {
             draft_.diagram.shared.push_back({.face = std::move(face), .cpus = cpus});
@@ -198,9 +217,14 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
         }
     }
 
+    /// The node of a device, or of a ghost, that is near no CPUs which the input lists.
+    [[nodiscard]] std::optional<Object> node_without_cpus(Object device) const {
+        const auto home = local_cpus_of(device).empty() ? home_node(device) : std::nullopt;
+        return home ? find_numa(topology_.machine(), selector_number(*home)) : std::nullopt;
+    }
+
     Site& site_for(Object near) {
-        const auto home =
-            outliner_.marks.is_ghost(near) || !topology_.machine().cpus().empty() ? std::nullopt : home_node(near);
+        const auto home = node_without_cpus(near);
         if (const auto own = home ? by_node_.find(home->index()) : by_node_.end(); own != by_node_.end()) {
             return *own->second;
         }
@@ -260,7 +284,7 @@ for (const Object package : by_nodes ? std::span<const Object>() : topology_.all
     Outliner& outliner_;
     const Topology& topology_;
     std::vector<Site>& hosts_;
-    std::size_t packages_ = 0;
+    CpuSet online_;
     CpuSet covered_;
     std::vector<std::vector<Site*>> around_;
     std::map<std::uint32_t, Site*> by_node_;
