@@ -20,6 +20,24 @@ bool is_flag(const Option& option) { return !is_positional(option) && option.val
     throw Error(ErrorCode::bad_request, where, message);
 }
 
+std::vector<CLI::ConfigItem> items_in(const Statement& statement) {
+    CLI::ConfigTOML syntax;
+    // The comments are gone, and CLI11 would take a # between quotes for one.
+    syntax.comment('\0');
+    std::istringstream text(statement.section + '\n' + statement.text);
+    std::vector<CLI::ConfigItem> items = syntax.from_config(text);
+    // CLI11 marks the start and the end of a section so.
+    std::erase_if(items, [](const CLI::ConfigItem& item) { return item.name == "++" || item.name == "--"; });
+    return items;
+}
+
+std::string key_of(const CLI::ConfigItem& item) {
+    std::string key = CLI::detail::to_lower(item.fullname());
+    std::ranges::replace_if(
+        key, [](char c) { return c == '_' || c == '.'; }, '-');
+    return key;
+}
+
 const Option* setting_of(const Command& command, std::string_view name) {
     const auto has = [&](std::string_view wanted) { return std::ranges::find(command.options, wanted, &Option::name); };
     return name != config_option && has(name) != command.options.end() && has(config_option) != command.options.end()
@@ -28,7 +46,7 @@ const Option* setting_of(const Command& command, std::string_view name) {
 }
 
 /// One `key = value` of a config file.
-struct Setting {
+struct ConfigEntry {
     /// The command in whose section it stands, if any.
     std::string command;
     /// As an option: `--fail-on`.
@@ -38,20 +56,19 @@ struct Setting {
     std::vector<Location> lines;
     Location where;
 
-    Setting(const CLI::ConfigItem& item, const Statement& statement)
-        : name(CLI::detail::to_lower(item.fullname())),
+    ConfigEntry(const CLI::ConfigItem& item, const Statement& statement)
+        : name(key_of(item)),
           as_written(item.fullname()),
           values(item.inputs),
           lines(statement.locate(item.inputs)),
           where(statement.lines.front().where) {
         for (const Registration* known : registered_commands()) {
-            if (command.empty() && name.starts_with(std::string(known->name) + '.')) {
+            if (command.empty() && CLI::detail::to_lower(as_written).starts_with(std::string(known->name) + '.')) {
                 command = known->name;
                 name.erase(0, command.size() + 1);
             }
         }
-        std::ranges::replace_if(
-            name, [](char c) { return c == '_' || c == '.'; }, '-');
+        
         name.insert(0, "--");
     }
 
@@ -120,22 +137,15 @@ public:
     /// Fills in the options that the command line and the environment left open.
     void read_config(const std::string& file) {
         config_ = file;
-        CLI::ConfigTOML syntax;
-        // The comments are gone, and CLI11 would take a # between quotes for one.
-        syntax.comment('\0');
-        std::vector<Setting> settings;
+        std::vector<ConfigEntry> settings;
         for (const Statement& statement : read_statements(file)) {
-            std::istringstream text(statement.section + '\n' + statement.text);
-            for (const CLI::ConfigItem& item : syntax.from_config(text)) {
-                // CLI11 marks the start and the end of a section so.
-                if (item.name != "++" && item.name != "--") {
-                    settings.emplace_back(item, statement);
-                }
+            for (const CLI::ConfigItem& item : items_in(statement)) {
+                settings.emplace_back(item, statement);
             }
         }
         // A command's own section has the last word.
-        std::ranges::stable_partition(settings, [](const Setting& each) { return each.command.empty(); });
-        std::ranges::for_each(settings, [&](const Setting& each) { add_setting(each); });
+        std::ranges::stable_partition(settings, [](const ConfigEntry& each) { return each.command.empty(); });
+        std::ranges::for_each(settings, [&](const ConfigEntry& each) { add_setting(each); });
     }
 
     [[nodiscard]] Arguments arguments() const {
@@ -160,7 +170,7 @@ public:
 private:
     static std::string unexpected(std::string_view word) { return fmt::format("unexpected argument \"{}\"", word); }
 
-    void add_setting(const Setting& setting) {
+    void add_setting(const ConfigEntry& setting) {
         const std::string& name = setting.name;
         const bool general = setting.command.empty();
         if (general && std::ranges::count(command_.foreign_settings, name) > 0) {
@@ -253,6 +263,22 @@ void require_all(const Command& command, const Arguments& arguments, bool positi
 }
 
 }  // namespace
+
+std::vector<Setting> read_settings(const std::string& file) {
+    std::vector<Setting> settings;
+    for (const Statement& statement : read_statements(file)) {
+        const Location& where = statement.lines.front().where;
+        if (statement.text.find('=') == std::string::npos) {
+            refuse("expected key = value", where);
+        }
+        for (const CLI::ConfigItem& item : items_in(statement)) {
+            // CLI11 splits a value without quotes at its commas or, if it has none, at its blanks.
+            const std::string_view between = statement.text.find(',') != std::string::npos ? ", " : " ";
+            settings.push_back({key_of(item), fmt::to_string(fmt::join(item.inputs, between)), where});
+        }
+    }
+    return settings;
+}
 
 std::optional<Arguments> parse(std::string_view name, const Command& command, std::span<char* const> words) {
     Parser parser(name, command);

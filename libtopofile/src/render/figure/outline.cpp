@@ -37,7 +37,7 @@ constexpr std::array<DeviceSort, 7> device_sorts{{
     {.role = Role::bridge, .tone = Tone::pci_switch, .word = "switch"},
 }};
 
-DeviceSort sort_of(Object device) {
+DeviceSort device_sort_of(Object device) {
     const Role role = device.kind() == Kind::cxl_region ? Role::cxl_memory : role_of(device);
     for (const DeviceSort& sort : device_sorts) {
         const auto plays = [&](Object object) { return sort.os_kinds.contains(object.kind()); };
@@ -57,6 +57,13 @@ bool is_clearly_slower(Object kind, Object other) {
            (kind.get(attr::core_type) != other.get(attr::core_type) || lags(attr::capacity) ||
             lags(attr::max_frequency));
 }
+
+bool is_site(const Part& part) {
+    return part.form == Form::page || part.tone == Tone::package || part.tone == Tone::domain ||
+           (part.tone == Tone::group && !part.children.empty() && part.children.back()->band != Band::compute);
+}
+
+}  // namespace
 
 Tone tone_of(const Topology& topology, Object object) {
     switch (object.kind()) {
@@ -82,16 +89,9 @@ Tone tone_of(const Topology& topology, Object object) {
         case Kind::host_bridge:
             return Tone::host_bridge;
         default:
-            return sort_of(object).tone;
+            return device_sort_of(object).tone;
     }
 }
-
-bool is_site(const Part& part) {
-    return part.form == Form::page || part.tone == Tone::package || part.tone == Tone::domain ||
-           (part.tone == Tone::group && !part.children.empty() && part.children.back()->band != Band::compute);
-}
-
-}  // namespace
 
 Outliner::Outliner(const Topology& machine, const RenderOptions& chosen, Figure& result)
     : topology(machine), options(chosen), figure(result), marks(machine, chosen) {
@@ -105,7 +105,7 @@ Outliner::Outliner(const Topology& machine, const RenderOptions& chosen, Figure&
     }
     if (options.view == PictureView::cpu) {
         hidden_.insert(hidden_.end(), {"pci", "link"});
-    } else if (options.view != PictureView::all) {
+    } else if (options.view == PictureView::io || options.view == PictureView::cxl) {
         hidden_.insert(hidden_.end(), {"cache", "core", "cluster", "die", "dimm"});
     }
     if (options.view == PictureView::cxl) {
@@ -147,7 +147,7 @@ bool Outliner::hides(Object object) const {
     if (kinds::cpu_tree.contains(kind) || kind == Kind::numa || kind == Kind::dimm) {
         return hides(to_string(kind));
     }
-    const DeviceSort sort = sort_of(object);
+    const DeviceSort sort = device_sort_of(object);
     return hides("pci") || hides(sort.word) || (sort.role == Role::gpu_switch && hides("gpu"));
 }
 

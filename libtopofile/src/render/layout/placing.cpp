@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <fmt/format.h>
+#include <map>
 #include <numeric>
-#include <unordered_set>
 
 #include "base/lists.hpp"
-#include "model/describe.hpp"
+#include "render/layout/item_ids.hpp"
 #include "render/layout/layout.hpp"
+#include "render/layout/panel.hpp"
 #include "render/layout/typesetting.hpp"
 
 namespace topofile::drawing {
@@ -32,8 +33,8 @@ bool grows_down(const Part& part) {
 
 class Placer {
 public:
-    Placer(const Shapes& shapes, const Metrics& metrics, Scene& scene)
-        : shapes_(shapes), metrics_(metrics), palette_(scene.palette), items_(scene.items) {}
+    Placer(const Shapes& shapes, const Metrics& metrics, Scene& scene, std::vector<Choice>* choices)
+        : shapes_(shapes), metrics_(metrics), palette_(scene.palette), items_(scene.items), choices_(choices) {}
 
     Rect place_page(const Part& page, const Shape& shape, int width) {
         // The title may wrap less than it did.
@@ -87,10 +88,16 @@ private:
 
     [[nodiscard]] std::vector<Rect> slots_of(const Part& part, Arrangement arrangement, Rect room) const {
         const Flow flow = shapes_.flow(part, arrangement);
+        if (choices_ != nullptr && part.children.size() > 1) {
+            choices_->push_back({&part, pattern_of(part, arrangement, flow)});
+        }
         const bool columns = arrangement.columns;
         const bool down = std::ranges::all_of(part.children, [](const Part* child) { return grows_down(*child); });
         const Size gap = metrics_.gap;
         std::vector<int> thicknesses = mapped(flow.runs, &Run::thickness);
+        if (columns && flow.runs.size() == part.children.size()) {
+            even_out(part.children, thicknesses, room.width);
+        }
         if (columns || down) {
             stretch(thicknesses, columns ? gap.width : gap.height, columns ? room.width : room.height);
         }
@@ -100,6 +107,9 @@ private:
             const Run& run = flow.runs[number];
             const auto own = std::span(flow.slots).subspan(run.first, run.count);
             std::vector<int> lengths = mapped(own, columns ? &Size::height : &Size::width);
+            if (!columns) {
+                even_out(std::span(part.children).subspan(run.first, run.count), lengths, room.width);
+            }
             if (!columns || down) {
                 stretch(lengths, columns ? gap.height : gap.width, columns ? room.height : room.width);
             }
@@ -116,6 +126,20 @@ private:
             across += thicknesses[number] + (columns ? gap.width : gap.height);
         }
         return slots;
+    }
+
+    /// Makes the twins in a row equally wide, if there is room.
+    void even_out(std::span<Part* const> row, std::vector<int>& widths, int room) const {
+        std::map<std::uint64_t, int> widest;
+        for (std::size_t index = 0; index < row.size(); ++index) {
+            int& width = widest[shapes_.kin_of(*row[index])];
+            width = std::max(width, widths[index]);
+        }
+        std::vector<int> even = mapped(row, [&](const Part* part) { return widest.at(shapes_.kin_of(*part)); });
+        const auto gaps = metrics_.gap.width * (static_cast<std::int64_t>(row.size()) - 1);
+        if (std::accumulate(even.begin(), even.end(), gaps) <= room) {
+            widths = std::move(even);
+        }
     }
 
     /// The plain boxes of a row share one height, but do not take that of a tree beside them.
@@ -174,36 +198,18 @@ private:
 
     void place_mesh(const Part& mesh, Rect room, std::size_t item) {
         const Size chip = shapes_.chip_size(mesh);
-        const int span = mesh_span(mesh);
-        std::vector<Point> anchors;
-        for (std::size_t index = 0; index < mesh.children.size(); ++index) {
-            const bool upper = index < mesh.upper_row;
-            const auto count = static_cast<int>(upper ? mesh.upper_row : mesh.children.size() - mesh.upper_row);
-            const auto place_in_row = static_cast<int>(upper ? index : index - mesh.upper_row);
-            const int pitch = std::min(room.width / count, 3 * chip.width);
-            const int middle = room.x + (room.width - pitch * count) / 2 + pitch * place_in_row + pitch / 2;
-            anchors.push_back({middle, room.y + chip.height + (upper ? 0 : span)});
-            add_box(*mesh.children[index],
-                    {middle - chip.width / 2, upper ? room.y : anchors.back().y, chip.width, chip.height}, item);
+        const auto count = static_cast<int>(mesh.children.size());
+        const int pitch = (room.width + chip_gap) / count;
+        const int width = std::min(pitch - chip_gap, 2 * chip.width);
+        std::vector<int> stems;
+        for (const Part* const member : mesh.children) {
+            const int slot = room.x + (room.width + chip_gap) % count / 2 + pitch * static_cast<int>(stems.size());
+            stems.push_back(slot + (pitch - chip_gap) / 2);
+            add_box(*member, {stems.back() - width / 2, room.y, width, chip.height}, item);
         }
-        const Paint paint = palette_.paint(Tone::gpu);
-        for (const Edge& edge : mesh.edges) {
-            const Point from = anchors[edge.from];
-            const Point to = anchors[edge.to];
-            Wire wire{.points = {from, to},
-                      .color = edge.lost ? palette_.paint(Tone::error).accent : blend(palette_.paper, paint.accent, 80),
-                      .width = edge.lost ? 2 : edge.weight,
-                      .dashed = edge.lost};
-            if (from.y == to.y) {
-                // The further apart, the deeper the bow, so that bows nest.
-                const auto apart = static_cast<int>(std::max(edge.from, edge.to) - std::min(edge.from, edge.to));
-                const int depth = (edge.from < mesh.upper_row ? span : -span) * apart / (apart + 3);
-                const int pull = (to.x - from.x) / 4;
-                wire.points = {from, {from.x + pull, from.y + depth}, {to.x - pull, to.y + depth}, to};
-                wire.curved = true;
-            }
-            items_[item].wires.push_back(std::move(wire));
-        }
+        const Panel panel(*mesh.weave, std::move(stems), room.width, mesh_lane, metrics_.medium);
+        const int top = room.y + chip.height;
+        panel.draw({room.x, top + stem_length, room.width, panel.height()}, top, palette_, items_[item]);
     }
 
     /// Returns the front box, which is smaller than `rect` if copies stand behind it.
@@ -225,50 +231,45 @@ private:
         box.stroke = mark == Tone::rank ? box.stroke : palette_.paint(mark).accent;
         box.outline = part.ghost ? Outline::dashed : mark == Tone::rank ? Outline::plain : Outline::heavy;
         item.boxes.push_back(box);
-        set_caption(part, metrics_,
-                    {rect.x + metrics_.pad_side, rect.y + metrics_.pad_top, box.rect.width - 2 * metrics_.pad_side},
-                    palette_, item);
+        if (choices_ == nullptr) {
+            set_caption(part, metrics_,
+                        {rect.x + metrics_.pad_side, rect.y + metrics_.pad_top, box.rect.width - 2 * metrics_.pad_side},
+                        palette_, item);
+        }
         return box.rect;
     }
 
     Item& add_item(const Part& part, Rect bounds, Within within) {
-        Item& item = items_.emplace_back(Item{.objects = part.objects, .bounds = bounds, .within = within});
-        if (!part.objects.empty()) {
-            const Object object = part.objects.front();
-            const std::string selector = object.selector();
-            item.id = unique_id((part.ghost ? "golden:" : part.band == Band::fabric ? "link:" : "") + selector);
-            item.tooltip = fmt::format("{}: {}", selector, describe(object));
-            if (part.objects.size() > 1) {
-                item.tooltip += fmt::format(", and {} more like it", part.objects.size() - 1);
-            }
+        Item& item = items_.emplace_back(Item{.objects = part.objects,
+                                              .bounds = bounds,
+                                              .within = within,
+                                              .marks = part.caption.notes,
+                                              .ghost = part.ghost,
+                                              .name = part.caption.title});
+        const auto first = part.objects.empty() ? std::nullopt : std::optional(part.objects.front());
+        item.sort = part.form == Form::page ? "machine"
+                    : part.weave            ? "group fabric"
+                                            : sort_of(part.tone, first, part.ghost);
+        if (choices_ == nullptr) {
+            ids_.identify(item, part.ghost ? "golden:" : part.band == Band::fabric ? "link:" : "");
         }
         return item;
-    }
-
-    std::string unique_id(std::string stem) {
-        const auto odd = [](char c) {
-            return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > ':') && c != '.' && c != '-';
-        };
-        std::ranges::replace_if(stem, odd, '_');
-        std::string id = stem;
-        for (std::size_t copy = items_.size(); !ids_.insert(id).second; ++copy) {
-            id = fmt::format("{}-{}", stem, copy);
-        }
-        return id;
     }
 
     const Shapes& shapes_;
     const Metrics& metrics_;
     const Palette& palette_;
     std::vector<Item>& items_;
-    std::unordered_set<std::string> ids_;
+    /// If it is given, only these are wanted.
+    std::vector<Choice>* choices_;
+    ItemIds ids_;
 };
 
 }  // namespace
 
 Rect place_page(const Part& page, const Shape& shape, const Shapes& shapes, const Metrics& metrics, int width,
-                Scene& scene) {
-    return Placer(shapes, metrics, scene).place_page(page, shape, width);
+                Scene& scene, std::vector<Choice>* choices) {
+    return Placer(shapes, metrics, scene, choices).place_page(page, shape, width);
 }
 
 }  // namespace topofile::drawing
