@@ -85,7 +85,11 @@ TEST(Affinity, DistanceColumnsFollowSparseIds) {
 TEST(Describe, ADeviceIsNamedAsPeopleKnowIt) {
     const Topology topology = sample();
     EXPECT_EQ(describe(topology.at("gpu:0")), "NVIDIA H100 PCIe (gpu:0, numa:8)");
-    EXPECT_EQ(describe(topology.at("nic:0")), "Mellanox InfiniBand NIC [15b3:1021] (uplink, nic:0, mlx5_2, numa:8)");
+    EXPECT_EQ(describe(topology.at("nic:0")), "Mellanox ConnectX-7 (uplink, nic:0, mlx5_2, numa:8)");
+    EXPECT_EQ(product_name(test::machine_with(R"(<host_bridge domain="0" bus="0">
+                  <pci address="00:01.0" pci_class="0x0207" pci_vendor="0x15b3" pci_device="0x0001"/></host_bridge>)")
+                               .at("nic:0")),
+              "Mellanox InfiniBand NIC [15b3:0001]");
     EXPECT_EQ(link_of(topology.at("gpu:0")).label(), "Gen5 x8");
 }
 

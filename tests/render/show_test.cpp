@@ -122,9 +122,10 @@ Topology gpus_near_caches() {
         caches += fmt::format(R"(<cache level="3" cache_type="unified" cache_size="33554432" cpus="{}">{}</cache>)",
                               cpus, cores(2 * index, 2 * index + 1));
         rest += index % 2 == 0 ? numa(index / 2, fmt::format("{}-{}", 2 * index, 2 * index + 3), 126) : "";
-        rest += host_bridge(index + 1, fmt::format(R"(numa_node="{}" local_cpus="{}")", index / 2, cpus),
-                            pci(fmt::format("0{}:00.0", index + 1), a_gpu,
-                                R"(model="An accelerator with a very long name (OAM)" link_speed="16" link_width="16")"));
+        rest +=
+            host_bridge(index + 1, fmt::format(R"(numa_node="{}" local_cpus="{}")", index / 2, cpus),
+                        pci(fmt::format("0{}:00.0", index + 1), a_gpu,
+                            R"(model="An accelerator with a very long name indeed" link_speed="16" link_width="16")"));
     }
     std::string drives;
     for (unsigned index = 0; index < 16; ++index) {
@@ -155,7 +156,7 @@ TEST(Show, DistancesThatAreAllTheSameTakeOneLine) {
 TEST(Show, AModelThatDoesNotFitIsSaidOnce) {
     EXPECT_THAT(show(gpus_near_caches(), {.columns = 80}),
                 AllOf(HasSubstr("gpu:3  pci:0000:04:00.0  Gen4 x16, near l3:3\n"),
-                      HasSubstr("\ngpu:0-7    NVIDIA An accelerator with a very long name (OAM)\n")));
+                      HasSubstr("\ngpu:0-7    NVIDIA An accelerator with a very long name indeed\n")));
 }
 
 TEST(Show, EveryViewFitsItsWidthInAsciiAndLosesNothing) {

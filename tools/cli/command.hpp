@@ -36,6 +36,8 @@ struct Option {
     bool command_line_only = false;
     /// Its value may be a file that the command reads, which `spare_inputs` keeps from being destroyed.
     bool is_input = false;
+    /// A value that is none of the `choices` names a file.
+    bool or_file = false;
 };
 
 struct Example {

@@ -59,7 +59,7 @@ std::string explanation(const Option& option) {
         text.pop_back();
     }
     if (!option.choices.empty()) {
-        text += fmt::format(": {}", fmt::join(option.choices, ", "));
+        text += fmt::format(": {}{}", fmt::join(option.choices, ", "), option.or_file ? ", or a file" : "");
     }
     std::vector<std::string> notes;
     if (!option.fallback.empty()) {

@@ -168,12 +168,13 @@ private:
                 continue;
             }
             const auto choice = std::ranges::find(option.choices, CLI::detail::to_lower(value));
-            if (choice == option.choices.end()) {
+            if (choice != option.choices.end()) {
+                value = *choice;
+            } else if (!option.or_file) {
                 refuse(fmt::format("{}: expected one of {}, found \"{}\"", option.name, fmt::join(option.choices, ", "),
                                    value),
                        where);
             }
-            value = *choice;
         }
         return given;
     }

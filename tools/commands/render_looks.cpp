@@ -1,8 +1,6 @@
 #include "commands/render_looks.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <charconv>
 #include <fmt/format.h>
 #include <topofile/io.hpp>
@@ -13,9 +11,6 @@
 namespace topofile::cli {
 namespace {
 
-/// In the order of the enumeration.
-constexpr std::array<std::string_view, 3> themes{"light", "dark", "print"};
-
 void draw_with(const RenderOptions& options) {
     Diagnostics none;
     std::ignore = render(load("synthetic:pu:1", none), options, none);
@@ -24,10 +19,8 @@ void draw_with(const RenderOptions& options) {
 }  // namespace
 
 void use_theme(const std::string& theme, RenderOptions& options) {
-    std::string name = theme;
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    if (std::ranges::count(themes, name) > 0) {
-        options.theme = chosen(themes, name, Theme::light);
+    if (std::ranges::count(themes, theme) > 0) {
+        options.theme = chosen(themes, theme, Theme::light);
         return;
     }
     if (std::error_code unknown; theme != "-" && !std::filesystem::exists(theme, unknown) && !unknown) {

@@ -1,10 +1,14 @@
 #pragma once
+#include <array>
 #include <topofile/render.hpp>
 
 #include "cli/command.hpp"
 
 /// The options of `render` that say how a picture looks, and not what it shows.
 namespace topofile::cli {
+
+/// In the order of the enumeration.
+inline constexpr std::array<std::string_view, 3> themes{"light", "dark", "print"};
 
 /// Sets a built-in theme, or reads a theme file. Throws Error, with the file's line.
 void use_theme(const std::string& theme, RenderOptions& options);

@@ -26,7 +26,8 @@ std::string zsh_specification(const Option& option, const std::string& name) {
     if (option.value.empty()) {
         return start + '\'';
     }
-    const std::string action = option.choices.empty() ? "_files" : fmt::format("({})", fmt::join(option.choices, " "));
+    const std::string action =
+        option.choices.empty() || option.or_file ? "_files" : fmt::format("({})", fmt::join(option.choices, " "));
     return fmt::format("{}:{}:{}'", start, zsh_text(option.value), action);
 }
 
