@@ -164,8 +164,8 @@ TEST(Show, EveryViewFitsItsWidthInAsciiAndLosesNothing) {
         std::erase_if(text, [](char c) { return c == ' ' || c == '\n' || c == '|'; });
         return text;
     };
-    for (const Topology& machine : {random_topology(1), random_topology(2), gpus_near_caches(),
-                                    open(fixture("guests/cxl-ram-switch-4way.tar.xz"))}) {
+    for (const Topology& machine :
+         {open(fixture("nvlink-node.xml")), gpus_near_caches(), open(fixture("guests/cxl-ram-switch-4way.tar.xz"))}) {
         for (const ShowView view : {ShowView::tree, ShowView::summary, ShowView::cxl}) {
             const std::string text = show(machine, {.view = view, .fold = false, .columns = 44, .ascii = true});
             EXPECT_LE(std::ranges::max(split(text, '\n'), {}, &std::string_view::size).size(), 44) << text;
