@@ -12,7 +12,7 @@ const std::map<std::string, std::string> with_counters{{"counters", "on"}};
 const Files a_port{{"class", "0x060400"}, {"secondary_bus_number", "1"}};
 const Files a_linked_card{{"class", "0x030200"}, {"max_link_speed", "32.0 GT/s PCIe"}, {"current_link_speed", "32.0 GT/s PCIe"}};
 constexpr const char* port_path = "pci0000:00/0000:00:01.0";
-constexpr const char* card_path = "pci0000:00/0000:00:01.0/0000:01:00.0";
+constexpr const char* linked_card_path = "pci0000:00/0000:00:01.0/0000:01:00.0";
 
 std::string smbios_slot(std::string_view name, char usage, char bus, char device_and_function) {
     return std::string("\x09\x11\0\0\x01\0\0", 7) + usage + std::string(7, '\0') + bus + device_and_function + std::string(name) + std::string(2, '\0');
@@ -30,7 +30,7 @@ std::string smbios_module(std::string_view slot, std::string_view bank) {
 TEST(Settings, ComeFromTheRegistersTheResourcesAndTheIommuGroup) {
     InventedMachine machine;
     const std::string port = machine.add_pci(port_path, a_port);
-    const std::string card = machine.add_pci(card_path, a_linked_card);
+    const std::string card = machine.add_pci(linked_card_path, a_linked_card);
     // Payload 128 << 1, relaxed ordering, requests of 128 << 5; L1; a target of Gen4.
     machine.write_bytes(card + "/config", ConfigSpace(0).put(0x68, 1 << 5 | 1 << 4 | 5 << 12, 2).put(0x70, 2, 2).bytes());
     machine.write_bytes(port + "/config", ConfigSpace(4).put(0x68, 2 << 5, 2).put(0x90, 4, 2).bytes());
@@ -67,7 +67,7 @@ TEST(Slots, SmbiosMayGiveTheCardOrItsPortAndAnythingForAnEmptySlot) {
     constexpr char in_use = 4;
     InventedMachine machine;
     machine.add_pci(port_path, a_port);
-    machine.add_pci(card_path, a_linked_card);
+    machine.add_pci(linked_card_path, a_linked_card);
     machine.add_pci("pci0000:00/0000:00:02.0", {{"class", "0x060400"}, {"secondary_bus_number", "2"}});
     const auto labels = [&](const std::string& table) {
         machine.write_bytes("sys/firmware/dmi/tables/DMI", table);

@@ -1,9 +1,9 @@
 #include <climits>
 #include <cmath>
-#include <set>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <numeric>
+#include <set>
 #include <topofile/check.hpp>
 #include <topofile/diff.hpp>
 
@@ -145,7 +145,9 @@ bool touches(Point point, Rect rect) {
     return point.x >= rect.x && point.x <= rect.right() && point.y >= rect.y && point.y <= rect.bottom();
 }
 
-bool has_class(const Item& item, std::string_view name) { return std::ranges::count(topofile::words(item.sort), name) > 0; }
+bool has_class(const Item& item, std::string_view name) {
+    return std::ranges::count(topofile::words(item.sort), name) > 0;
+}
 
 /// A wire may leave the boxes that it starts in, and end on another wire. Only a fabric's own may cross.
 void check_wires(const Scene& scene, Faults& faults) {
@@ -154,7 +156,11 @@ void check_wires(const Scene& scene, Faults& faults) {
         for (const Wire& wire : scene.items[index].id == "legend" ? std::vector<Wire>() : scene.items[index].wires) {
             const Point from = wire.points.front();
             const Point to = wire.points.back();
-            segments.push_back({{std::min(from.x, to.x), std::min(from.y, to.y), std::abs(to.x - from.x), std::abs(to.y - from.y)}, index, from, to});
+            segments.push_back(
+                {{std::min(from.x, to.x), std::min(from.y, to.y), std::abs(to.x - from.x), std::abs(to.y - from.y)},
+                 index,
+                 from,
+                 to});
         }
     }
     for (const Segment& wire : segments) {
@@ -163,21 +169,25 @@ void check_wires(const Scene& scene, Faults& faults) {
         bool starts_somewhere = false;
         for (const Item& item : scene.items) {
             starts_somewhere = starts_somewhere || touches(wire.from, item.bounds);
-            const bool leaves_it = touches(wire.from, item.bounds) && (has_class(item, "package") || has_class(item, "domain"));
+            const bool leaves_it =
+                touches(wire.from, item.bounds) && (has_class(item, "package") || has_class(item, "domain"));
             if (overlap(wire.span, item.bounds) && !leaves_it && !(in_panel && &item == &owner)) {
                 faults.push_back(fmt::format("the wire of {} crosses {}", owner.name, item.name));
             }
         }
         for (const Segment& other : segments) {
             starts_somewhere = starts_somewhere || (&other != &wire && touches(wire.from, other.span));
-            const bool along = &other != &wire && wire.span.width == 0 && overlap({wire.span.x - 1, wire.span.y, 2, wire.span.height}, other.span) && other.span.width == 0;
+            const bool along = &other != &wire && wire.span.width == 0 &&
+                               overlap({wire.span.x - 1, wire.span.y, 2, wire.span.height}, other.span) &&
+                               other.span.width == 0;
             if ((overlap(wire.span, other.span) || along) && !(in_panel && other.item == wire.item)) {
                 faults.push_back(fmt::format("the wires of {} and {} cross", owner.name, scene.items[other.item].name));
             }
         }
         const auto ends_here = [&](const Item& item) { return touches(wire.to, item.bounds); };
         const bool is_trunk = owner.wires.size() > 1 && wire.to.x != owner.bounds.x;
-        if (!starts_somewhere || (wire.span.width > 0 && wire.span.height > 0) || (!is_trunk && std::ranges::none_of(scene.items, ends_here))) {
+        if (!starts_somewhere || (wire.span.width > 0 && wire.span.height > 0) ||
+            (!is_trunk && std::ranges::none_of(scene.items, ends_here))) {
             faults.push_back("the wire of " + owner.name + " is loose or askew");
         }
     }
@@ -219,7 +229,8 @@ Faults block_faults(const Topology& topology, RenderOptions options) {
         check_labels(scene, Medium::pixels, faults);
         check_wires(scene, faults);
     }
-    if (options.fit != PageFit::none && topology.gpus().size() <= 16 && least_points(scene) < (options.fit == PageFit::a4 ? 7 : 12)) {
+    if (options.fit != PageFit::none && topology.gpus().size() <= 16 &&
+        least_points(scene) < (options.fit == PageFit::a4 ? 7 : 12)) {
         faults.push_back(fmt::format("its text is {} pt", least_points(scene)));
     }
     return faults;
@@ -228,8 +239,12 @@ Faults block_faults(const Topology& topology, RenderOptions options) {
 TEST(BlockGeometry, IsSoundAndFitsForRandomMachines) {
     for (std::uint64_t seed = 0; seed < 48; ++seed) {
         const Topology topology = test::random_topology(seed);
-        EXPECT_THAT(block_faults(topology, {.fold = seed % 4 != 0, .all_io = seed % 2 == 0}), IsEmpty()) << "seed " << seed;
-        EXPECT_THAT(block_faults(topology, {.fit = seed % 2 == 0 ? PageFit::a4 : PageFit::slide, .caption = "Figure 1"}), IsEmpty()) << "seed " << seed;
+        EXPECT_THAT(block_faults(topology, {.fold = seed % 4 != 0, .all_io = seed % 2 == 0}), IsEmpty())
+            << "seed " << seed;
+        EXPECT_THAT(
+            block_faults(topology, {.fit = seed % 2 == 0 ? PageFit::a4 : PageFit::slide, .caption = "Figure 1"}),
+            IsEmpty())
+            << "seed " << seed;
         EXPECT_THAT(block_faults(topology, {.format = PictureFormat::text}), IsEmpty()) << "seed " << seed;
     }
 }
@@ -238,11 +253,12 @@ TEST(BlockGeometry, IsSoundWithRanksAndTheOverlaysOfAnUnrelatedMachine) {
     for (std::uint64_t seed = 100; seed < 116; ++seed) {
         const Topology golden = test::random_topology(seed + 1);
         const Topology topology = test::random_topology(seed);
-        const RenderOptions options{.highlights = {topology.objects()[seed * 7 % topology.objects().size()]},
-                                    .golden = golden,
-                                    .changes = diff(golden, topology).changes,
-                                    .findings = check(topology).findings,
-                                    .plan = place(topology, {.ranks = static_cast<std::uint32_t>(seed - 99), .oversubscribe = true})};
+        const RenderOptions options{
+            .highlights = {topology.objects()[seed * 7 % topology.objects().size()]},
+            .golden = golden,
+            .changes = diff(golden, topology).changes,
+            .findings = check(topology).findings,
+            .plan = place(topology, {.ranks = static_cast<std::uint32_t>(seed - 99), .oversubscribe = true})};
         EXPECT_THAT(block_faults(topology, options), IsEmpty()) << "seed " << seed;
     }
 }
@@ -255,7 +271,8 @@ TEST(BlockGeometry, IsSoundAndFitsForEveryFixture) {
             if (entry.path().extension() == ".xml" || entry.path().extension() == ".xz") {
                 const Topology topology = test::open(entry.path());
                 for (const PageFit fit : {PageFit::none, PageFit::a4, PageFit::slide}) {
-                    EXPECT_THAT(block_faults(topology, {.fit = fit}), IsEmpty()) << entry.path() << static_cast<int>(fit);
+                    EXPECT_THAT(block_faults(topology, {.fit = fit}), IsEmpty())
+                        << entry.path() << static_cast<int>(fit);
                 }
             }
         }

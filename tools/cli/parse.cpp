@@ -68,7 +68,7 @@ struct ConfigEntry {
                 name.erase(0, command.size() + 1);
             }
         }
-        
+
         name.insert(0, "--");
     }
 
@@ -232,12 +232,13 @@ private:
                 continue;
             }
             const auto choice = std::ranges::find(option.choices, CLI::detail::to_lower(value));
-            if (choice == option.choices.end()) {
+            if (choice != option.choices.end()) {
+                value = *choice;
+            } else if (!option.or_file) {
                 refuse(fmt::format("{}: expected one of {}, found \"{}\"", option.name, fmt::join(option.choices, ", "),
                                    value),
                        where);
             }
-            value = *choice;
         }
         return given;
     }
