@@ -1,11 +1,10 @@
-#include "capture/source/watch.hpp"
-
 #include <fmt/format.h>
 #include <future>
 #include <topofile/check.hpp>
 
 #include "capture/invented_machine.hpp"
 #include "capture/source/dir.hpp"
+#include "capture/source/watch.hpp"
 
 namespace topofile::test {
 namespace {
@@ -78,13 +77,16 @@ TEST(Watch, TakesAnAnswerThatComesBeforeTheDeadline) {
 TEST(Watch, WhatDidNotAnswerIsUnreadAndAnErrorThatNamesTheCard) {
     InventedMachine machine;
     const std::string card = machine.add_pci("pci0000:00/0000:00:01.0", {{"class", "0x020700"}});
-    machine.write("", {{"topofile-snapshot.txt", fmt::format("reader 1\nunanswered pci {}/config\nunanswered dax -", card)}});
+    machine.write(
+        "", {{"topofile-snapshot.txt", fmt::format("reader 1\nunanswered pci {}/config\nunanswered dax -", card)}});
     const Topology topology = machine.capture();
     EXPECT_THAT(table_of(topology, Kind::unread, "parent topic reason file"),
-                testing::IsSupersetOf({std::string("machine dax timed out -"), fmt::format("pci:0000:00:01.0 answer timed out /{}/config", card)}));
+                testing::IsSupersetOf({std::string("machine dax timed out -"),
+                                       fmt::format("pci:0000:00:01.0 answer timed out /{}/config", card)}));
     const Health health = check(topology);
     EXPECT_TRUE(health.fails());
-    EXPECT_THAT(format_report(health, {}), AllOf(HasSubstr("(nic:0, numa:0): no answer in time from /sys/"), HasSubstr("had read DAX devices")));
+    EXPECT_THAT(format_report(health, {}),
+                AllOf(HasSubstr("(nic:0, numa:0): no answer in time from /sys/"), HasSubstr("had read DAX devices")));
 }
 
 }  // namespace

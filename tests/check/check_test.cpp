@@ -29,7 +29,8 @@ TEST(Check, IsSilentOnAHealthyNode) {
         const Health health = check(open(made_node(arguments)));
         EXPECT_THAT(verdicts(health), IsEmpty()) << arguments;
         EXPECT_TRUE(health.conclusive) << arguments;
-EXPECT_THAT(health.checked, testing::IsSupersetOf({"link-width", "acs-redirect", "port-down", "numa-memory"})) << arguments;
+        EXPECT_THAT(health.checked, testing::IsSupersetOf({"link-width", "acs-redirect", "port-down", "numa-memory"}))
+            << arguments;
     }
 }
 

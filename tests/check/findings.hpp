@@ -10,7 +10,7 @@ namespace topofile::test {
 
 /// `severity object message` for each finding of one rule.
 inline std::vector<std::string> found(std::string_view rule, const std::string& xml,
-                               std::string_view attributes = R"(source="sysfs")") {
+                                      std::string_view attributes = R"(source="sysfs")") {
     std::vector<std::string> lines;
     for (const Finding& finding : check(machine_with(xml, attributes)).findings) {
         if (finding.rule == rule) {

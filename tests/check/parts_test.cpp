@@ -60,14 +60,16 @@ TEST(Presence, AGpuThatItsDriverLeftIsAnErrorOnlyAmongRunningTwins) {
     const Card unstarted = with(R"(gpu_state="unstarted")");
     EXPECT_THAT(found("gpu-driver", row_of(a_gpu, 4, with(R"(gpu_state="excluded")"), started)),
                 only("error pci:0000:11:00.0", "excluded"));
-    EXPECT_THAT(found("gpu-driver", row_of(a_gpu, 4, unstarted, started)), only("error pci:0000:11:00.0", "not started"));
+    EXPECT_THAT(found("gpu-driver", row_of(a_gpu, 4, unstarted, started)),
+                only("error pci:0000:11:00.0", "not started"));
     EXPECT_THAT(found("gpu-driver", row_of(a_gpu, 4, started, unstarted)), IsEmpty());
 }
 
 TEST(Presence, ACardWithoutItsTwinsDriver) {
     const Card unbound = with(R"(driver="")");
     const Card bound = with(R"(driver="x")");
-    EXPECT_THAT(found("no-driver", row_of(a_nic, 4, unbound, bound)), only("warning pci:0000:11:00.0", "unlike 3 twins"));
+    EXPECT_THAT(found("no-driver", row_of(a_nic, 4, unbound, bound)),
+                only("warning pci:0000:11:00.0", "unlike 3 twins"));
     EXPECT_THAT(found("no-driver", row_of(a_gaudi, 4, unbound, bound)), only("error pci:0000:11:00.0", "no driver"));
     EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, with(R"(driver="vfio-pci")"), bound)), IsEmpty());
     EXPECT_THAT(found("no-driver", row_of(a_gigabit_chip, 2, unbound, unbound)), IsEmpty());
@@ -77,9 +79,12 @@ TEST(Presence, ADriveIsJudgedByItsController) {
     const auto drive = [](std::string_view state) {
         return Card{.own = R"(driver="nvme")", .devices = fmt::format(R"(<nvme controller_state="{}"/>)", state)};
     };
-    EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, drive("dead"), drive("live"))), only("error pci:0000:11:00.0", "slot S1"));
-    EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, drive("resetting"), drive("live"))), only("warning pci:0000:11:00.0", "resetting"));
-    EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, {.own = R"(driver="")"}, drive("live"))), only("error pci:0000:11:00.0", "not started"));
+    EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, drive("dead"), drive("live"))),
+                only("error pci:0000:11:00.0", "slot S1"));
+    EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, drive("resetting"), drive("live"))),
+                only("warning pci:0000:11:00.0", "resetting"));
+    EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, {.own = R"(driver="")"}, drive("live"))),
+                only("error pci:0000:11:00.0", "not started"));
     EXPECT_THAT(found("drive-state", row_of(an_nvme, 2, {.own = R"(driver="vfio-pci")"}, drive("live"))), IsEmpty());
 }
 
@@ -87,26 +92,34 @@ TEST(Wiring, ANarrowLinkIsAnErrorOnlyWhereWiringIsUnlikely) {
     const Card narrow = trained(32, 8);
     EXPECT_THAT(found("link-width", row_of(an_nvme, 4, narrow)), only("error pci:0000:11:00.0", "slot S1"));
     EXPECT_THAT(found("link-width", row_of(a_gaudi, 4, narrow)), only("error pci:0000:11:00.0", "x8"));
-    EXPECT_THAT(found("link-width", row_of(an_nvme, 4, narrow, narrow)),
-                only("warning pci:0000:11:00.0", "built so; likewise pci:0000:21:00.0 (drive:1, slot S2), pci:0000:31:00.0"));
+    EXPECT_THAT(
+        found("link-width", row_of(an_nvme, 4, narrow, narrow)),
+        only("warning pci:0000:11:00.0", "built so; likewise pci:0000:21:00.0 (drive:1, slot S2), pci:0000:31:00.0"));
     // One drive on the board and three on a backplane.
     EXPECT_THAT(found("link-width", row_of(an_nvme, 4, {}, narrow)), only("warning pci:0000:21:00.0", "x8"));
-    EXPECT_THAT(found("link-width", row_of(a_nic, 2, {narrow.own + R"( on_board="true")", narrow.port})), only("warning pci:0000:11:00.0", "x8"));
-    EXPECT_THAT(found("link-width", in_slot(link(5, 1), pci("01:00.0", a_gigabit_chip, link(5, 1, 5, 2)))), only("warning pci:0000:01:00.0", "x1, not x2"));
+    EXPECT_THAT(found("link-width", row_of(a_nic, 2, {narrow.own + R"( on_board="true")", narrow.port})),
+                only("warning pci:0000:11:00.0", "x8"));
+    EXPECT_THAT(found("link-width", in_slot(link(5, 1), pci("01:00.0", a_gigabit_chip, link(5, 1, 5, 2)))),
+                only("warning pci:0000:01:00.0", "x1, not x2"));
 }
 
 TEST(Wiring, IdlingAndEmulationAreNoFaults) {
-    EXPECT_THAT(found("link-width", row_of(a_radeon, 2, trained(2.5, 1))), only("info pci:0000:11:00.0", "unless it is idle"));
-    const Card virtual_function{R"(link_width="0" max_link_width="16" max_link_speed="32")", link(32, 16) + R"( pci_vendor="0x104c" pci_device="0x8233")"};
+    EXPECT_THAT(found("link-width", row_of(a_radeon, 2, trained(2.5, 1))),
+                only("info pci:0000:11:00.0", "unless it is idle"));
+    const Card virtual_function{R"(link_width="0" max_link_width="16" max_link_speed="32")",
+                                link(32, 16) + R"( pci_vendor="0x104c" pci_device="0x8233")"};
     for (const std::string& xml : {row_of(a_t4, 4, trained(2.5, 16)), row_of(a_nic, 4, virtual_function)}) {
         EXPECT_THAT(check(machine_with(xml)).findings, IsEmpty());
     }
 }
 
 TEST(Wiring, ADataCentreGpuOrABusyOneMustBeAtFullSpeed) {
-    EXPECT_THAT(found("link-speed", row_of(a_gpu, 4, trained(16, 16))), only("error pci:0000:11:00.0", "31.5 of 63 GB/s"));
-    EXPECT_THAT(found("link-speed", row_of(a_gpu, 2, trained(16, 16), trained(16, 16))), testing::Each(StartsWith("warning")));
-    EXPECT_THAT(found("link-speed", row_of(a_t4, 1, {link(16, 16) + R"( performance_state="0")", link(16, 16)})), only("error pci:0000:11:00.0", "16 GT/s"));
+    EXPECT_THAT(found("link-speed", row_of(a_gpu, 4, trained(16, 16))),
+                only("error pci:0000:11:00.0", "31.5 of 63 GB/s"));
+    EXPECT_THAT(found("link-speed", row_of(a_gpu, 2, trained(16, 16), trained(16, 16))),
+                testing::Each(StartsWith("warning")));
+    EXPECT_THAT(found("link-speed", row_of(a_t4, 1, {link(16, 16) + R"( performance_state="0")", link(16, 16)})),
+                only("error pci:0000:11:00.0", "16 GT/s"));
 }
 
 TEST(Wiring, ALinkThatIsNarrowAndSlowIsSetAgainstAllThatItCouldDo) {
@@ -117,37 +130,48 @@ TEST(Wiring, ALinkThatIsNarrowAndSlowIsSetAgainstAllThatItCouldDo) {
 }
 
 TEST(Twins, APortCappedLowerIsAWarning) {
-    EXPECT_THAT(found("link-twins", row_of(a_nic, 4, {link(32, 8), link(32, 8, 32, 8)})), only("warning pci:0000:11:00.0", "held to x8, but x16 on 3 twins"));
-    EXPECT_THAT(found("link-twins", row_of(a_t4, 4, {link(2.5, 16), link(2.5, 16) + R"( target_link_speed="8")"})), only("warning pci:0000:11:00.0", "held to 8 GT/s"));
+    EXPECT_THAT(found("link-twins", row_of(a_nic, 4, {link(32, 8), link(32, 8, 32, 8)})),
+                only("warning pci:0000:11:00.0", "held to x8, but x16 on 3 twins"));
+    EXPECT_THAT(found("link-twins", row_of(a_t4, 4, {link(2.5, 16), link(2.5, 16) + R"( target_link_speed="8")"})),
+                only("warning pci:0000:11:00.0", "held to 8 GT/s"));
 }
 
 TEST(Twins, SmallerSettingsAreWarnings) {
-    const Card usual = with(R"(max_payload="256" max_read_request="4096" relaxed_ordering="true" aspm="off" bar_sizes="16 1073741824")");
-    const Card odd = with(R"(max_payload="128" max_read_request="512" relaxed_ordering="false" aspm="l1" bar_sizes="16 268435456")");
+    const Card usual = with(
+        R"(max_payload="256" max_read_request="4096" relaxed_ordering="true" aspm="off" bar_sizes="16 1073741824")");
+    const Card odd =
+        with(R"(max_payload="128" max_read_request="512" relaxed_ordering="false" aspm="l1" bar_sizes="16 268435456")");
     EXPECT_THAT(found("pci-settings", row_of(a_nic, 3, odd, usual)),
-                ElementsAre(HasSubstr("MaxPayload 128, but MaxPayload 256 on 2 twins"), HasSubstr("MaxReadReq 512"), HasSubstr("relaxed ordering off"), HasSubstr("ASPM on")));
+                ElementsAre(HasSubstr("MaxPayload 128, but MaxPayload 256 on 2 twins"), HasSubstr("MaxReadReq 512"),
+                            HasSubstr("relaxed ordering off"), HasSubstr("ASPM on")));
     EXPECT_THAT(found("bar-size", row_of(a_gpu, 4, odd, usual)), only("warning pci:0000:11:00.0", "a BAR of 256 MiB"));
-    EXPECT_THAT(found("pci-settings", row_of(a_nic, 1, {usual.own, link(32, 16) + R"( max_payload="128")"})), only("warning pci:0000:11:00.0", "more than the 128"));
+    EXPECT_THAT(found("pci-settings", row_of(a_nic, 1, {usual.own, link(32, 16) + R"( max_payload="128")"})),
+                only("warning pci:0000:11:00.0", "more than the 128"));
 }
 
 TEST(Twins, NvlinksGoByTheBestTwinAndNotByTheMajority) {
     EXPECT_THAT(found("nvlinks", row_of(a_gpu, 4, with(R"(nvlinks="18")"), with(R"(nvlinks="16")"))),
                 only("error pci:0000:21:00.0", "16 NVLinks active, but 18"));
     // A card without a bridge, and a GPU that is split.
-    EXPECT_THAT(found("nvlinks", row_of(a_t4, 3, with(R"(nvlinks="0")"), with(R"(nvlinks="12" inactive_nvlinks="6")"))), IsEmpty());
-    EXPECT_THAT(found("nvlinks", row_of(a_gpu, 4, with(R"(nvlinks="0" mig="true")"), with(R"(nvlinks="18")"))), IsEmpty());
+    EXPECT_THAT(found("nvlinks", row_of(a_t4, 3, with(R"(nvlinks="0")"), with(R"(nvlinks="12" inactive_nvlinks="6")"))),
+                IsEmpty());
+    EXPECT_THAT(found("nvlinks", row_of(a_gpu, 4, with(R"(nvlinks="0" mig="true")"), with(R"(nvlinks="18")"))),
+                IsEmpty());
 }
 
 TEST(Twins, AModuleUnlikeTheOthersIsNamedByItsSlot) {
     const auto modules = [](std::string_view odd) {
         const std::string_view usual = R"(size="68719476736" configured_speed="4800" rated_speed="5600")";
-        return fmt::format(R"(<dimm technology="DDR5" slot="A1" {0}/><dimm technology="DDR5" slot="B1" {1}/><dimm technology="DDR5" slot="C1" {0}/>)", usual, odd);
+        return fmt::format(
+            R"(<dimm technology="DDR5" slot="A1" {0}/><dimm technology="DDR5" slot="B1" {1}/><dimm technology="DDR5" slot="C1" {0}/>)",
+            usual, odd);
     };
     EXPECT_THAT(found("module-mismatch", modules(R"(size="34359738368" configured_speed="3600")")),
                 only("warning slot:B1", "32 GiB, 3600 MT/s, but 64 GiB, 4800 MT/s in 2 others"));
     EXPECT_THAT(found("module-mismatch", modules(R"(size="68719476736" configured_speed="4800" rated_speed="4800")")),
                 only("warning slot:B1", "rated for 4800 MT/s"));
-    EXPECT_THAT(found("module-mismatch", modules(R"(size="68719476736" configured_speed="4800" rated_speed="6400")")), IsEmpty());
+    EXPECT_THAT(found("module-mismatch", modules(R"(size="68719476736" configured_speed="4800" rated_speed="6400")")),
+                IsEmpty());
 }
 
 TEST(Ports, OneDownIsAWarningAndAllDownOrASilentOneAnError) {
@@ -158,22 +182,27 @@ TEST(Ports, OneDownIsAWarningAndAllDownOrASilentOneAnError) {
     const Card active = port(R"(state="active")");
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, down, active)), only("warning pci:0000:11:00.0", "down (polling)"));
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, down, down)), only("error machine", "(slot S4) is down"));
-    EXPECT_THAT(found("port-down", row_of(a_nic, 4, port(R"(state="unresponsive")"), active)), only("error pci:0000:11:00.0", "unresponsive"));
+    EXPECT_THAT(found("port-down", row_of(a_nic, 4, port(R"(state="unresponsive")"), active)),
+                only("error pci:0000:11:00.0", "unresponsive"));
 }
 
 TEST(ByDesign, AThreadripperHasNodesWithoutMemoryAndAGuestCpusToPlugIn) {
     const std::string nodes = numa(0, "0", 64) + numa(1, "1", 0) + numa(2, "2", 64) + numa(3, "3", 0);
-    const auto processor = [](std::string_view model) { return fmt::format(R"(<package cpus="0-3" model="{}">{}</package>)", model, cores(0, 3)); };
+    const auto processor = [](std::string_view model) {
+        return fmt::format(R"(<package cpus="0-3" model="{}">{}</package>)", model, cores(0, 3));
+    };
     EXPECT_THAT(found("numa-memory", nodes + processor("AMD Ryzen Threadripper 2990WX")), IsEmpty());
     EXPECT_THAT(found("numa-memory", nodes + processor("AMD EPYC 7551")), testing::SizeIs(2));
-    EXPECT_THAT(found("cpu-offline", two_sockets(), R"(offline_cpus="4-6" unplugged_cpus="5-6")"), only("warning machine", "cpu:4"));
+    EXPECT_THAT(found("cpu-offline", two_sockets(), R"(offline_cpus="4-6" unplugged_cpus="5-6")"),
+                only("warning machine", "cpu:4"));
 }
 
 TEST(Tuning, CostlySettingsAreNotesOnComputeNodesOnly) {
     const std::string_view settings = R"(source="sysfs" governor="powersave" boost="false" numa_balancing="1")";
-    EXPECT_THAT(found("tuning", row_of(a_gpu, 1, with(R"(iommu_mode="translated")")), settings),
-                AllOf(testing::Each(StartsWith("info machine")),
-                      ElementsAre(HasSubstr("powersave"), HasSubstr("boost"), HasSubstr("IOMMU"), HasSubstr("NUMA balancing"))));
+    EXPECT_THAT(
+        found("tuning", row_of(a_gpu, 1, with(R"(iommu_mode="translated")")), settings),
+        AllOf(testing::Each(StartsWith("info machine")), ElementsAre(HasSubstr("powersave"), HasSubstr("boost"),
+                                                                     HasSubstr("IOMMU"), HasSubstr("NUMA balancing"))));
     EXPECT_THAT(found("tuning", row_of(a_radeon, 1, {}), settings), IsEmpty());
 }
 

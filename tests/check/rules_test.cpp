@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <topofile/check.hpp>
 
+#include "check/findings.hpp"
 #include "support/support.hpp"
 #include "support/xml_parts.hpp"
-#include "check/findings.hpp"
 
 namespace topofile::test {
 namespace {
@@ -43,7 +43,7 @@ TEST(LinkRules, ANarrowLinkIsAnErrorWithTheBandwidthLost) {
 TEST(LinkRules, ACardThatFellOffTheBusIsOneError) {
     const std::string xml = in_slot(link(2.5, 0), pci("01:00.0", a_nic, R"(link_width="0")"));
     EXPECT_THAT(found("no-answer", xml), only("error pci:0000:01:00.0", "does not answer"));
-EXPECT_THAT(found("link-width", xml), IsEmpty());
+    EXPECT_THAT(found("link-width", xml), IsEmpty());
     EXPECT_THAT(found("link-speed", xml), IsEmpty());
 }
 
@@ -77,14 +77,18 @@ TEST(LinkRules, ASlowUplinkIsAFaultUnlessItServesOnlyAGpuThatMayIdle) {
                        pci("01:00.0", a_bridge, link(2.5, 16), pci("02:00.0", a_bridge, link(32, 16), card)));
     };
     const std::string audio = pci("03:00.1", R"(pci_class="0x0403")", link(32, 16));
-    EXPECT_THAT(found("link-speed", behind_switch(pci("03:00.0", R"(pci_class="0x0300" pci_vendor="0x1002")", link(32, 16)) + audio)), IsEmpty());
+    EXPECT_THAT(found("link-speed",
+                      behind_switch(pci("03:00.0", R"(pci_class="0x0300" pci_vendor="0x1002")", link(32, 16)) + audio)),
+                IsEmpty());
     EXPECT_THAT(found("link-speed", behind_switch(pci("03:00.0", a_nic, link(32, 16)))),
                 only("error pci:0000:01:00.0", "uplink of pci:0000:03:00.0 (nic:0)"));
 }
 
 TEST(AcsRule, FindsTheNicsPortAsWellAsTheGpus) {
     EXPECT_THAT(found("acs-redirect", on_node_0(on_switch(0x10, {a_gpu, a_nic}, 1))),
-                ElementsAre(AllOf(StartsWith("warning pci:0000:11:01.0"), HasSubstr("pci:0000:12:00.0 (gpu:0) and pci:0000:13:00.0 (nic:0)")), StartsWith("info pci:0000:00:01.0")));
+                ElementsAre(AllOf(StartsWith("warning pci:0000:11:01.0"),
+                                  HasSubstr("pci:0000:12:00.0 (gpu:0) and pci:0000:13:00.0 (nic:0)")),
+                            StartsWith("info pci:0000:00:01.0")));
 }
 
 TEST(AcsRule, FindsAPortBetweenTwoGpus) {
@@ -111,7 +115,8 @@ TEST(AcsRule, FollowsTrafficThroughNestedSwitches) {
     const std::string outer =
         pci("01:00.0", a_bridge, "", port("02:00.0", pci("03:00.0", a_gpu)) + port("02:01.0", inner));
     EXPECT_THAT(found("acs-redirect", on_node_0(port("00:01.0", outer))),
-                ElementsAre(AllOf(StartsWith("warning pci:0000:02:00.0"), HasSubstr("likewise pci:0000:02:01.0, pci:0000:05:00.0")),
+                ElementsAre(AllOf(StartsWith("warning pci:0000:02:00.0"),
+                                  HasSubstr("likewise pci:0000:02:01.0, pci:0000:05:00.0")),
                             StartsWith("info")));
 }
 

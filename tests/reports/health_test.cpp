@@ -22,7 +22,9 @@ std::string facts_in(const std::string& report, std::string_view selector, const
     return text;
 }
 
-const std::vector<std::string_view> gpu_counters{"uncorrected_errors", "corrected_errors", "retired_pages", "remapped_rows", "memory_repair", "sram_worn", "slowdown", "fabric_state", "recovery_action", "replays"};
+const std::vector<std::string_view> gpu_counters{
+    "uncorrected_errors", "corrected_errors", "retired_pages", "remapped_rows",   "memory_repair",
+    "sram_worn",          "slowdown",         "fabric_state",  "recovery_action", "replays"};
 
 TEST(ReportedHealth, TheTextOfAQueryKeepsVolatileAndLifetimeErrorsApart) {
     EXPECT_EQ(facts_in(R"(Attached GPUs : 1
@@ -58,7 +60,9 @@ GPU 00000000:19:00.0
         Health
             Bandwidth : Degraded
     Processes : None
-)", "gpu:0", gpu_counters), "3 4 - 3 row_pending true thermal degraded drain and reset 12");
+)",
+                       "gpu:0", gpu_counters),
+              "3 4 - 3 row_pending true thermal degraded drain and reset 12");
 }
 
 TEST(ReportedHealth, TheXmlOfAnOlderDriverAndGpuHasOtherNames) {
@@ -71,7 +75,9 @@ TEST(ReportedHealth, TheXmlOfAnOlderDriverAndGpuHasOtherNames) {
 <double_bit_retirement><retired_count>2</retired_count></double_bit_retirement><pending_retirement>No</pending_retirement></retired_pages>
 <fabric><state>N/A</state><status>N/A</status></fabric>
 </gpu></nvidia_smi_log>
-)", "gpu:0", gpu_counters), "0 5 3 - none - power_brake - reset -");
+)",
+                       "gpu:0", gpu_counters),
+              "0 5 3 - none - power_brake - reset -");
 }
 
 TEST(ReportedHealth, LspciGivesSettingsAndTheLabelAndDmidecodeTheSlot) {
@@ -101,7 +107,10 @@ Handle 0x2900, DMI type 41, 11 bytes
 Onboard Device
     Status: Disabled
     Bus Address: 0000:00:00.0
-)", "nic:0", {"max_payload", "max_read_request", "relaxed_ordering", "aspm", "bar_sizes", "part_number", "label_serial", "slot_label", "on_board"}),
+)",
+                       "nic:0",
+                       {"max_payload", "max_read_request", "relaxed_ordering", "aspm", "bar_sizes", "part_number",
+                        "label_serial", "slot_label", "on_board"}),
               "256 4096 true l1 33554432 EX-400 EX0001 PCIe Slot 4 -");
 }
 

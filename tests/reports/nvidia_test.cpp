@@ -200,7 +200,8 @@ TEST(NvidiaSmi, AGpuThatItCannotReachIsDead) {
     for (const std::string& beside : {std::string(), sample("lspci.txt")}) {
         Diagnostics warnings;
         const Topology sick =
-            parse(fmt::format("{}{}{}", beside, without(whole, "GPU 00000000:14", "GPU 00000000:93"), complaint), "ticket", warnings);
+            parse(fmt::format("{}{}{}", beside, without(whole, "GPU 00000000:14", "GPU 00000000:93"), complaint),
+                  "ticket", warnings);
         EXPECT_THAT(changes(report(beside + whole), sick),
                     ElementsAre(testing::ContainsRegex("^pci:0000:14:00.0: .*does not answer")));
         EXPECT_THAT(check(sick).findings, Contains(testing::Field(&Finding::brief, "does not answer")));

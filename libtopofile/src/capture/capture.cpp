@@ -190,8 +190,8 @@ CaptureResult capture_disk(const std::string& folder, const Job& job) {
         CaptureResult result = capture_folder([&] { return attempt.open_root(); }, own);
         return std::any(Finished(std::move(result), std::move(warnings)));
     };
-    auto [result, warnings] =
-        std::any_cast<Finished>(run_watched(folder, [folder] { return open_disk_folder(folder); }, job.options.timeout, attempt_it, job.options.progress));
+    auto [result, warnings] = std::any_cast<Finished>(run_watched(
+        folder, [folder] { return open_disk_folder(folder); }, job.options.timeout, attempt_it, job.options.progress));
     job.warnings.insert(job.warnings.end(), warnings.begin(), warnings.end());
     return std::move(result);
 }

@@ -119,8 +119,8 @@ bool is_conclusive(const Topology& topology, const Health& health) {
     const auto judged = static_cast<std::size_t>(std::ranges::count_if(health.checked, has_subject));
     // Most faults show in a link or in a counter.
     const auto has_limit = [](Object function) { return function.get(attr::max_link_width).has_value(); };
-    return judged * 3 >= health.unchecked.size() * 2 &&
-           (std::ranges::any_of(topology.all(Kind::pci), has_limit) || topology.machine().get(attr::uncorrected_errors));
+    return judged * 3 >= health.unchecked.size() * 2 && (std::ranges::any_of(topology.all(Kind::pci), has_limit) ||
+                                                         topology.machine().get(attr::uncorrected_errors));
 }
 
 }  // namespace topofile::health

@@ -150,7 +150,9 @@ Severity weigh_shortfall(const ServingLink& link, Standing standing) {
         is_error = false;
     } else if (standing.twins == 0) {
         // Ethernet chips are often on the board, with fewer lanes than they could use.
-        const auto is_ethernet = [](Object card) { return role_of(card) == Role::nic && fabric_of(card) != Fabric::native; };
+        const auto is_ethernet = [](Object card) {
+            return role_of(card) == Role::nic && fabric_of(card) != Fabric::native;
+        };
         is_error = fast && (in_slot || !std::ranges::all_of(link.served, is_ethernet));
     } else if (role_of(link.device) == Role::drive) {
         // Each backplane is wired in its own way.
@@ -229,7 +231,7 @@ void narrow_links(Inspection& inspection) {
 }
 
 void slow_links(Inspection& inspection) {
-constexpr double idle_speed = 2.5;
+    constexpr double idle_speed = 2.5;
     for (const std::vector<ServingLink>& twins : twin_links(inspection)) {
         const Ranking ranking(twins, &ServingLink::busy_speed);
         for (const ServingLink& link : twins) {
@@ -244,7 +246,8 @@ constexpr double idle_speed = 2.5;
                         .detail = " as both ends can do"};
             if (link.port && link.port->get(attr::target_link_speed) == link.speed.trained) {
                 fault.detail += ", since its port's target speed is set so";
-            } else if (link.speed.trained == idle_speed && link.may_idle() && !link.device.get(attr::performance_state)) {
+            } else if (link.speed.trained == idle_speed && link.may_idle() &&
+                       !link.device.get(attr::performance_state)) {
                 // That such a GPU never idles is known only from nvidia-smi, which wakes it.
                 fault.detail += ", unless it is idle";
                 fault.severity = standing.twins > 0 && standing.better == 0 ? Severity::info : Severity::warning;

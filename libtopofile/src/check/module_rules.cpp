@@ -65,7 +65,8 @@ void unlike_modules(Inspection& inspection) {
     for (const Object module : inspection.topology.all(Kind::dimm)) {
         // A hypervisor cuts a guest's memory into pieces, which have no speed.
         if (module.get(attr::technology) || module.get(attr::rated_speed)) {
-            sorts[{module.get(attr::technology).value_or(""), module.get(attr::form_factor).value_or("")}].push_back(module);
+            sorts[{module.get(attr::technology).value_or(""), module.get(attr::form_factor).value_or("")}].push_back(
+                module);
         }
     }
     if (sorts.empty()) {

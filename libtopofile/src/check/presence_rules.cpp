@@ -109,13 +109,15 @@ void silent_devices(Inspection& inspection) {
             continue;
         }
         if (const auto file = unread.get(attr::file); file || holder.kind() != Kind::machine) {
-            inspection.report(holder, {.brief = "no answer in time", .detail = file ? fmt::format(" from {}", *file) : ""});
+            inspection.report(holder,
+                              {.brief = "no answer in time", .detail = file ? fmt::format(" from {}", *file) : ""});
         } else {
             unreached.emplace_back(topic != nullptr ? topic->words : *unread.get(attr::topic));
         }
     }
     if (!unreached.empty()) {
-        inspection.report(topology.machine(), {.brief = "time ran out", .detail = " before the capture had read " + list_of(unreached, 8)});
+        inspection.report(topology.machine(),
+                          {.brief = "time ran out", .detail = " before the capture had read " + list_of(unreached, 8)});
     }
     if (!inspection.knows_pci()) {
         return;

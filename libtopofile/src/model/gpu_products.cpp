@@ -5,9 +5,9 @@
 
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/pci_tree.hpp"
 #include "model/store.hpp"
 #include "model/twins.hpp"
-#include "model/pci_tree.hpp"
 
 namespace topofile {
 namespace {
@@ -46,7 +46,8 @@ bool is_one_of(Object gpu, std::uint64_t vendor, std::span<const std::uint64_t> 
 }  // namespace
 
 bool is_integrated(Object gpu) {
-    return gpu.get(attr::pci_vendor) == intel_vendor && gpu.kind() == Kind::pci && card_of(gpu) == PciAddress{.device = 2};
+    return gpu.get(attr::pci_vendor) == intel_vendor && gpu.kind() == Kind::pci &&
+           card_of(gpu) == PciAddress{.device = 2};
 }
 
 unsigned stacks_in(Object gpu) { return is_one_of(gpu, intel_vendor, intel_modules) ? 2 : 1; }

@@ -32,8 +32,8 @@ struct Outcome {
 /// What the watcher and its threads share. The mutex also guards what the watcher reads of each attempt.
 struct Watch {
     std::filesystem::path root;
-std::function<std::unique_ptr<Folder>()> open;
-Deadline deadline;
+    std::function<std::unique_ptr<Folder>()> open;
+    Deadline deadline;
     std::function<std::any(Attempt&)> job;
     std::function<void(const std::string&)> progress;
     std::mutex mutex;
@@ -308,12 +308,12 @@ private:
 
 }  // namespace
 
-std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds, std::function<std::any(Attempt&)> job,
-                     std::function<void(const std::string&)> progress) {
+std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds,
+                     std::function<std::any(Attempt&)> job, std::function<void(const std::string&)> progress) {
     constexpr double a_year = 365 * 86400;
     const auto watch = std::make_shared<Watch>();
     watch->root = root;
-watch->open = std::move(open);
+    watch->open = std::move(open);
     watch->deadline = WatchClock::now() + std::chrono::duration_cast<WatchClock::duration>(
                                               std::chrono::duration<double>(std::min(seconds, a_year)));
     watch->job = std::move(job);

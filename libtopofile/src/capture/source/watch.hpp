@@ -29,7 +29,6 @@ class Attempt {
 public:
     virtual ~Attempt() = default;
 
-    
     [[nodiscard]] virtual std::unique_ptr<Folder> open_root() = 0;
     /// The paths that it has taken for missing so far, because they did not answer.
     [[nodiscard]] virtual const std::vector<std::string>& unanswered() const = 0;
@@ -39,9 +38,10 @@ public:
 };
 
 /// Returns or throws what the best attempt did. `open` gives the folder that messages call `root`. It and `job` may
-/// outlive the call, and `job` must ask the same whenever it gets the same answers. `progress` is not called after the return.
-[[nodiscard]] std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds,
-                                   std::function<std::any(Attempt&)> job,
+/// outlive the call, and `job` must ask the same whenever it gets the same answers. `progress` is not called after the
+/// return.
+[[nodiscard]] std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open,
+                                   double seconds, std::function<std::any(Attempt&)> job,
                                    std::function<void(const std::string&)> progress);
 
 }  // namespace topofile::sysfs
