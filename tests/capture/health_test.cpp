@@ -66,7 +66,7 @@ TEST(Settings, OfTheKernelLeaveOutWhatDiffersBetweenNodesEvenFromASnapshot) {
     const CaptureResult result = capture_in_detail({.root = machine.root(), .snapshot = true}, warnings);
     EXPECT_THAT(table_of(result.topology, Kind::machine,
                          "kernel_parameters numa_balancing transparent_huge_pages boost governor"),
-                ElementsAre("hugepagesz=1G hugepages=4 iommu=pt pcie_aspm=off 1 madvise false performance powersave"));
+                ElementsAre("hugepagesz=1G hugepages=4 iommu=pt pcie_aspm=off 1 madvise false performance, powersave"));
     EXPECT_EQ(spelled(result.topology.at("numa:0"), "huge_page_memory"), std::to_string(8 << 21));
     EXPECT_THAT(result.snapshot, Not(HasSubstr("UUID=1")));
     EXPECT_TRUE(capture_archive(result.snapshot, "a.tar", warnings) == result.topology);

@@ -78,7 +78,7 @@ TEST(Watch, WhatDidNotAnswerIsUnreadAndAnErrorThatNamesTheCard) {
     InventedMachine machine;
     const std::string card = machine.add_pci("pci0000:00/0000:00:01.0", {{"class", "0x020700"}});
     machine.write(
-        "", {{"topofile-snapshot.txt", fmt::format("reader 1\nunanswered pci {}/config\nunanswered dax -", card)}});
+        ".", {{"topofile-snapshot.txt", fmt::format("reader 1\nunanswered pci {}/config\nunanswered dax -", card)}});
     const Topology topology = machine.capture();
     EXPECT_THAT(table_of(topology, Kind::unread, "parent topic reason file"),
                 testing::IsSupersetOf({std::string("machine dax timed out -"),

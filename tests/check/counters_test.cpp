@@ -34,7 +34,7 @@ TEST(Counters, EachHasItsLimit) {
         {"pcie-errors", gpu_counting(R"(aer_fatal="1")"), "error" + gpu,
          "slot 3, numa:0): 1 fatal PCIe error in 10 days"},
         {"pcie-errors", gpu_counting("", R"(aer_fatal="2")"), "error" + gpu, "counted on its port pci:0000:00:01.0"},
-        {"pcie-errors", in_slot(R"(aer_fatal="1")", ""), "warning pci:0000:00:01.0", "1 fatal"},
+        {"pcie-errors", in_slot(R"(aer_fatal="1")", ""), "error pci:0000:00:01.0", "1 fatal"},
         {"pcie-errors", gpu_counting(R"(aer_nonfatal="1")"), "warning" + gpu, "1 non-fatal"},
         // Ten days are 14,400 minutes.
         {"pcie-errors", gpu_counting(R"(aer_correctable="14000" replays="446000")")},
@@ -98,6 +98,10 @@ TEST(Since, JudgesGrowthAndAllowsForAResetOrAReboot) {
     EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="5")", three_hours_on), only("warning", "5 link downs"));
     EXPECT_THAT(growth(R"(link_downs="255")", R"(link_downs="255")", three_hours_on),
                 only("info", "has stopped counting link downs"));
+    const std::string_view five_minutes_on = R"(uptime="864300" boot_id="a")";
+    EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="41")", five_minutes_on), only("warning", "1 link down in the last 5 minutes"));
+    EXPECT_THAT(growth(R"(link_downs="4")", R"(link_downs="5")", five_minutes_on), IsEmpty());
+    EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="40")", five_minutes_on), IsEmpty());
     // After a reboot, all of a count is new, even one that is as it was.
     EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="40")", R"(uptime="900000" boot_id="b")"),
                 only("warning", "40 link downs in 10 days"));

@@ -46,6 +46,19 @@ TEST(Presence, AGpuMissingFromItsBoardNamesTheEmptySlot) {
     EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 3, {})), only("error machine", "1 GPU missing"));
 }
 
+TEST(Presence, NvSwitchesTellWhatTheirBoardShouldHold) {
+    constexpr std::string_view an_nvswitch = R"(pci_class="0x0680" pci_vendor="0x10de" pci_device="0x22a3")";
+    EXPECT_THAT(found("gpu-missing", row_of(an_nvswitch, 4, {})), only("error machine", "every GPU missing"));
+    const Card guest{.port = R"(pci_vendor="0x1b36")"};
+    EXPECT_THAT(found("gpu-missing", row_of(an_nvswitch, 4, guest, guest)), IsEmpty());
+}
+
+TEST(Presence, AListingThatMayBeCutOffLosesAGpuOnlyFromAnEmptyPort) {
+    const std::string open_end = R"(<unread topic="pci_end" reason="it may be cut off"/>)";
+    EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 3, {}) + open_end), IsEmpty());
+    EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 4, {.present = false}) + open_end), only("error pci:0000:10:01.0", "slot S1"));
+}
+
 TEST(Presence, OtherNumbersOfGpusAreBoughtOrGivenSo) {
     EXPECT_THAT(found("gpu-missing", row_of(a_t4, 4, {.present = false})), IsEmpty());
     EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 6, {}), R"(source="sysfs" architecture="ppc64le")"), IsEmpty());
@@ -69,10 +82,13 @@ TEST(Presence, ACardWithoutItsTwinsDriver) {
     const Card unbound = with(R"(driver="")");
     const Card bound = with(R"(driver="x")");
     EXPECT_THAT(found("no-driver", row_of(a_nic, 4, unbound, bound)),
-                only("warning pci:0000:11:00.0", "unlike 3 twins"));
+                only("warning pci:0000:11:00.0", "no driver, but x on 3 twins"));
     EXPECT_THAT(found("no-driver", row_of(a_gaudi, 4, unbound, bound)), only("error pci:0000:11:00.0", "no driver"));
     EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, with(R"(driver="vfio-pci")"), bound)), IsEmpty());
     EXPECT_THAT(found("no-driver", row_of(a_gigabit_chip, 2, unbound, unbound)), IsEmpty());
+EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, bound, unbound)), only("error pci:0000:21:00.0", "but x on 1 twin"));
+EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, with(R"(driver="nouveau")"), bound)), only("error pci:0000:11:00.0", "driver nouveau, but x on 3 twins"));
+EXPECT_THAT(found("no-driver", row_of(an_nvme, 4, unbound, unbound)), only("warning pci:0000:11:00.0", "no driver; likewise"));
 }
 
 TEST(Presence, ADriveIsJudgedByItsController) {
@@ -142,7 +158,7 @@ TEST(Twins, SmallerSettingsAreWarnings) {
     const Card odd =
         with(R"(max_payload="128" max_read_request="512" relaxed_ordering="false" aspm="l1" bar_sizes="16 268435456")");
     EXPECT_THAT(found("pci-settings", row_of(a_nic, 3, odd, usual)),
-                ElementsAre(HasSubstr("MaxPayload 128, but MaxPayload 256 on 2 twins"), HasSubstr("MaxReadReq 512"),
+                ElementsAre(HasSubstr("MaxPayload 128, unlike 2 twins with MaxPayload 256"), HasSubstr("MaxReadReq 512"),
                             HasSubstr("relaxed ordering off"), HasSubstr("ASPM on")));
     EXPECT_THAT(found("bar-size", row_of(a_gpu, 4, odd, usual)), only("warning pci:0000:11:00.0", "a BAR of 256 MiB"));
     EXPECT_THAT(found("pci-settings", row_of(a_nic, 1, {usual.own, link(32, 16) + R"( max_payload="128")"})),
@@ -182,6 +198,8 @@ TEST(Ports, OneDownIsAWarningAndAllDownOrASilentOneAnError) {
     const Card active = port(R"(state="active")");
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, down, active)), only("warning pci:0000:11:00.0", "down (polling)"));
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, down, down)), only("error machine", "(slot S4) is down"));
+EXPECT_THAT(found("port-down", row_of(a_nic, 4, active, down)), only("warning pci:0000:21:00.0", "likewise pci:0000:31:00.0"));
+EXPECT_THAT(found("port-down", row_of(a_nic, 4, with(R"(driver="x")"), down)), ElementsAre(StartsWith("error machine"), HasSubstr("its driver has made no port")));
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, port(R"(state="unresponsive")"), active)),
                 only("error pci:0000:11:00.0", "unresponsive"));
 }
@@ -208,7 +226,7 @@ TEST(Tuning, CostlySettingsAreNotesOnComputeNodesOnly) {
 
 TEST(Verdict, IsInconclusiveWhereHardlyAnythingWasChecked) {
     EXPECT_THAT(format_report(check(machine_with(two_sockets())), {}), StartsWith("inconclusive: no findings"));
-    EXPECT_THAT(format_report(check(machine_with(row_of(a_nic, 2, {}))), {}), StartsWith("healthy: no findings"));
+    EXPECT_THAT(format_report(check(open(fixture("gpu-node.xml"))), {}), StartsWith("healthy: no findings"));
 }
 
 TEST(Verdict, TheLocationIsThatOfThePartToPull) {

@@ -19,7 +19,7 @@ TEST(Json, IsWrittenOneObjectToALineWithNumbersAsNumbers) {
     const Topology topology = machine_with(R"(<numa id="0" distances="10"/><host_bridge domain="0" bus="3a">
         <pci address="3a:00.0" label="a &quot;b&quot; \ é" link_speed="2.5" suspended="true" local_cpus="0,1,2"/>
         </host_bridge>)");
-    EXPECT_EQ(written(topology, Format::json), R"({"topofile": "1.0", "machine":
+    EXPECT_EQ(written(topology, Format::json), R"({"topofile": "1.1", "machine":
   {"kind": "machine", "source": "sysfs", "children": [
     {"kind": "numa", "id": 0, "distances": [10]},
     {"kind": "host_bridge", "domain": "0x0000", "bus": "0x3a", "children": [

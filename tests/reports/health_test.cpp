@@ -26,6 +26,12 @@ const std::vector<std::string_view> gpu_counters{
     "uncorrected_errors", "corrected_errors", "retired_pages", "remapped_rows",   "memory_repair",
     "sram_worn",          "slowdown",         "fabric_state",  "recovery_action", "replays"};
 
+TEST(ReportedHealth, AGpuWhoseStateIsAnUnknownErrorIsLostButNotOneWhoseFanIs) {
+    const std::string gpu = "Attached GPUs : 1\nGPU 00000000:19:00.0\n    Product Name : NVIDIA T4\n";
+    EXPECT_EQ(facts_in(gpu + "    Performance State : Unknown Error\n", "gpu:0", {"unreachable"}), "true");
+    EXPECT_EQ(facts_in(gpu + "    Fan Speed : Unknown Error\n", "gpu:0", {"unreachable"}), "-");
+}
+
 TEST(ReportedHealth, TheTextOfAQueryKeepsVolatileAndLifetimeErrorsApart) {
     EXPECT_EQ(facts_in(R"(Attached GPUs : 1
 GPU 00000000:19:00.0

@@ -23,10 +23,10 @@ Topology open(const fs::path& input) {
     return load(input, warnings);
 }
 
-Topology machine_with(std::string_view children, std::string_view attributes) {
+Topology machine_with(std::string_view children, std::string_view attributes, std::string_view version) {
     Diagnostics warnings;
     Topology topology =
-        parse(fmt::format("<topofile version=\"1.0\"><machine {}>{}</machine></topofile>", attributes, children),
+        parse(fmt::format("<topofile version=\"{}\"><machine {}>{}</machine></topofile>", version, attributes, children),
               "test.xml", warnings);
     EXPECT_THAT(messages(warnings), testing::IsEmpty());
     return topology;

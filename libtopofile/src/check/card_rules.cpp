@@ -94,7 +94,7 @@ bool report_lesser(Inspection& inspection, std::span<const Object> twins, const 
         if (card.value < usual) {
             inspection.report(card.object,
                               {.brief = setting.spell(card.value),
-                               .detail = fmt::format(", but {} on {}", setting.spell(usual), count_of(alike, "twin")),
+                               .detail = fmt::format(", unlike {} with {}", count_of(alike, "twin"), setting.spell(usual)),
                                .others = setting.spell(usual)});
         }
     }

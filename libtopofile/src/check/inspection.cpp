@@ -14,6 +14,17 @@
 
 namespace topofile::health {
 
+namespace {
+
+/// What is wrong, without the name of the card's own port, in which twins differ.
+std::string gist_of(const Finding& finding) {
+    std::string gist = finding.brief;
+    const std::size_t name = finding.related.empty() ? gist.npos : gist.find(finding.related.front());
+    return name == gist.npos ? gist : gist.erase(name, finding.related.front().size());
+}
+
+}  // namespace
+
 void Inspection::report(Object object, const Fault& fault) {
     const std::string subject = object.kind() == Kind::machine ? "" : describe(object) + ": ";
     Finding& finding = findings.emplace_back(
@@ -77,7 +88,7 @@ std::vector<Finding> fold_repeats(const Topology& topology, std::vector<Finding>
     const auto objects = mapped(findings, [&](const Finding& finding) { return topology.at(finding.object); });
     for (std::size_t index = 0; index < findings.size(); ++index) {
         if (objects[index].kind() != Kind::machine) {
-            alike[{findings[index].severity, findings[index].brief, product_name(objects[index])}].push_back(index);
+            alike[{findings[index].severity, gist_of(findings[index]), product_name(objects[index])}].push_back(index);
         }
     }
     for (const auto& [trait, places] : alike) {

@@ -13,6 +13,7 @@
 #include "model/pci_tree.hpp"
 #include "model/slots.hpp"
 #include "model/twins.hpp"
+#include "model/pcie_link.hpp"
 
 namespace topofile::health {
 namespace {
@@ -37,6 +38,17 @@ bool is_only_for_fabrics(const FabricPort& port) {
     return layer ? layer != "ethernet" : fabric_of(port.function) == Fabric::native;
 }
 
+bool is_without_ports(Object nic) {
+    return fabric_of(nic) == Fabric::native && ports_of(nic).empty() && !is_kept_for_guest(nic);
+}
+
+/// Then the input does show ports, and it is the card that has none.
+bool has_twin_with_ports(const Topology& topology, Object nic) {
+    return !is_unread(nic, "answer") && std::ranges::any_of(topology.nics(), [&](Object other) {
+        return function_model_of(other) == function_model_of(nic) && !ports_of(other).empty();
+    });
+}
+
 /// The ports of RDMA devices and the interfaces of Slingshot ones, where their state is known.
 std::vector<FabricPort> fabric_ports(Inspection& inspection) {
     std::vector<FabricPort> ports;
@@ -45,7 +57,7 @@ std::vector<FabricPort> fabric_ports(Inspection& inspection) {
     }
     for (const Object nic : inspection.topology.nics()) {
         const bool slingshot = !children_of_kind(nic, Kind::cxi).empty();
-        if (fabric_of(nic) == Fabric::native && ports_of(nic).empty() && !is_kept_for_guest(nic)) {
+        if (is_without_ports(nic) && !has_twin_with_ports(inspection.topology, nic)) {
             inspection.lacks("port states", "rdma");
         }
         for (const Object port : ports_of(nic)) {
@@ -115,6 +127,12 @@ void down_ports(Inspection& inspection) {
         }
     }
     const bool all_down = report_all_down(inspection, ports);
+    for (const Object nic : inspection.topology.nics()) {
+        // A container may have been given only some cards' devices, so this is no error.
+        if (is_without_ports(nic) && !nic.get(attr::driver).value_or("").empty() && !is_dead(nic) && has_twin_with_ports(inspection.topology, nic)) {
+            inspection.report(nic, {.brief = "its driver has made no port", .detail = ", unlike its twins'", .severity = Severity::warning});
+        }
+    }
     // Rails for GPUs over Ethernet are several cards of one model, which nobody buys to leave unused.
     const bool may_be_rails = cards_in_use.empty() &&
                               std::ranges::any_of(inspection.topology.gpus(), is_for_data_centres) && ports.size() >= 4;

@@ -15,9 +15,12 @@
 #include "model/pcie_link.hpp"
 #include "model/sources.hpp"
 #include "model/twins.hpp"
+#include "model/network.hpp"
 
 namespace topofile::health {
 namespace {
+
+constexpr std::size_t hgx_gpus = 8;
 
 /// The port that a GPU is plugged into, above any switch inside it. A guest has none that is real.
 std::optional<Object> real_port_of(Object gpu) {
@@ -39,22 +42,38 @@ std::vector<Object> empty_twins_of(const Topology& topology, std::span<const Obj
     const std::set taken(places.begin(), places.end());
     std::vector<Object> empty;
     std::ranges::copy_if(topology.all(Kind::pci), std::back_inserter(empty), [&](Object port) {
-        return faces_down(port) && endpoints_in(port).empty() && taken.contains(place_of(port));
+        return faces_down(port) && endpoints_in(port).empty() && !is_unread(port, "pci_below") && taken.contains(place_of(port));
     });
     return empty;
 }
 
 /// How many a board holds, of which there are `count` left.
 std::size_t board_size(Object gpu, std::size_t count, bool beside_nvswitches) {
-    constexpr std::size_t hgx = 8;
+    
     // POWER9 and Aurora's blades have three to each processor.
     const bool in_threes = gpu.get(attr::pci_vendor) == intel_vendor || is_power(machine_of(gpu)) ||
                            (!machine_of(gpu).get(attr::architecture) && built_in_links(gpu, false) == "NVLinks" &&
                             link_of(gpu).width.limit < 16U);
-    if (beside_nvswitches && count < hgx) {
-        return hgx;
+    if (beside_nvswitches && count < hgx_gpus) { return hgx_gpus;
     }
     return count <= 2 || (in_threes && count % 3 == 0) ? count : (count + 3) / 4 * 4;
+}
+
+/// Where `missing` GPUs would be, if the ports tell: in empty twins of the others' ports, or of their root ports.
+std::vector<Object> places_for(const Topology& topology, const std::vector<Object>& ports, std::size_t missing) {
+    const auto root_of = [](Object port) {
+        const std::vector<Object> above = bridges_above(port);
+        return above.empty() ? port : std::ranges::min(above, {}, &Object::index);
+    };
+    for (const std::vector<Object>& level : {ports, mapped(ports, root_of)}) {
+        const auto indices = mapped(level, &Object::index);
+        const std::size_t distinct = std::set(indices.begin(), indices.end()).size();
+        std::vector<Object> empty = empty_twins_of(topology, level);
+        if (empty.size() * ports.size() == missing * distinct) {
+            return empty;
+        }
+    }
+    return {};
 }
 
 void count_gpus(Inspection& inspection, std::span<const Object> gpus, bool beside_nvswitches) {
@@ -66,26 +85,76 @@ void count_gpus(Inspection& inspection, std::span<const Object> gpus, bool besid
         }
     }
     // A job or a guest may be given any number, and cards are bought one by one. Seven is still odd.
-    const bool is_whole_board = sees(first, Sight::all_cards) && !lacks_topic(first, "pci_end") &&
-                                !built_in_links(first, beside_nvswitches).empty() &&
-                                (ports.size() == gpus.size() || (beside_nvswitches && gpus.size() % 8 == 7));
-    const std::size_t expected = is_whole_board ? board_size(first, gpus.size(), beside_nvswitches)
-                                                : gpus.size() + (gpus.size() % 8 == 7 ? 1 : 0);
+    const bool is_one_short = gpus.size() % hgx_gpus == hgx_gpus - 1;
+    const bool is_board = sees(first, Sight::all_cards) && !built_in_links(first, beside_nvswitches).empty() &&
+                          (ports.size() == gpus.size() || (beside_nvswitches && is_one_short));
+    std::size_t expected = is_board ? board_size(first, gpus.size(), beside_nvswitches) : gpus.size() + (is_one_short ? 1 : 0);
     if (expected == gpus.size()) {
         return;
     }
-    const Severity severity = is_whole_board ? Severity::error : Severity::warning;
+    if (gpus.size() + empty_twins_of(inspection.topology, ports).size() == hgx_gpus) {
+        expected = hgx_gpus;
+    }
+    const std::vector<Object> empty = places_for(inspection.topology, ports, expected - gpus.size());
+    const bool may_be_cut_off = empty.empty() && lacks_topic(first, "pci_end");
+    if (may_be_cut_off && !is_one_short) {
+        inspection.lacks("end to the list of cards");
+        return;
+    }
+    const Severity severity = is_board && !may_be_cut_off ? Severity::error : Severity::warning;
     const std::string detail =
         fmt::format(": there are {} {}, where {} are usual", gpus.size(), product_name(first), expected);
-    const std::vector<Object> empty = empty_twins_of(inspection.topology, ports);
-    if (empty.size() != expected - gpus.size()) {
+    if (empty.empty()) {
         inspection.report(
             inspection.topology.machine(),
             {.brief = count_of(expected - gpus.size(), "GPU") + " missing", .detail = detail, .severity = severity});
-        return;
     }
     for (const Object port : empty) {
         inspection.report(port, {.brief = "GPU missing", .detail = " from this port" + detail, .severity = severity});
+    }
+}
+
+void count_nvswitches(Inspection& inspection, std::span<const Object> nvswitches, bool has_gpus) {
+    const Object machine = inspection.topology.machine();
+    const std::size_t count = nvswitches.size();
+    // A guest may be given any of them, and no GPU. None is given three or five.
+    const bool is_board = std::ranges::all_of(nvswitches, [](Object each) { return real_port_of(each).has_value(); }) ||
+                          (has_gpus && count >= 3 && count % 2 == 1);
+    const bool is_full = count == 4 || count == 6 || count == 12;
+    if (count == 0 || !is_board || (is_full && has_gpus)) {
+        return;
+    }
+    if (lacks_topic(machine, "pci_end")) {
+        inspection.lacks("end to the list of cards");
+    } else if (!has_gpus) {
+        inspection.report(machine, {.brief = "every GPU missing", .detail = fmt::format(" from a board with {}", count_of(count, "NVSwitch", "NVSwitches"))});
+    } else {
+        inspection.report(machine, {.brief = "NVSwitch missing",
+                           .detail = fmt::format(": there are {}, and boards have 4, 6 or 12", count)});
+    }
+}
+
+/// `functions` are twins, each with a known driver or known to have none.
+void compare_drivers(Inspection& inspection, std::span<const Object> functions, std::set<PciAddress>& reported_cards) {
+    std::map<std::string_view, std::size_t> users;
+    for (const Object function : functions) {
+        if (function.get(attr::driver) != "" && !is_kept_for_guest(function)) {
+            ++users[*function.get(attr::driver)];
+        }
+    }
+    const auto usual = std::ranges::max_element(users, {}, [](const auto& entry) { return entry.second; });
+    for (const Object function : functions) {
+        const std::string_view driver = *function.get(attr::driver);
+        const bool computes = is_for_data_centres(function);
+        const bool is_needed = (computes && role_of(function) == Role::gpu) || is_nvme_function(function) ||
+                               (role_of(function) == Role::nic && fabric_of(function) == Fabric::native);
+        const bool is_odd = driver.empty() ? !users.empty() || is_needed
+                                           : computes && !is_kept_for_guest(function) && users[driver] < usual->second;
+        if (is_odd && reported_cards.insert(card_of(function)).second) {
+            inspection.report(function, {.brief = driver.empty() ? "no driver" : fmt::format("driver {}", driver),
+                                         .detail = users.empty() ? "" : fmt::format(", but {} on {}", usual->first, count_of(usual->second, "twin")),
+                                         .severity = computes && !users.empty() ? Severity::error : Severity::warning});
+        }
     }
 }
 
@@ -149,24 +218,19 @@ void missing_gpus(Inspection& inspection) {
     }
     const Topology& topology = inspection.topology;
     std::map<std::optional<std::uint64_t>, std::vector<Object>> products;
-    std::size_t nvswitches = 0;
+    std::vector<Object> nvswitches;
     for (const Object function : topology.all(Kind::pci)) {
         if (is_for_data_centres(function) && !is_virtual_function(function) && !is_link_end(function)) {
             products[function.get(attr::pci_device)].push_back(function);
         }
-        nvswitches += role_of(function) == Role::gpu_switch && !is_link_end(function) ? 1 : 0;
+        if (role_of(function) == Role::gpu_switch && !is_link_end(function)) { nvswitches.push_back(function); }
     }
     for (const auto& [product, gpus] : products) {
-        count_gpus(inspection, gpus, nvswitches > 0 && gpus.front().get(attr::pci_vendor) == nvidia_vendor);
+        count_gpus(inspection, gpus, !nvswitches.empty() && gpus.front().get(attr::pci_vendor) == nvidia_vendor);
     }
     if (!sees(topology.machine(), Sight::all_cards)) {
         inspection.lacks("full list of cards");
-    } else if (nvswitches >= 3 && nvswitches % 2 == 1 && !products.empty() &&
-               !lacks_topic(topology.machine(), "pci_end")) {
-        inspection.report(topology.machine(),
-                          {.brief = "NVSwitch missing",
-                           .detail = fmt::format(": there are {}, and boards have 4, 6 or 12", nvswitches)});
-    }
+    } else { count_nvswitches(inspection, nvswitches, !products.empty()); }
 }
 
 void unusable_gpus(Inspection& inspection) {
@@ -174,8 +238,7 @@ void unusable_gpus(Inspection& inspection) {
         if (gpu.get(attr::gpu_state) == "excluded") {
             inspection.report(gpu, {.brief = "excluded by its driver"});
         } else if (has_failed_to_start(gpu) && !is_dead(gpu)) {
-            inspection.report(gpu, {.brief = "not started by its driver", .detail = ", unlike its twins"});
-        } else if (gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia" &&
+            inspection.report(gpu, {.brief = "not started by its driver", .detail = ", unlike its twins"}); } else if (gpu.get(attr::gpu_state) == "unstarted" && !has_nvml_view(gpu)) { inspection.lacks("sign that every GPU starts"); } else if (gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia" &&
                    !gpu.get(attr::gpu_state) && !has_nvml_view(gpu)) {
             inspection.lacks("word from NVIDIA's driver");
         }
@@ -218,20 +281,7 @@ void cards_without_driver(Inspection& inspection) {
         inspection.lacks("drivers");
     }
     std::set<PciAddress> cards;
-    for (const auto& [model, functions] : models) {
-        const auto is_bound = [](Object function) { return function.get(attr::driver) != ""; };
-        const auto bound = static_cast<std::size_t>(std::ranges::count_if(functions, is_bound));
-        for (const Object function : functions) {
-            const bool computes = is_for_data_centres(function);
-            if (!is_bound(function) && (bound > 0 || (computes && role_of(function) == Role::gpu)) &&
-                cards.insert(card_of(function)).second) {
-                inspection.report(function, {.brief = "no driver",
-                                             .detail = bound == 0 ? "" : ", unlike " + count_of(bound, "twin"),
-                                             .severity = computes && 2 * bound > functions.size() ? Severity::error
-                                                                                                  : Severity::warning});
-            }
-        }
-    }
+    for (const auto& [model, functions] : models) { compare_drivers(inspection, functions, cards); }
 }
 
 }  // namespace topofile::health

@@ -8,6 +8,7 @@
 #include "model/devices.hpp"
 #include "model/judges.hpp"
 #include "model/slots.hpp"
+#include <algorithm>
 
 namespace topofile::health {
 namespace {
@@ -44,7 +45,11 @@ std::string Count::period() const {
 }
 
 bool Limit::is_reached_by(const Count& count) const {
-    return count.value >= (count.is_growth ? growth : total) &&
+    constexpr std::uint64_t an_hour = 3600;
+    // A check every few minutes would never see enough of a steady trickle at once.
+    const bool trickles = count.total >= total && count.seconds && count.value > 0 &&
+                          count.value >= growth * std::min(*count.seconds, an_hour) / an_hour;
+    return (count.value >= (count.is_growth ? growth : total) || trickles) &&
            static_cast<double>(count.value) > per_second * static_cast<double>(count.seconds.value_or(0));
 }
 
@@ -57,10 +62,11 @@ Tally::Tally(const Topology& topology, const std::optional<Topology>& since)
     require_earlier_capture(*since, machine);
     const std::optional<std::uint64_t> then = since->machine().get(attr::uptime);
     const bool went_back = then && uptime_ && then > uptime_;
-    if (differ_in(AttributeId::boot_id, since->machine(), machine)) {
+    // Where only one was anonymised, a reboot cannot be ruled out.
+    if (since->machine().get(attr::boot_id) != machine.get(attr::boot_id)) {
         return;
     }
-    if (went_back && machine.get(attr::boot_id) && since->machine().get(attr::boot_id)) {
+    if (went_back && machine.get(attr::boot_id)) {
         throw Error(ErrorCode::bad_request,
                     "the earlier capture was made after the input; give them the other way round");
     }
@@ -81,7 +87,7 @@ std::optional<Count> Tally::of(Object object, Key<std::uint64_t> counter) const 
         return Count{.value = *now, .seconds = uptime_};
     }
     // One that has fallen was reset, and has counted all of its value since.
-    return Count{.value = now >= before ? *now - *before : *now, .seconds = interval_, .is_growth = true};
+    return Count{.value = now >= before ? *now - *before : *now, .seconds = interval_, .is_growth = true, .total = *now};
 }
 
 }  // namespace topofile::health

@@ -16,7 +16,7 @@ namespace {
 void note_clock_settings(Inspection& inspection) {
     const Object machine = inspection.topology.machine();
     const std::string_view governor = machine.get(attr::governor).value_or("");
-    if (words(governor).size() > 1) {
+    if (split(governor, ',').size() > 1) {
         inspection.report(machine, {.brief = "mixed governors", .detail = fmt::format(": {}", governor)});
     } else if (governor == "powersave" && !machine.get(attr::energy_preference)) {
         // CPUs that take a preference choose their own clock under that name.

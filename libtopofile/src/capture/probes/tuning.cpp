@@ -76,7 +76,7 @@ void read_frequency_settings(const Survey& survey) {
         governors.insert(std::move(*governor));
     }
     if (!governors.empty()) {
-        survey.machine.set(attr::governor, fmt::to_string(fmt::join(governors, " ")));
+        survey.machine.set(attr::governor, fmt::to_string(fmt::join(governors, ", ")));
         survey.cpu_dir(survey.cores.front().first())
             .copy_text("cpufreq/energy_performance_preference", survey.machine, attr::energy_preference);
     }

@@ -98,10 +98,9 @@ public:
 
     /// A device that has left two of its files hanging would do so with all.
     [[nodiscard]] bool has_given_up_on(const Step& folder) const {
-        const std::string prefix = unanswered_.size() < 2 ? "" : folder.path("") + '/';
-        return !prefix.empty() && std::ranges::count_if(unanswered_, [&](const std::string& path) {
-                                      return path.starts_with(prefix) && path.find('/', prefix.size()) == path.npos;
-                                  }) >= 2;
+        return unanswered_.size() >= 2 && std::ranges::count(unanswered_, folder.path(""), [](const std::string& path) {
+                                              return std::filesystem::path(path).parent_path().string();
+                                          }) >= 2;
     }
 
     struct Waiting {
