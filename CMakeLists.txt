@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(topofile VERSION 1.0.0 LANGUAGES C CXX
+project(topofile VERSION 1.1.0 LANGUAGES C CXX
         DESCRIPTION "Capture, compare and draw the hardware topology of Linux machines")
 
 option(TOPOFILE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TOPOFILE_CAIRO "Write PNG and PDF, if Cairo is found" ON)
-option(TOPOFILE_STATIC_CAPTURE "Build topofile-capture, which needs static C and C++ libraries" ${PROJECT_IS_TOP_LEVEL})
+option(TOPOFILE_STATIC_CAPTURE "Build topofile-capture and topofile-static, which need static libraries" ${PROJECT_IS_TOP_LEVEL})
 option(TOPOFILE_WERROR "Treat warnings as errors" OFF)
 set(TOPOFILE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -20,6 +20,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 # Lets the library inline its own exported functions, such as those of Object and CpuSet.
 add_compile_options($<$<CONFIG:Release,RelWithDebInfo>:-fno-semantic-interposition>)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # A multiplication that is fused with an addition would round a picture's coordinates otherwise than on x86.
+  add_compile_options(-ffp-contract=off)
+endif()
 if(TOPOFILE_WERROR)
   add_compile_options(-Werror)
 endif()

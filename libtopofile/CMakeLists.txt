@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 
-# Compiled once, for the shared library, the static program and the tests.
+# Compiled once, for the shared library, the static programs and the tests.
 add_library(topofile_core STATIC ${sources})
 target_include_directories(topofile_core PUBLIC include src)
 target_include_directories(topofile_core SYSTEM PRIVATE
@@ -17,7 +17,7 @@ else()
 endif()
 target_compile_definitions(topofile_core PUBLIC TOPOFILE_HAS_CAIRO=$<BOOL:${CAIRO_FOUND}>
                                          PRIVATE TOPOFILE_VERSION="${PROJECT_VERSION}")
-# The static program brings its own shared_library.cpp. read_spec.cpp compiles toml++ in, from its headers alone.
+# The static programs bring their own shared_library.cpp. read_spec.cpp compiles toml++ in, from its headers alone.
 topofile_unify_folders(topofile_core shared_library.cpp read_spec.cpp)
 target_precompile_headers(topofile_core PRIVATE ${TOPOFILE_PRECOMPILED})
 

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <memory>
 #include <thread>
+#include <topofile/launch.hpp>
+#include <topofile/query.hpp>
 #include <topofile/topofile.h>
 #include <utility>
 
@@ -22,6 +25,15 @@ Handle own(topofile_topology* topology) { return {topology, topofile_free}; }
 std::string take(char* text) {
     std::string copy = text ? text : "(null)";
     topofile_string_free(text);
+    return copy;
+}
+
+std::vector<std::string> take_list(char** list) {
+    std::vector<std::string> copy;
+    for (char** each = list; each && *each; ++each) {
+        copy.emplace_back(*each);
+    }
+    topofile_list_free(list);
     return copy;
 }
 
@@ -59,6 +71,156 @@ TEST_F(CApi, ANameGivesANewTopologyThatCanBeSavedAndParsed) {
     const Handle back = own(topofile_parse(bytes.data(), bytes.size(), &error));
     EXPECT_EQ(take(topofile_get_name(back.get(), "gpu:2", &error)), "left");
     EXPECT_STREQ(topofile_warnings(back.get()), "");
+}
+
+TEST_F(CApi, AWalkFromTheMachineReachesEveryObjectAndAttribute) {
+    for (const char* const name :
+         {"format-1.0/everything.xml", "guests/cxl-ram-1way.tar.xz", "nvlink-node.xml", "release-1.0.0/hwloc.xml"}) {
+        const Handle walked = own(topofile_load(fixture(name).c_str(), &error));
+        std::vector<std::string> reached{"machine"};
+        for (std::size_t next = 0; next < reached.size() && !error; ++next) {
+            const std::string object = reached[next];
+            for (const std::string& child : take_list(topofile_children(walked.get(), object.c_str(), &error))) {
+                EXPECT_EQ(take(topofile_parent(walked.get(), child.c_str(), &error)), object);
+                reached.push_back(child);
+            }
+            for (const std::string& attribute : take_list(topofile_attributes(walked.get(), object.c_str(), &error))) {
+                char* value = nullptr;
+                EXPECT_GE(topofile_get(walked.get(), object.c_str(), attribute.c_str(), &value, &error), 0);
+                topofile_string_free(value);
+            }
+        }
+        EXPECT_EQ(reached.size(), open(fixture(name)).objects().size()) << name;
+    }
+    EXPECT_EQ(take(topofile_parent(node.get(), "machine", &error)), "");
+}
+
+TEST_F(CApi, TellsAnUnknownValueFromAMisspeltName) {
+    EXPECT_THAT(take_list(topofile_select(node.get(), "gpu:2-3", &error)),
+                ElementsAre("pci:0000:33:00.0", "pci:0000:43:00.0"));
+    EXPECT_THAT(take_list(topofile_attributes(node.get(), "gpu:2", &error)),
+                testing::IsSupersetOf({"address", "link_width"}));
+    char* text = nullptr;
+    EXPECT_EQ(topofile_get(node.get(), "gpu:2", "pci_vendor", &text, &error), 1);
+    EXPECT_EQ(take(text), "0x10de");
+    EXPECT_EQ(topofile_get(node.get(), "gpu:2", "label", &text, &error), 0);
+    EXPECT_EQ(text, nullptr);
+    EXPECT_EQ(topofile_get(node.get(), "gpu:2", "link_widht", &text, &error), -1);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_SELECTOR), HasSubstr("link_width"));
+
+    double number = -1;
+    EXPECT_EQ(topofile_get_number(node.get(), "gpu:2", "numa_node", &number, &error), 1);
+    EXPECT_EQ(number, 1);
+    EXPECT_EQ(topofile_get_number(node.get(), "gpu:2", "address", &number, &error), -1);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("expected one number"));
+}
+
+TEST(Properties, AreDerivedAndCheckedInCppToo) {
+    const Topology node = open(fixture("gpu-node.xml"));
+    EXPECT_THAT(values_of(node.at("mlx5_2"), "numa_node"), ElementsAre(Value(std::uint64_t{1})));
+    EXPECT_THAT(values_of(node.at("gpu:2"), "label"), testing::IsEmpty());
+    EXPECT_THAT(error_of([&] { std::ignore = values_of(node.at("gpu:2"), "numa_nod"); }), HasSubstr("numa_node"));
+}
+
+TEST_F(CApi, RanksNeighboursAndSharesThemAmongRanksThatAreBoundAlike) {
+    const std::vector<std::string> nics = take_list(topofile_neighbors(node.get(), "gpu:2", "nic", &error));
+    ASSERT_GE(nics.size(), 8U);
+    EXPECT_THAT(std::span(nics).first(2), ElementsAre("pci:0000:34:00.0", "pci:0000:44:00.0"));
+
+    const auto gpu_for = [&](const char* cpus, uint32_t turn) {
+        return take(topofile_nearest_to_cpus(node.get(), cpus, "gpu", turn, &error));
+    };
+    // NUMA node 1 has CPUs 48-95, and these two GPUs.
+    EXPECT_EQ(gpu_for("48-71", 2), "pci:0000:33:00.0");
+    EXPECT_EQ(gpu_for("72-95", 3), "pci:0000:43:00.0");
+    std::set<std::string> of_unbound_ranks;
+    for (uint32_t turn = 0; turn < 8; ++turn) {
+        of_unbound_ranks.insert(gpu_for("0-383", turn));
+    }
+    EXPECT_EQ(of_unbound_ranks.size(), 8U);
+    EXPECT_EQ(gpu_for("999", 0), "(null)");
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("none of the CPUs"));
+}
+
+TEST_F(CApi, BindsTheCallingThreadAndFindsWhatIsNearIt) {
+    const std::uint32_t cpu = bound_cpus().last();
+    const Handle two_a_node =
+        own(topofile_load(fmt::format("synthetic:numa:{} core:2 pu:1", cpu / 2 + 2).c_str(), &error));
+    std::thread([&] {
+        EXPECT_EQ(topofile_bind(std::to_string(cpu).c_str(), nullptr, &error), 0);
+        cpu_set_t mask;
+        ASSERT_EQ(sched_getaffinity(0, sizeof mask, &mask), 0);
+        EXPECT_TRUE(CPU_COUNT(&mask) == 1 && CPU_ISSET(cpu, &mask));
+        EXPECT_EQ(take(topofile_nearest_to_cpus(two_a_node.get(), nullptr, "numa", 0, &error)),
+                  fmt::format("numa:{}", cpu / 2));
+    }).join();
+    EXPECT_EQ(topofile_bind("first", nullptr, &error), -1);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("expected a list"));
+
+    const PlanHandle plan(topofile_place(node.get(), 8, nullptr, &error), topofile_plan_free);
+    EXPECT_STREQ(topofile_plan_rank(plan.get(), 2)->cpu_list, "48-71,240-263");
+    EXPECT_STREQ(topofile_plan_rank(plan.get(), 2)->numa_node_list, "1");
+}
+
+TEST_F(CApi, ChecksWithASitesOptions) {
+    const Handle faulty = own(topofile_load(fixture("gpu-node-faulty.xml").c_str(), &error));
+    const auto verdict = [&](std::vector<const char*> options, char** report = nullptr) {
+        options.push_back(nullptr);
+        return topofile_check(faulty.get(), options.data(), "reason", report, &error);
+    };
+    char* reason = nullptr;
+    EXPECT_EQ(verdict({}, &reason), 1);
+    EXPECT_THAT(take(reason), HasSubstr("x8"));
+    EXPECT_EQ(verdict({"waive=link-width=gpu:2"}), 0);
+    EXPECT_EQ(verdict({"skip=link-width", "fail-on=warning"}), 1);
+    EXPECT_EQ(verdict({"skip=link-width", ("spec=" + source_file("examples/h100-node.toml").string()).c_str()}), 1);
+    EXPECT_EQ(verdict({"skipp=link-width"}), -1);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("expected one of spec"));
+}
+
+TEST_F(CApi, LoadsCountersOnRequest) {
+    const TempDir folder;
+    std::filesystem::copy(made_node(""), folder / "node",
+                          std::filesystem::copy_options::recursive | std::filesystem::copy_options::copy_symlinks);
+    folder.write("node/sys/bus/pci/devices/0000:33:00.0/aer_dev_fatal", "TOTAL_ERR_FATAL 1\n");
+    const auto verdict = [&](const char* option) {
+        const std::array<const char*, 3> options{option, "timeout=30", nullptr};
+        const Handle loaded = own(topofile_load_with((folder / "node").c_str(), options.data(), &error));
+        return loaded ? topofile_check(loaded.get(), nullptr, nullptr, nullptr, &error) : -1;
+    };
+    EXPECT_EQ(verdict("counters=off"), 0);
+    EXPECT_EQ(verdict("counters=on"), 1);
+    EXPECT_EQ(verdict("countres=on"), -1);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("countres"));
+}
+
+TEST_F(CApi, Validates) {
+    const TempDir folder;
+    folder.write("bad.xml", "<topofile version=\"1.0\">\n<machine><numa id=\"x\"/></machine></topofile>");
+    char* report = nullptr;
+    EXPECT_EQ(topofile_validate((folder / "bad.xml").c_str(), "text", &report, &error), 1);
+    EXPECT_THAT(take(report), HasSubstr("bad.xml:2:"));
+    EXPECT_EQ(topofile_validate(fixture("gpu-node.xml").c_str(), nullptr, nullptr, &error), 0);
+}
+
+TEST_F(CApi, WritesWhatTheProgramDoes) {
+    const std::map<std::string, std::string> commands{
+        {"json", "convert --to json"},     {"nccl", "convert --to nccl"},
+        {"hwloc3", "convert --to hwloc3"}, {"summary-json", "show --summary --json"},
+        {"matrix-csv", "distance --csv"},  {"spec", "check --write-spec -"}};
+    for (const auto& [format, command] : commands) {
+        EXPECT_EQ(take(topofile_write(node.get(), format.c_str(), nullptr, nullptr, nullptr, &error)),
+                  shell("topofile " + command + " $FIXTURES/gpu-node.xml").out)
+            << format;
+    }
+    const std::array<const char*, 3> options{"view=block", "fit=a4", nullptr};
+    EXPECT_EQ(take(topofile_write(node.get(), "svg", options.data(), nullptr, nullptr, &error)),
+              shell("topofile render $FIXTURES/gpu-node.xml --view block --fit a4 --format svg").out);
+    EXPECT_EQ(topofile_write(node.get(), "xml", options.data(), nullptr, nullptr, &error), nullptr);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("only pictures take options"));
+    char* warnings = nullptr;
+    topofile_string_free(topofile_write(node.get(), "nccl", nullptr, nullptr, &warnings, &error));
+    EXPECT_THAT(take(warnings), HasSubstr("NCCL"));
 }
 
 TEST_F(CApi, CapturesAnArchive) {
@@ -169,6 +331,22 @@ TEST(Examples, TheCProgramPairsEachGpuWithItsNic) {
     EXPECT_THAT(run.out, StartsWith("gpu:0 -> pci:0000:14:00.0: PIX, 63.0 GB/s\n"));
     EXPECT_THAT(run.out, HasSubstr("gpu:2 -> pci:0000:44:00.0: NODE, 31.5 GB/s\n"));
     EXPECT_EQ(run_example("nearest_nic /no/such/file").status, 2);
+}
+
+TEST(Examples, TheInventoryIsTheSameInCAndInPython) {
+    const Outcome in_c = run_example("inventory $FIXTURES/gpu-node-faulty.xml");
+    EXPECT_EQ(in_c.status, 0) << in_c.err;
+    EXPECT_THAT(in_c.out,
+                testing::ContainsRegex(
+                    "pci:0000:33:00.0\tgpu:2\tNVIDIA H100 SXM5 80GB\t[^\t]*\t1\tGen5 x8\t[^\t]*\tpci:0000:32:00.0\n"));
+    EXPECT_EQ(run_example("inventory /no/such/file").status, 2);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    GTEST_SKIP() << "Python cannot load a library that was built with a sanitizer";
+#endif
+    const std::string python = fmt::format("LD_LIBRARY_PATH='{}/lib' python3 '{}' ", binary_dir,
+                                           source_file("examples/inventory.py").string());
+    EXPECT_EQ(shell(python + "$FIXTURES/gpu-node-faulty.xml").out, in_c.out);
+    EXPECT_EQ(shell(python + "/no/such/file").status, 2);
 }
 
 TEST(Examples, TheCppProgramPlansARankForEachGpu) {

@@ -5,6 +5,7 @@ Each tool reads its own format. Prints Markdown tables, and exits 1 if a target 
 """
 
 import argparse
+import math
 import os
 import shutil
 import statistics
@@ -33,7 +34,7 @@ class Job:
 
 FSROOT = {"HWLOC_FSROOT": "a", "HWLOC_COMPONENTS": "linux,stop"}
 JOBS = [
-    Job("capture a sysfs folder to XML", "capture --root a -o out.xml", "{lstopo} -f --of xml out.xml", (2, 4), FSROOT),
+    Job("capture sysfs to XML", "capture --root a -o out.xml", "{lstopo} -f --of xml out.xml", (2, 3.5), FSROOT),
     Job("load and write XML", "convert a.xml -o out.xml", "{lstopo} -f -i a.hwloc.xml --of xml out.xml", (3, 8)),
     Job("diff two files", "diff a.xml b.xml", "{diff} a.hwloc.xml b.hwloc.xml out.xml", (2.5, 8)),
     Job("render SVG", "render a.xml -o out.svg", "{lstopo} -f -i a.hwloc.xml --of svg out.svg", (2, 4)),
@@ -45,6 +46,25 @@ JOBS = [
     Job("check", "check a.xml"),
     Job("query", "query a.xml core:all"),
     Job("place a rank on each GPU", "place a.xml -n {gpus}"),
+]
+
+
+@dataclass
+class Bound:
+    """A job that may take at most so many times as long as another program, on the small and the large machine."""
+
+    name: str
+    ours: str
+    peer: str
+    most: tuple[float, float]
+
+
+LSPCI = "{lspci} -F a.hex -vvv"
+BOUNDS = [
+    Bound("diff, against parsing both files with pugixml", "diff a.xml b.xml", "{floor} a.xml b.xml", (math.inf, 2)),
+    Bound("read `lspci -vvv`, against `lspci -F DUMP -vvv`", "show --summary a.lspci", LSPCI, (1, 1)),
+    Bound("read that dump, against the same", "show --summary a.hex", LSPCI, (1, 1)),
+    Bound("check sysfs with counters, against a capture", "check a", "{topofile} capture --root a", (2, 2)),
 ]
 
 
@@ -95,6 +115,8 @@ def prepare(topofile: str, hwloc: dict[str, str], sockets: int) -> None:
         env = os.environ | FSROOT | {"HWLOC_FSROOT": name}
         subprocess.run([hwloc["lstopo"], "--of", "xml", f"{name}.hwloc.xml"], env=env, check=True)
     subprocess.run([topofile, "convert", "a.xml", "-o", "a.json"], check=True)
+    Path("a.hex").write_bytes(subprocess.check_output(["lspci", "-O", "sysfs.path=a/sys/bus/pci", "-xxxx"]))
+    Path("a.lspci").write_bytes(subprocess.check_output(["lspci", "-F", "a.hex", "-vvv"], stderr=subprocess.DEVNULL))
 
 
 def measure(job: Job, topofile: str, fill: dict[str, str], runs: int) -> Result:
@@ -110,17 +132,17 @@ def measure(job: Job, topofile: str, fill: dict[str, str], runs: int) -> Result:
 
 def report(results: dict[str, list[Result]], file_growth: float) -> list[str]:
     missed = ["file size growth"] if file_growth > MOST_GROWTH else []
-    print("| Job | topofile, ms | hwloc, ms | Faster by | Target | Peak MiB on the large one, ours / hwloc's |")
-    print("|---|---|---|---|---|---|")
+    print("| Job | topofile, ms | hwloc, ms | Faster by | Peak MiB on the large one, ours / hwloc's |")
+    print("|---|---|---|---|---|")
     for job in (job for job in JOBS if job.theirs):
         small, large = results[job.name]
         ratios = [result.their_ms / result.ms for result in (small, large)]
         print(
             f"| {job.name} | {small.ms:.1f} / {large.ms:.1f} | {small.their_ms:.1f} / {large.their_ms:.0f} "
-            f"| **{ratios[0]:.1f}x / {ratios[1]:.1f}x** | {job.targets[0]}x / {job.targets[1]}x "
-            f"| {large.mib:.1f} / {large.their_mib:.1f} |"
+            f"| **{ratios[0]:.1f}x / {ratios[1]:.1f}x** | {large.mib:.1f} / {large.their_mib:.1f} |"
         )
-        missed += [f"{job.name}: speed"] * any(ratio < target for ratio, target in zip(ratios, job.targets))
+        slow = any(ratio < target for ratio, target in zip(ratios, job.targets))
+        missed += [f"{job.name}: less than {job.targets[0]}x / {job.targets[1]}x"] * slow
         missed += [f"{job.name}: memory"] * (large.mib > large.their_mib)
     print("\n| Ten times the machine | Time | Memory |\n|---|---|---|")
     for job in (job for job in JOBS if job.linear):
@@ -132,9 +154,24 @@ def report(results: dict[str, list[Result]], file_growth: float) -> list[str]:
     return missed
 
 
+def report_bounds(results: dict[str, list[Result]]) -> list[str]:
+    missed = []
+    print("\n| Job | topofile, ms | The other, ms | Ours / the other's |\n|---|---|---|---|")
+    for bound in BOUNDS:
+        small, large = results[bound.name]
+        ratios = [result.ms / result.their_ms for result in (small, large)]
+        print(
+            f"| {bound.name} | {small.ms:.1f} / {large.ms:.1f} | {small.their_ms:.1f} / {large.their_ms:.1f} "
+            f"| **{ratios[0]:.2f} / {ratios[1]:.2f}** |"
+        )
+        missed += [bound.name] * any(ratio > most for ratio, most in zip(ratios, bound.most))
+    return missed
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topofile", type=Path)
+    parser.add_argument("floor", type=Path, help="the program of floor.cpp")
     parser.add_argument("--hwloc", type=Path, help="the bin folder of the hwloc to time; PNG uses the one on PATH")
     parser.add_argument("--runs", type=int, default=60, help="on the small machine; the large one gets a quarter")
     args = parser.parse_args()
@@ -142,17 +179,20 @@ def main() -> int:
     for key in ("lstopo", "cairo_lstopo"):
         print(subprocess.check_output([hwloc[key], "--version"], text=True).strip())
     print()
-    results: dict[str, list[Result]] = {job.name: [] for job in JOBS}
+    jobs = JOBS + [Job(bound.name, bound.ours, bound.peer) for bound in BOUNDS]
+    lspci = shutil.which("lspci") or sys.exit("lspci is not installed")
+    programs = hwloc | {"topofile": topofile, "floor": str(args.floor.resolve()), "lspci": lspci}
+    results: dict[str, list[Result]] = {job.name: [] for job in jobs}
     sizes = []
     for sockets, runs in zip(SOCKETS, (args.runs, max(1, args.runs // 4))):
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             prepare(topofile, hwloc, sockets)
             sizes.append(Path("a.xml").stat().st_size)
-            for job in JOBS:
-                results[job.name].append(measure(job, topofile, hwloc | {"gpus": str(4 * sockets)}, runs))
+            for job in jobs:
+                results[job.name].append(measure(job, topofile, programs | {"gpus": str(4 * sockets)}, runs))
             os.chdir(ROOT)
-    missed = report(results, sizes[1] / sizes[0])
+    missed = report(results, sizes[1] / sizes[0]) + report_bounds(results)
     print("Missed: " + "; ".join(missed) if missed else "Every target holds.")
     return 1 if missed else 0
 

@@ -99,7 +99,8 @@ TEST(Since, JudgesGrowthAndAllowsForAResetOrAReboot) {
     EXPECT_THAT(growth(R"(link_downs="255")", R"(link_downs="255")", three_hours_on),
                 only("info", "has stopped counting link downs"));
     const std::string_view five_minutes_on = R"(uptime="864300" boot_id="a")";
-    EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="41")", five_minutes_on), only("warning", "1 link down in the last 5 minutes"));
+    EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="41")", five_minutes_on),
+                only("warning", "1 link down in the last 5 minutes"));
     EXPECT_THAT(growth(R"(link_downs="4")", R"(link_downs="5")", five_minutes_on), IsEmpty());
     EXPECT_THAT(growth(R"(link_downs="40")", R"(link_downs="40")", five_minutes_on), IsEmpty());
     // After a reboot, all of a count is new, even one that is as it was.

@@ -56,7 +56,8 @@ TEST(Presence, NvSwitchesTellWhatTheirBoardShouldHold) {
 TEST(Presence, AListingThatMayBeCutOffLosesAGpuOnlyFromAnEmptyPort) {
     const std::string open_end = R"(<unread topic="pci_end" reason="it may be cut off"/>)";
     EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 3, {}) + open_end), IsEmpty());
-    EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 4, {.present = false}) + open_end), only("error pci:0000:10:01.0", "slot S1"));
+    EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 4, {.present = false}) + open_end),
+                only("error pci:0000:10:01.0", "slot S1"));
 }
 
 TEST(Presence, OtherNumbersOfGpusAreBoughtOrGivenSo) {
@@ -86,9 +87,12 @@ TEST(Presence, ACardWithoutItsTwinsDriver) {
     EXPECT_THAT(found("no-driver", row_of(a_gaudi, 4, unbound, bound)), only("error pci:0000:11:00.0", "no driver"));
     EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, with(R"(driver="vfio-pci")"), bound)), IsEmpty());
     EXPECT_THAT(found("no-driver", row_of(a_gigabit_chip, 2, unbound, unbound)), IsEmpty());
-EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, bound, unbound)), only("error pci:0000:21:00.0", "but x on 1 twin"));
-EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, with(R"(driver="nouveau")"), bound)), only("error pci:0000:11:00.0", "driver nouveau, but x on 3 twins"));
-EXPECT_THAT(found("no-driver", row_of(an_nvme, 4, unbound, unbound)), only("warning pci:0000:11:00.0", "no driver; likewise"));
+    EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, bound, unbound)),
+                only("error pci:0000:21:00.0", "but x on 1 twin"));
+    EXPECT_THAT(found("no-driver", row_of(a_gpu, 4, with(R"(driver="nouveau")"), bound)),
+                only("error pci:0000:11:00.0", "driver nouveau, but x on 3 twins"));
+    EXPECT_THAT(found("no-driver", row_of(an_nvme, 4, unbound, unbound)),
+                only("warning pci:0000:11:00.0", "no driver; likewise"));
 }
 
 TEST(Presence, ADriveIsJudgedByItsController) {
@@ -158,8 +162,8 @@ TEST(Twins, SmallerSettingsAreWarnings) {
     const Card odd =
         with(R"(max_payload="128" max_read_request="512" relaxed_ordering="false" aspm="l1" bar_sizes="16 268435456")");
     EXPECT_THAT(found("pci-settings", row_of(a_nic, 3, odd, usual)),
-                ElementsAre(HasSubstr("MaxPayload 128, unlike 2 twins with MaxPayload 256"), HasSubstr("MaxReadReq 512"),
-                            HasSubstr("relaxed ordering off"), HasSubstr("ASPM on")));
+                ElementsAre(HasSubstr("MaxPayload 128, unlike 2 twins with MaxPayload 256"),
+                            HasSubstr("MaxReadReq 512"), HasSubstr("relaxed ordering off"), HasSubstr("ASPM on")));
     EXPECT_THAT(found("bar-size", row_of(a_gpu, 4, odd, usual)), only("warning pci:0000:11:00.0", "a BAR of 256 MiB"));
     EXPECT_THAT(found("pci-settings", row_of(a_nic, 1, {usual.own, link(32, 16) + R"( max_payload="128")"})),
                 only("warning pci:0000:11:00.0", "more than the 128"));
@@ -198,8 +202,10 @@ TEST(Ports, OneDownIsAWarningAndAllDownOrASilentOneAnError) {
     const Card active = port(R"(state="active")");
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, down, active)), only("warning pci:0000:11:00.0", "down (polling)"));
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, down, down)), only("error machine", "(slot S4) is down"));
-EXPECT_THAT(found("port-down", row_of(a_nic, 4, active, down)), only("warning pci:0000:21:00.0", "likewise pci:0000:31:00.0"));
-EXPECT_THAT(found("port-down", row_of(a_nic, 4, with(R"(driver="x")"), down)), ElementsAre(StartsWith("error machine"), HasSubstr("its driver has made no port")));
+    EXPECT_THAT(found("port-down", row_of(a_nic, 4, active, down)),
+                only("warning pci:0000:21:00.0", "likewise pci:0000:31:00.0"));
+    EXPECT_THAT(found("port-down", row_of(a_nic, 4, with(R"(driver="x")"), down)),
+                ElementsAre(StartsWith("error machine"), HasSubstr("its driver has made no port")));
     EXPECT_THAT(found("port-down", row_of(a_nic, 4, port(R"(state="unresponsive")"), active)),
                 only("error pci:0000:11:00.0", "unresponsive"));
 }

@@ -152,7 +152,10 @@ TEST(OlderReader, ASleepingCardsLinkIsOnlyInTheSummaryAndKeepsPatchesFitting) {
             fmt::format(
                 R"(<host_bridge domain="0" bus="0"><pci address="00:01.0" pci_class="0x0302" suspended="true" {}>
             <unread topic="pci_config" reason="suspended"/>{}</pci></host_bridge>)",
-                link, unread), machine, "1.0"); }; constexpr std::string_view unread = R"(<unread topic="pci_link" reason="suspended"/>)";
+                link, unread),
+            machine, "1.0");
+    };
+    constexpr std::string_view unread = R"(<unread topic="pci_link" reason="suspended"/>)";
     const Topology older = with("", unread, R"(source="sysfs")");
     const Topology newer =
         Edit(with(R"(link_width="16")", "", R"(source="sysfs")")).set("machine", attr::reader_version, 1U).done();

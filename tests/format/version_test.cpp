@@ -4,6 +4,7 @@
 
 #include "format/format_support.hpp"
 #include "model/values.hpp"
+#include <fmt/format.h>
 
 namespace topofile::test {
 namespace {
@@ -11,23 +12,33 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-TEST(Format10, TheFixtureUsesEveryElementAndAttribute) {
-    const Topology topology = open(fixture("format-1.0/everything.xml"));
+/// The parameter is the minor version.
+class ReleasedFormat : public testing::TestWithParam<unsigned> {
+protected:
+    static std::filesystem::path everything(std::string_view extension) {
+        return fixture(fmt::format("format-1.{}/everything.{}", GetParam(), extension));
+    }
+};
+
+TEST_P(ReleasedFormat, TheFixtureUsesEveryElementAndAttribute) {
+    const Topology topology = open(everything("xml"));
     for (const KindSpec& spec : kind_table()) {
-        EXPECT_EQ(topology.all(spec.kind).empty(), spec.since > 0) << spec.name;
+        EXPECT_EQ(topology.all(spec.kind).empty(), spec.since > GetParam()) << spec.name;
     }
     for (const AttributeSpec& spec : attribute_table()) {
         const auto has_it = [&](Object object) { return value_of(object, spec.id) != nullptr; };
-        EXPECT_TRUE(spec.since > 0 || std::ranges::any_of(topology.objects(), has_it)) << spec.name;
+        EXPECT_EQ(std::ranges::none_of(topology.objects(), has_it), spec.since > GetParam()) << spec.name;
     }
 }
 
-TEST(Format10, BothTwinsLoadWholeAndGiveEachOthersBytes) {
-    const std::string xml = read_text(fixture("format-1.0/everything.xml"));
-    const std::string json = read_text(fixture("format-1.0/everything.json"));
+TEST_P(ReleasedFormat, BothTwinsLoadWholeAndGiveEachOthersBytes) {
+    const std::string xml = read_text(everything("xml"));
+    const std::string json = read_text(everything("json"));
     EXPECT_EQ(written(parsed(xml), Format::json), json);
     EXPECT_EQ(written(parsed(json), Format::xml), xml);
 }
+
+INSTANTIATE_TEST_SUITE_P(Minor, ReleasedFormat, testing::Values(0U, 1U));
 
 constexpr std::string_view newer_xml = R"(<?xml version="1.0" encoding="UTF-8"?>
 <topofile version="1.7" generator="future">

@@ -25,9 +25,9 @@ Topology open(const fs::path& input) {
 
 Topology machine_with(std::string_view children, std::string_view attributes, std::string_view version) {
     Diagnostics warnings;
-    Topology topology =
-        parse(fmt::format("<topofile version=\"{}\"><machine {}>{}</machine></topofile>", version, attributes, children),
-              "test.xml", warnings);
+    Topology topology = parse(
+        fmt::format("<topofile version=\"{}\"><machine {}>{}</machine></topofile>", version, attributes, children),
+        "test.xml", warnings);
     EXPECT_THAT(messages(warnings), testing::IsEmpty());
     return topology;
 }

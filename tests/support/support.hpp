@@ -17,7 +17,8 @@ namespace topofile::test {
 /// Loads any input, and drops its warnings.
 [[nodiscard]] Topology open(const std::filesystem::path& input);
 /// The topology whose `<machine>` has these children and attributes. The test fails if it draws a warning.
-[[nodiscard]] Topology machine_with(std::string_view children, std::string_view attributes = R"(source="sysfs")", std::string_view version = "1.1");
+[[nodiscard]] Topology machine_with(std::string_view children, std::string_view attributes = R"(source="sysfs")",
+                                    std::string_view version = "1.1");
 
 /// The sysfs folder that `tools/make-node` writes for these arguments, such as `--host 2 --fault acs-on`. It is made
 /// once and kept in the build folder, so do not change it. Cores default to 16 for each socket here, for speed.

@@ -39,6 +39,12 @@ enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
 
 [[nodiscard]] TOPOFILE_API std::string_view to_string(PathClass path);
 
+/// The best device or node for a rank that is bound to `cpus`. Ranks that are bound alike get different ones, while
+/// there are enough as good, if `turn` counts them. nullopt if there is none that works. Throws Error if the machine
+/// has none of the CPUs.
+[[nodiscard]] TOPOFILE_API std::optional<Object> nearest_to_cpus(const Topology& topology, const CpuSet& cpus,
+                                                                 Neighbor sort, std::uint32_t turn);
+
 /// A sentence for each sort of link that GPUs among `objects` surely have, though the topology does not show it. Paths
 /// between those GPUs carry it as a note; CSV has no place for it.
 [[nodiscard]] TOPOFILE_API std::vector<std::string> unseen_links(const Topology& topology,

@@ -17,6 +17,8 @@ struct LocalRank {
 /// Throws Error if they are garbled.
 [[nodiscard]] TOPOFILE_API std::optional<LocalRank> local_rank();
 
+/// The CPUs that the calling thread may run on.
+[[nodiscard]] TOPOFILE_API CpuSet bound_cpus();
 /// Binds the calling thread, and all that it starts later, to these CPUs. Throws Error unless it gets all of them.
 TOPOFILE_API void bind_cpus(const CpuSet& cpus);
 /// Makes the calling thread, and all that it starts later, take memory from these NUMA nodes only. Throws Error if the

@@ -21,6 +21,10 @@ namespace topofile {
 /// The CPUs in or nearest to what an expression names.
 [[nodiscard]] TOPOFILE_API CpuSet select_cpus(const Topology& topology, std::string_view expression);
 
+/// What `query --get` prints: an attribute, or a derived property such as `numa_node`. A card has those of its OS
+/// devices too, so there may be several. Empty where it is unknown. Throws Error if there is no such name.
+[[nodiscard]] TOPOFILE_API std::vector<Value> values_of(Object object, std::string_view name);
+
 enum class QueryFormat : std::uint8_t {
     table,      ///< A line for each object: what it is, or the chosen attributes.
     json,       ///< `{objects, cpus, numa_nodes}`

@@ -2,7 +2,9 @@
  *
  * A function that can fail takes `topofile_error**` last. On failure it returns NULL or -1 and, unless that argument
  * is NULL, stores an error there, which the caller frees. On success it leaves the argument alone.
- * Returned `char*` text is the caller's, to be freed with topofile_string_free. Every *_free takes NULL.
+ * Returned `char*` text is the caller's, to be freed with topofile_string_free. So is a returned `char**` list, which
+ * ends with NULL, to be freed with topofile_list_free. Every *_free takes NULL.
+ * `options` is NULL, or a list of `NAME=VALUE` texts that ends with NULL. An unknown name is an error.
  * A struct that the caller allocates never grows: what later releases add comes through new functions. topofile_rank,
  * which the library hands out one at a time, may gain members at its end.
  * There is no global state, and topologies and plans never change, so any number of threads may read one at once.
@@ -40,11 +42,16 @@ TOPOFILE_API topofile_error_kind topofile_error_code(const topofile_error* error
 TOPOFILE_API const char* topofile_error_message(const topofile_error* error);
 TOPOFILE_API void topofile_error_free(topofile_error* error);
 TOPOFILE_API void topofile_string_free(char* text);
+TOPOFILE_API void topofile_list_free(char** list);
 
 /* Topologies */
 
 /** Opens any input: a topology file, a sysfs folder or archive, `live`, or `synthetic:DESCRIPTION`. */
 TOPOFILE_API topofile_topology* topofile_load(const char* input, topofile_error** error);
+/** The same, with options for `live`, a folder or an archive: `timeout=SECONDS`, and the settings that `topofile
+ * probes` lists. To see all that `topofile check` sees, give `counters=on` and `nvidia_smi=on`. */
+TOPOFILE_API topofile_topology* topofile_load_with(const char* input, const char* const* options,
+                                                   topofile_error** error);
 /** Reads the bytes of a topology file. */
 TOPOFILE_API topofile_topology* topofile_parse(const char* bytes, size_t size, topofile_error** error);
 /** Reads a sysfs folder or archive or, for NULL, this machine. */
@@ -68,6 +75,24 @@ TOPOFILE_API char* topofile_get_name(const topofile_topology* topology, const ch
 /** A new topology in which the object has this name. The old one stays as it is. */
 TOPOFILE_API topofile_topology* topofile_set_name(const topofile_topology* topology, const char* selector,
                                                   const char* name, topofile_error** error);
+
+/* Walking the tree. It starts at `machine`. */
+
+/** The selectors of the objects that an expression names, in its order. */
+TOPOFILE_API char** topofile_select(const topofile_topology* topology, const char* expression, topofile_error** error);
+/** The selector of the object that holds it; empty for the machine. */
+TOPOFILE_API char* topofile_parent(const topofile_topology* topology, const char* selector, topofile_error** error);
+TOPOFILE_API char** topofile_children(const topofile_topology* topology, const char* selector, topofile_error** error);
+/** The names of the attributes that the object itself has. */
+TOPOFILE_API char** topofile_attributes(const topofile_topology* topology, const char* selector,
+                                        topofile_error** error);
+/** An attribute, or a derived property such as `kind` or `numa_node`, as `topofile query --get` prints it. Returns 1
+ * and stores the text, or returns 0 and stores NULL where it is unknown. A misspelt name is an error. */
+TOPOFILE_API int topofile_get(const topofile_topology* topology, const char* selector, const char* name, char** value,
+                              topofile_error** error);
+/** The same for one number, in the attribute's unit; a flag is 0 or 1. Where it is unknown, `value` is left alone. */
+TOPOFILE_API int topofile_get_number(const topofile_topology* topology, const char* selector, const char* name,
+                                     double* value, topofile_error** error);
 
 /* Distance */
 
@@ -101,6 +126,14 @@ TOPOFILE_API const char* topofile_path_name(topofile_path path);
 /** The selector of the best `nic`, `gpu`, `numa` or `drive` for an object. Fails if there is none. */
 TOPOFILE_API char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort,
                                     topofile_error** error);
+/** The selectors of all of that sort, the best first. */
+TOPOFILE_API char** topofile_neighbors(const topofile_topology* topology, const char* from, const char* sort,
+                                       topofile_error** error);
+/** The selector of the best of that sort for a rank that is bound to `cpus`, a list such as `0-3,8`; NULL is where the
+ * calling thread is bound. Ranks that are bound alike get different ones if `turn` counts them. The local rank does,
+ * unless ranks are dealt to the sockets in turn. Fails if there is none. */
+TOPOFILE_API char* topofile_nearest_to_cpus(const topofile_topology* topology, const char* cpus, const char* sort,
+                                            uint32_t turn, topofile_error** error);
 /** The matrix of GPUs and NICs, ready to print. */
 TOPOFILE_API char* topofile_matrix_text(const topofile_topology* topology, topofile_error** error);
 
@@ -139,6 +172,9 @@ typedef struct topofile_rank {
     const char* const* nics;
     /** Each is `NAME=VALUE`. */
     const char* const* variables;
+    /** `cpus` and `numa_nodes` as topofile_bind takes them. Since 1.1. */
+    const char* cpu_list;
+    const char* numa_node_list;
 } topofile_rank;
 
 /** `options` may be NULL. The plan may outlive the topology. */
@@ -151,17 +187,36 @@ TOPOFILE_API const topofile_rank* topofile_plan_rank(const topofile_plan* plan, 
  * `gres` ends with its own warnings, as `#` comments. */
 TOPOFILE_API char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile_error** error);
 TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
+/** Binds the calling thread, and all that it starts later, to these CPUs, and its memory to these NUMA nodes. Each is a
+ * list such as `0-3,8`; NULL or an empty one leaves that binding as it is. Returns 0. */
+TOPOFILE_API int topofile_bind(const char* cpus, const char* numa_nodes, topofile_error** error);
 
-/* Comparing and drawing */
+/* Judging and writing */
 
 /** Returns 0 if the two match, and 1 if a change is an error. Unless `report` is NULL, it gets the changes in `format`:
  * `text`, `json`, `junit`, `markdown`, `github`, `reason` or `prometheus`. */
 TOPOFILE_API int topofile_diff(const topofile_topology* golden, const topofile_topology* other, const char* format,
                                char** report, topofile_error** error);
+/** Returns 1 if a finding is an error, and otherwise 0. `report` and `format` are as for topofile_diff. The options are
+ * those of `topofile check`, and may repeat: `spec=FILE`, `since=INPUT`, `skip=RULE`, `waive=RULE=SELECTOR`,
+ * `ignore=SELECTOR`; and `fail-on=warning` or `info`. */
+TOPOFILE_API int topofile_check(const topofile_topology* topology, const char* const* options, const char* format,
+                                char** report, topofile_error** error);
+/** Returns 0 if an input is sound, and 1 if it has an error. Unless `report` is NULL, it gets every problem in
+ * `format`: `text` or `json`. */
+TOPOFILE_API int topofile_validate(const char* input, const char* format, char** report, topofile_error** error);
 /** The bytes of a picture in `format`: `svg`, `png`, `pdf`, `html` or `text`. Unless `golden` is NULL, the changes
  * since that are marked. Unless `size` is NULL, it gets the length; a NUL follows the bytes. */
 TOPOFILE_API char* topofile_render(const topofile_topology* topology, const topofile_topology* golden,
                                    const char* format, size_t* size, topofile_error** error);
+/** The bytes of a topology in any `format`. Unless `warnings` is NULL, it gets a line for each thing that was left out.
+ *   Files: `xml`, `json`, `hwloc2`, `hwloc3`, `nccl`; and `spec`, a draft.
+ *   What `topofile show` prints: `tree`, `summary`, `summary-json`, `cxl`, `cxl-json`.
+ *   Distances: `matrix`, `matrix-csv`, `matrix-json`.
+ *   Pictures: `svg`, `png`, `pdf`, `html`, `text`.
+ * Only pictures take options, which are those of `topofile render`: `view`, `fit`, `theme`, `title` and `caption`. */
+TOPOFILE_API char* topofile_write(const topofile_topology* topology, const char* format, const char* const* options,
+                                  size_t* size, char** warnings, topofile_error** error);
 
 #ifdef __cplusplus
 }

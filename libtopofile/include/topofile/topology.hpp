@@ -85,7 +85,8 @@ public:
 
     /// The CPUs that it holds. Empty for a device, and where they are unknown.
     [[nodiscard]] const CpuSet& cpus() const;
-    /// The attribute with that name in the file format, or null where it is unknown.
+    /// The attribute with that name in the file format, or null where it is unknown. Prefer `values_of`, which knows
+    /// the derived properties too, and refuses a misspelt name.
     [[nodiscard]] const Value* attribute(std::string_view name) const;
 
     template <class T>

@@ -4,10 +4,10 @@
 
 namespace topofile {
 
-/// The library's release, such as `1.0.0`.
+/// The library's release, such as `1.1.0`.
 [[nodiscard]] TOPOFILE_API std::string library_version();
 
-/// The version of the file format that it writes, such as `1.0`.
+/// The version of the file format that it writes, such as `1.1`.
 [[nodiscard]] TOPOFILE_API std::string format_version();
 
 }  // namespace topofile

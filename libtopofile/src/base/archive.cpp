@@ -19,36 +19,9 @@ using namespace std::string_view_literals;
 
 struct LibArchive {
     SharedLibrary library{"libarchive.so.13", "an archive or a compressed file"};
-    TOPOFILE_IMPORT(library, archive_entry_filetype);
-    TOPOFILE_IMPORT(library, archive_entry_free);
-    TOPOFILE_IMPORT(library, archive_entry_hardlink);
-    TOPOFILE_IMPORT(library, archive_entry_new);
-    TOPOFILE_IMPORT(library, archive_entry_pathname);
-    TOPOFILE_IMPORT(library, archive_entry_set_filetype);
-    TOPOFILE_IMPORT(library, archive_entry_symlink);
-    TOPOFILE_IMPORT(library, archive_error_string);
-    TOPOFILE_IMPORT(library, archive_free);
-    TOPOFILE_IMPORT(library, archive_read_data);
-    TOPOFILE_IMPORT(library, archive_read_new);
-    TOPOFILE_IMPORT(library, archive_read_next_header);
-    TOPOFILE_IMPORT(library, archive_read_open_filename);
-    TOPOFILE_IMPORT(library, archive_read_open_memory);
-    TOPOFILE_IMPORT(library, archive_read_support_filter_bzip2);
-    TOPOFILE_IMPORT(library, archive_read_support_filter_gzip);
-    TOPOFILE_IMPORT(library, archive_read_support_filter_xz);
-    TOPOFILE_IMPORT(library, archive_read_support_filter_zstd);
-    TOPOFILE_IMPORT(library, archive_read_support_format_empty);
-    TOPOFILE_IMPORT(library, archive_read_support_format_raw);
-    TOPOFILE_IMPORT(library, archive_read_support_format_tar);
-    TOPOFILE_IMPORT(library, archive_write_add_filter_by_name);
-    TOPOFILE_IMPORT(library, archive_write_close);
-    TOPOFILE_IMPORT(library, archive_write_data);
-    TOPOFILE_IMPORT(library, archive_write_header);
-    TOPOFILE_IMPORT(library, archive_write_new);
-    TOPOFILE_IMPORT(library, archive_write_open);
-    TOPOFILE_IMPORT(library, archive_write_set_bytes_in_last_block);
-    TOPOFILE_IMPORT(library, archive_write_set_format_raw);
-    TOPOFILE_IMPORT(library, archive_write_set_options);
+#define FUNCTION(name) TOPOFILE_IMPORT(library, name);
+#include "base/archive_functions.def"
+#undef FUNCTION
 };
 
 const LibArchive& lib() {

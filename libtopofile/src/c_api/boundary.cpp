@@ -6,6 +6,9 @@
 #include <new>
 #include <topofile/diagnostics.hpp>
 #include <topofile/query.hpp>
+#include <utility>
+
+#include "base/lists.hpp"
 
 struct topofile_error {
     topofile_error_kind code = TOPOFILE_ERROR_INTERNAL;
@@ -63,6 +66,47 @@ char* hand_over(std::string_view bytes) {
     return copy;
 }
 
+char** hand_over_list(std::span<const std::string> texts) {
+    // One block: the pointers, and then what they point at.
+    std::string block((texts.size() + 1) * sizeof(char*), '\0');
+    const std::size_t pointers = block.size();
+    for (const std::string& text : texts) {
+        block.append(text.c_str(), text.size() + 1);
+    }
+    char* const start = hand_over(block);
+    char** const list = reinterpret_cast<char**>(start);
+    char* next = start + pointers;
+    for (std::size_t index = 0; index < texts.size(); ++index) {
+        list[index] = std::exchange(next, next + texts[index].size() + 1);
+    }
+    return list;
+}
+
+char** selectors_of(std::span<const Object> objects) { return hand_over_list(mapped(objects, &Object::selector)); }
+
+std::vector<std::pair<std::string, std::string>> options_in(const char* const* options) {
+    std::vector<std::pair<std::string, std::string>> pairs;
+    for (; options != nullptr && *options != nullptr; ++options) {
+        const std::string_view option = *options;
+        const std::size_t equals = option.find('=');
+        if (equals == option.npos) {
+            throw Error(ErrorCode::bad_request,
+                        fmt::format("an option: expected NAME=VALUE, found {}", in_quotes(option)));
+        }
+        pairs.emplace_back(to_lower(trim(option.substr(0, equals))), option.substr(equals + 1));
+    }
+    return pairs;
+}
+
+CpuSet set_in(const char* list, std::string_view name) {
+    std::optional<CpuSet> set = CpuSet::parse(list);
+    if (!set) {
+        throw Error(ErrorCode::bad_request,
+                    fmt::format("{}: expected a list such as 0-3,8, found {}", name, in_quotes(list)));
+    }
+    return std::move(*set);
+}
+
 }  // namespace topofile::c_api
 
 topofile_error_kind topofile_error_code(const topofile_error* error) {
@@ -76,3 +120,5 @@ const char* topofile_error_message(const topofile_error* error) {
 void topofile_error_free(topofile_error* error) { delete error; }
 
 void topofile_string_free(char* text) { std::free(text); }
+
+void topofile_list_free(char** list) { std::free(list); }

@@ -74,5 +74,14 @@ template <class T>
 
 /// A copy for `topofile_string_free`.
 [[nodiscard]] char* hand_over(std::string_view bytes);
+/// A copy for `topofile_list_free`.
+[[nodiscard]] char** hand_over_list(std::span<const std::string> texts);
+[[nodiscard]] char** selectors_of(std::span<const Object> objects);
+
+/// Each `NAME=VALUE` of a list that may be null, with the name in lower case.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> options_in(const char* const* options);
+
+/// A list such as `0-3,8`. Throws Error if it is none.
+[[nodiscard]] CpuSet set_in(const char* list, std::string_view name);
 
 }  // namespace topofile::c_api

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <topofile/diagnostics.hpp>
 #include <topofile/distance.hpp>
+#include <topofile/launch.hpp>
 
+#include "base/lists.hpp"
 #include "c_api/boundary.hpp"
 #include "model/attributes.hpp"
 
@@ -15,6 +17,21 @@ static_assert(static_cast<int>(PathClass::sys) == TOPOFILE_PATH_SYS);
 Distance path_between(const topofile_topology* topology, const char* from, const char* to) {
     const Object start = object_of(topology, from);
     return distance(topology_of(topology), start, object_of(topology, to));
+}
+
+Neighbor sort_in(const char* word) {
+    return choice_of<Neighbor>(
+        word, "the sort",
+        {{"nic", Neighbor::nic}, {"gpu", Neighbor::gpu}, {"numa", Neighbor::numa}, {"drive", Neighbor::drive}});
+}
+
+std::vector<Distance> ranking_for(const topofile_topology* topology, const char* from, const char* sort) {
+    const Neighbor wanted = sort_in(sort);
+    return nearest(topology_of(topology), object_of(topology, from), wanted);
+}
+
+[[noreturn]] void refuse_none(const char* sort) {
+    throw Error(ErrorCode::bad_request, fmt::format("there is no {} to choose", sort));
 }
 
 }  // namespace
@@ -44,14 +61,28 @@ const char* topofile_path_name(topofile_path path) {
 
 char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort, topofile_error** error) {
     return guarded(error, [&] {
-        const auto wanted = choice_of<Neighbor>(
-            sort, "the sort",
-            {{"nic", Neighbor::nic}, {"gpu", Neighbor::gpu}, {"numa", Neighbor::numa}, {"drive", Neighbor::drive}});
-        const std::vector<Distance> ranking = nearest(topology_of(topology), object_of(topology, from), wanted);
+        const std::vector<Distance> ranking = ranking_for(topology, from, sort);
         if (ranking.empty() || ranking.front().to.get(attr::memory) == 0U) {
-            throw Error(ErrorCode::bad_request, fmt::format("there is no {} to choose", sort));
+            refuse_none(sort);
         }
         return hand_over(ranking.front().to.selector());
+    });
+}
+
+char** topofile_neighbors(const topofile_topology* topology, const char* from, const char* sort,
+                          topofile_error** error) {
+    return guarded(error, [&] { return selectors_of(mapped(ranking_for(topology, from, sort), &Distance::to)); });
+}
+
+char* topofile_nearest_to_cpus(const topofile_topology* topology, const char* cpus, const char* sort, uint32_t turn,
+                               topofile_error** error) {
+    return guarded(error, [&] {
+        const CpuSet bound = cpus ? set_in(cpus, "the CPUs") : bound_cpus();
+        const std::optional<Object> chosen = nearest_to_cpus(topology_of(topology), bound, sort_in(sort), turn);
+        if (!chosen) {
+            refuse_none(sort);
+        }
+        return hand_over(chosen->selector());
     });
 }
 

@@ -1,5 +1,6 @@
 #include <deque>
 #include <memory>
+#include <topofile/launch.hpp>
 #include <topofile/placement.hpp>
 
 #include "c_api/boundary.hpp"
@@ -43,7 +44,9 @@ topofile_rank view_of(topofile_plan& plan, const Rank& rank) {
             .numa_nodes = plan.numbers.emplace_back(rank.numa_nodes.begin(), rank.numa_nodes.end()).data(),
             .gpus = keep_texts(plan, rank.gpus, selector),
             .nics = keep_texts(plan, rank.nics, selector),
-            .variables = keep_texts(plan, variables, [](const Variable& one) { return one.name + '=' + one.value; })};
+            .variables = keep_texts(plan, variables, [](const Variable& one) { return one.name + '=' + one.value; }),
+            .cpu_list = plan.texts.emplace_back(rank.cpus.to_string()).c_str(),
+            .numa_node_list = plan.texts.emplace_back(rank.numa_nodes.to_string()).c_str()};
 }
 
 std::optional<CpuLevel> level_of(const char* word, std::string_view name) {
@@ -128,3 +131,17 @@ char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile
 }
 
 void topofile_plan_free(topofile_plan* plan) { delete plan; }
+
+int topofile_bind(const char* cpus, const char* numa_nodes, topofile_error** error) {
+    return guarded(error, [&] {
+        const CpuSet cpu_set = set_in(cpus ? cpus : "", "the CPUs");
+        const CpuSet node_set = set_in(numa_nodes ? numa_nodes : "", "the NUMA nodes");
+        if (!cpu_set.empty()) {
+            bind_cpus(cpu_set);
+        }
+        if (!node_set.empty()) {
+            bind_memory(node_set);
+        }
+        return 0;
+    });
+}

@@ -19,10 +19,32 @@ topofile_topology* opened(topofile_error** error, Open open) {
     });
 }
 
+CaptureOptions capture_options(const char* const* given) {
+    CaptureOptions options;
+    for (const auto& [name, value] : options_in(given)) {
+        if (name != "timeout") {
+            options.settings[name] = value;
+        } else if (const std::optional<double> seconds = parse_real(trim(value))) {
+            options.timeout = *seconds;
+        } else {
+            throw Error(ErrorCode::bad_request, "timeout: expected a number of seconds, found " + in_quotes(value));
+        }
+    }
+    // A topology file is read without the probes, and a mistake in their settings would pass unseen.
+    std::ignore = format_probes(options.settings, ReportFormat::text);
+    return options;
+}
+
 }  // namespace
 
 topofile_topology* topofile_load(const char* input, topofile_error** error) {
     return opened(error, [&](Diagnostics& warnings) { return load(required(input, "the input"), warnings); });
+}
+
+topofile_topology* topofile_load_with(const char* input, const char* const* options, topofile_error** error) {
+    return opened(error, [&](Diagnostics& warnings) {
+        return load_with(required(input, "the input"), capture_options(options), warnings);
+    });
 }
 
 topofile_topology* topofile_parse(const char* bytes, size_t size, topofile_error** error) {

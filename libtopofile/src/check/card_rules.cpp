@@ -92,10 +92,10 @@ bool report_lesser(Inspection& inspection, std::span<const Object> twins, const 
     const auto alike = static_cast<std::uint64_t>(std::ranges::count(cards, usual, &Measured::value));
     for (const Measured& card : cards) {
         if (card.value < usual) {
-            inspection.report(card.object,
-                              {.brief = setting.spell(card.value),
-                               .detail = fmt::format(", unlike {} with {}", count_of(alike, "twin"), setting.spell(usual)),
-                               .others = setting.spell(usual)});
+            inspection.report(card.object, {.brief = setting.spell(card.value),
+                                            .detail = fmt::format(", unlike {} with {}", count_of(alike, "twin"),
+                                                                  setting.spell(usual)),
+                                            .others = setting.spell(usual)});
         }
     }
     return !cards.empty();

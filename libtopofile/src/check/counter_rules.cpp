@@ -83,9 +83,9 @@ void judge_link_errors(Inspection& inspection, Object card, std::span<const Obje
         const auto value = [&](Object end) { return inspection.tally.of(end, alarm.counter).value_or(Count()).value; };
         const Object worst = std::ranges::max(ends, {}, value);
         const Count count = inspection.tally.of(worst, alarm.counter).value_or(Count());
-        
-        const Severity severity = alarm.counter.id == AttributeId::replays && !count.seconds ? Severity::info
-                                  : alarm.severity;
+
+        const Severity severity =
+            alarm.counter.id == AttributeId::replays && !count.seconds ? Severity::info : alarm.severity;
         excess.add(alarm, count, severity);
         if (alarm.limit.is_reached_by(count) && worst != card && faces_down(worst) && fault.related.empty()) {
             fault.detail = ", counted on its port " + worst.selector();

@@ -11,9 +11,9 @@
 #include "model/gpu_products.hpp"
 #include "model/network.hpp"
 #include "model/pci_tree.hpp"
+#include "model/pcie_link.hpp"
 #include "model/slots.hpp"
 #include "model/twins.hpp"
-#include "model/pcie_link.hpp"
 
 namespace topofile::health {
 namespace {
@@ -129,8 +129,11 @@ void down_ports(Inspection& inspection) {
     const bool all_down = report_all_down(inspection, ports);
     for (const Object nic : inspection.topology.nics()) {
         // A container may have been given only some cards' devices, so this is no error.
-        if (is_without_ports(nic) && !nic.get(attr::driver).value_or("").empty() && !is_dead(nic) && has_twin_with_ports(inspection.topology, nic)) {
-            inspection.report(nic, {.brief = "its driver has made no port", .detail = ", unlike its twins'", .severity = Severity::warning});
+        if (is_without_ports(nic) && !nic.get(attr::driver).value_or("").empty() && !is_dead(nic) &&
+            has_twin_with_ports(inspection.topology, nic)) {
+            inspection.report(nic, {.brief = "its driver has made no port",
+                                    .detail = ", unlike its twins'",
+                                    .severity = Severity::warning});
         }
     }
     // Rails for GPUs over Ethernet are several cards of one model, which nobody buys to leave unused.

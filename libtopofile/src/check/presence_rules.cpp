@@ -11,11 +11,11 @@
 #include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/gpu_products.hpp"
+#include "model/network.hpp"
 #include "model/pci_tree.hpp"
 #include "model/pcie_link.hpp"
 #include "model/sources.hpp"
 #include "model/twins.hpp"
-#include "model/network.hpp"
 
 namespace topofile::health {
 namespace {
@@ -42,19 +42,20 @@ std::vector<Object> empty_twins_of(const Topology& topology, std::span<const Obj
     const std::set taken(places.begin(), places.end());
     std::vector<Object> empty;
     std::ranges::copy_if(topology.all(Kind::pci), std::back_inserter(empty), [&](Object port) {
-        return faces_down(port) && endpoints_in(port).empty() && !is_unread(port, "pci_below") && taken.contains(place_of(port));
+        return faces_down(port) && endpoints_in(port).empty() && !is_unread(port, "pci_below") &&
+               taken.contains(place_of(port));
     });
     return empty;
 }
 
 /// How many a board holds, of which there are `count` left.
 std::size_t board_size(Object gpu, std::size_t count, bool beside_nvswitches) {
-    
     // POWER9 and Aurora's blades have three to each processor.
     const bool in_threes = gpu.get(attr::pci_vendor) == intel_vendor || is_power(machine_of(gpu)) ||
                            (!machine_of(gpu).get(attr::architecture) && built_in_links(gpu, false) == "NVLinks" &&
                             link_of(gpu).width.limit < 16U);
-    if (beside_nvswitches && count < hgx_gpus) { return hgx_gpus;
+    if (beside_nvswitches && count < hgx_gpus) {
+        return hgx_gpus;
     }
     return count <= 2 || (in_threes && count % 3 == 0) ? count : (count + 3) / 4 * 4;
 }
@@ -88,7 +89,8 @@ void count_gpus(Inspection& inspection, std::span<const Object> gpus, bool besid
     const bool is_one_short = gpus.size() % hgx_gpus == hgx_gpus - 1;
     const bool is_board = sees(first, Sight::all_cards) && !built_in_links(first, beside_nvswitches).empty() &&
                           (ports.size() == gpus.size() || (beside_nvswitches && is_one_short));
-    std::size_t expected = is_board ? board_size(first, gpus.size(), beside_nvswitches) : gpus.size() + (is_one_short ? 1 : 0);
+    std::size_t expected =
+        is_board ? board_size(first, gpus.size(), beside_nvswitches) : gpus.size() + (is_one_short ? 1 : 0);
     if (expected == gpus.size()) {
         return;
     }
@@ -127,10 +129,12 @@ void count_nvswitches(Inspection& inspection, std::span<const Object> nvswitches
     if (lacks_topic(machine, "pci_end")) {
         inspection.lacks("end to the list of cards");
     } else if (!has_gpus) {
-        inspection.report(machine, {.brief = "every GPU missing", .detail = fmt::format(" from a board with {}", count_of(count, "NVSwitch", "NVSwitches"))});
+        inspection.report(machine,
+                          {.brief = "every GPU missing",
+                           .detail = fmt::format(" from a board with {}", count_of(count, "NVSwitch", "NVSwitches"))});
     } else {
         inspection.report(machine, {.brief = "NVSwitch missing",
-                           .detail = fmt::format(": there are {}, and boards have 4, 6 or 12", count)});
+                                    .detail = fmt::format(": there are {}, and boards have 4, 6 or 12", count)});
     }
 }
 
@@ -152,7 +156,9 @@ void compare_drivers(Inspection& inspection, std::span<const Object> functions, 
                                            : computes && !is_kept_for_guest(function) && users[driver] < usual->second;
         if (is_odd && reported_cards.insert(card_of(function)).second) {
             inspection.report(function, {.brief = driver.empty() ? "no driver" : fmt::format("driver {}", driver),
-                                         .detail = users.empty() ? "" : fmt::format(", but {} on {}", usual->first, count_of(usual->second, "twin")),
+                                         .detail = users.empty() ? ""
+                                                                 : fmt::format(", but {} on {}", usual->first,
+                                                                               count_of(usual->second, "twin")),
                                          .severity = computes && !users.empty() ? Severity::error : Severity::warning});
         }
     }
@@ -223,14 +229,18 @@ void missing_gpus(Inspection& inspection) {
         if (is_for_data_centres(function) && !is_virtual_function(function) && !is_link_end(function)) {
             products[function.get(attr::pci_device)].push_back(function);
         }
-        if (role_of(function) == Role::gpu_switch && !is_link_end(function)) { nvswitches.push_back(function); }
+        if (role_of(function) == Role::gpu_switch && !is_link_end(function)) {
+            nvswitches.push_back(function);
+        }
     }
     for (const auto& [product, gpus] : products) {
         count_gpus(inspection, gpus, !nvswitches.empty() && gpus.front().get(attr::pci_vendor) == nvidia_vendor);
     }
     if (!sees(topology.machine(), Sight::all_cards)) {
         inspection.lacks("full list of cards");
-    } else { count_nvswitches(inspection, nvswitches, !products.empty()); }
+    } else {
+        count_nvswitches(inspection, nvswitches, !products.empty());
+    }
 }
 
 void unusable_gpus(Inspection& inspection) {
@@ -238,7 +248,10 @@ void unusable_gpus(Inspection& inspection) {
         if (gpu.get(attr::gpu_state) == "excluded") {
             inspection.report(gpu, {.brief = "excluded by its driver"});
         } else if (has_failed_to_start(gpu) && !is_dead(gpu)) {
-            inspection.report(gpu, {.brief = "not started by its driver", .detail = ", unlike its twins"}); } else if (gpu.get(attr::gpu_state) == "unstarted" && !has_nvml_view(gpu)) { inspection.lacks("sign that every GPU starts"); } else if (gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia" &&
+            inspection.report(gpu, {.brief = "not started by its driver", .detail = ", unlike its twins"});
+        } else if (gpu.get(attr::gpu_state) == "unstarted" && !has_nvml_view(gpu)) {
+            inspection.lacks("sign that every GPU starts");
+        } else if (gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia" &&
                    !gpu.get(attr::gpu_state) && !has_nvml_view(gpu)) {
             inspection.lacks("word from NVIDIA's driver");
         }
@@ -281,7 +294,9 @@ void cards_without_driver(Inspection& inspection) {
         inspection.lacks("drivers");
     }
     std::set<PciAddress> cards;
-    for (const auto& [model, functions] : models) { compare_drivers(inspection, functions, cards); }
+    for (const auto& [model, functions] : models) {
+        compare_drivers(inspection, functions, cards);
+    }
 }
 
 }  // namespace topofile::health

@@ -1,5 +1,6 @@
 #include "check/tally.hpp"
 
+#include <algorithm>
 #include <fmt/format.h>
 #include <topofile/diagnostics.hpp>
 
@@ -8,7 +9,6 @@
 #include "model/devices.hpp"
 #include "model/judges.hpp"
 #include "model/slots.hpp"
-#include <algorithm>
 
 namespace topofile::health {
 namespace {
@@ -87,7 +87,8 @@ std::optional<Count> Tally::of(Object object, Key<std::uint64_t> counter) const 
         return Count{.value = *now, .seconds = uptime_};
     }
     // One that has fallen was reset, and has counted all of its value since.
-    return Count{.value = now >= before ? *now - *before : *now, .seconds = interval_, .is_growth = true, .total = *now};
+    return Count{
+        .value = now >= before ? *now - *before : *now, .seconds = interval_, .is_growth = true, .total = *now};
 }
 
 }  // namespace topofile::health

@@ -13,8 +13,8 @@ struct Count {
     /// The time that it took.
     std::optional<std::uint64_t> seconds;
     bool is_growth = false;
-/// With growth: all that it has counted.
-std::uint64_t total = 0;
+    /// With growth: all that it has counted.
+    std::uint64_t total = 0;
 
     /// ` in 10 days`, or ` since the earlier capture`. Empty if the time is unknown.
     [[nodiscard]] std::string period() const;

@@ -339,9 +339,11 @@ void append_harmless(std::string& xml, pugi::xml_node element) {
 void add_gpu_value(GpuValues& values, GpuField field, std::string_view value, const Location& where) {
     if (!is_known(field, value)) {
         if (holds(value, "GPU requires reset") || holds(value, "GPU is lost")) {
-            values.emplace(holds(value, "lost") ? GpuField::lost : GpuField::needs_reset, "Yes"); } else if (field == GpuField::performance_state && holds(value, "Unknown Error")) {
-// A healthy GPU may say so of its fan, but every GPU that answers has a state.
-values.emplace(GpuField::lost, "Yes"); }
+            values.emplace(holds(value, "lost") ? GpuField::lost : GpuField::needs_reset, "Yes");
+        } else if (field == GpuField::performance_state && holds(value, "Unknown Error")) {
+            // A healthy GPU may say so of its fan, but every GPU that answers has a state.
+            values.emplace(GpuField::lost, "Yes");
+        }
         return;
     }
     const std::string& earlier = values.emplace(field, value).first->second;

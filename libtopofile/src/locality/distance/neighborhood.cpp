@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <fmt/format.h>
 #include <map>
 #include <optional>
 #include <set>
 #include <span>
+#include <topofile/placement.hpp>
 #include <tuple>
 #include <vector>
 
 #include "base/lists.hpp"
+#include "base/text.hpp"
+#include "locality/refuse.hpp"
 #include "model/affinity.hpp"
 #include "model/attributes.hpp"
 #include "model/devices.hpp"
@@ -363,6 +367,31 @@ private:
 
 }  // namespace
 }  // namespace locality
+
+std::optional<Object> nearest_to_cpus(const Topology& topology, const CpuSet& cpus, Neighbor sort, std::uint32_t turn) {
+    // One CPU stands for each NUMA node, and they choose in turn.
+    std::map<std::uint32_t, Object> by_node;
+    for (const Object cpu : topology.all(Kind::cpu)) {
+        if (cpus.intersects(cpu.cpus())) {
+            by_node.try_emplace(home_node(cpu).value_or(topology.machine()).index(), cpu);
+        }
+    }
+    if (by_node.empty()) {
+        locality::refuse(fmt::format("the machine has none of the CPUs {}", in_quotes(cpus.to_string())));
+    }
+    const auto choosers = mapped(by_node, [](const auto& entry) { return entry.second; });
+    std::vector<Object> usable;
+    std::ranges::copy_if(locality::members_of(topology, sort), std::back_inserter(usable), [sort](Object member) {
+        return sort == Neighbor::gpu ? !compute_devices(member).empty() : !is_kept_for_guest(member);
+    });
+    locality::Neighborhood neighborhood(topology, sort, std::move(usable));
+    locality::Takers takers;
+    std::optional<Object> chosen;
+    for (std::uint32_t before = 0; before <= turn % PlaceOptions::most; ++before) {
+        chosen = neighborhood.take(choosers[before % choosers.size()], takers);
+    }
+    return chosen;
+}
 
 std::vector<Distance> abi2::nearest(const Topology& topology, Object from, Neighbor sort) {
     return locality::Turns(topology, sort).ranking(from);

@@ -81,7 +81,15 @@ public:
     [[nodiscard]] unsigned long* data() { return words_.data(); }
     [[nodiscard]] cpu_set_t* as_cpus() { return reinterpret_cast<cpu_set_t*>(words_.data()); }
     [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(unsigned long); }
-    bool operator==(const KernelMask&) const = default;
+    [[nodiscard]] CpuSet members() const {
+        CpuSet members;
+        for (std::uint32_t member = 0; member <= CpuSet::highest; ++member) {
+            if ((words_[member / word_bits] >> (member % word_bits) & 1) != 0) {
+                members.add(member);
+            }
+        }
+        return members;
+    }
 
 private:
     static constexpr std::size_t word_bits = sizeof(unsigned long) * CHAR_BIT;
@@ -105,12 +113,19 @@ std::optional<LocalRank> local_rank() {
     return found;
 }
 
+CpuSet bound_cpus() {
+    KernelMask mask{CpuSet()};
+    if (sched_getaffinity(0, mask.bytes(), mask.as_cpus()) != 0) {
+        locality::refuse("cannot read this thread's CPUs: " + std::generic_category().message(errno));
+    }
+    return mask.members();
+}
+
 void bind_cpus(const CpuSet& cpus) {
     KernelMask wanted(cpus);
-    KernelMask granted{CpuSet()};
+
     // The kernel silently drops the CPUs that the cgroup forbids, as long as one is left.
-    if (sched_setaffinity(0, wanted.bytes(), wanted.as_cpus()) != 0 ||
-        sched_getaffinity(0, granted.bytes(), granted.as_cpus()) != 0 || granted != wanted) {
+    if (sched_setaffinity(0, wanted.bytes(), wanted.as_cpus()) != 0 || bound_cpus() != cpus) {
         locality::refuse(fmt::format(
             "cannot bind to CPUs {}: some are missing, offline or outside this process's cgroup", cpus.to_string()));
     }

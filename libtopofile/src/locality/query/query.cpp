@@ -114,6 +114,8 @@ std::string numactl_options(const Topology& topology, const Selection& selection
 
 }  // namespace
 
+std::vector<Value> values_of(Object object, std::string_view name) { return Property(name).values(object); }
+
 std::string abi2::query(const Topology& topology, std::span<const std::string> parts, const QueryOptions& options) {
     const std::vector<Property> properties = properties_named(options.attributes);
     const Selection selection = evaluate(topology, parts);

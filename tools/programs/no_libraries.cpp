@@ -1,4 +1,4 @@
-// Takes the place of the library's loader in the static program, which can load nothing.
+// Takes the place of the library's loader in topofile-capture, which can load nothing.
 #include <string>
 #include <topofile/diagnostics.hpp>
 
