@@ -1,10 +1,10 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <topofile/annotation.hpp>
 #include <topofile/version.hpp>
 
 #include "format/format_support.hpp"
 #include "model/values.hpp"
-#include <fmt/format.h>
 
 namespace topofile::test {
 namespace {
