@@ -37,16 +37,15 @@ set(TOPOFILE_PRECOMPILED
     <algorithm> <array> <filesystem> <functional> <map> <memory> <numeric> <optional> <ranges> <set> <span> <string>
     <string_view> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
 
-# With CMAKE_UNITY_BUILD, each folder of the target is one translation unit. That makes a full build, and clang-tidy,
-# several times quicker. The files after the target's name stay apart.
-function(topofile_unify_folders target)
+# With CMAKE_UNITY_BUILD, each module of the target, with its subfolders, is one translation unit. That makes a full
+# build, and clang-tidy, several times quicker. The files after the target's name stay apart.
+function(topofile_unify_modules target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
     cmake_path(GET source FILENAME name)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} group)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE below)
+    string(REGEX REPLACE "^(src/)?([^/]+)/.*" "\\2" group ${below})
     if(NOT name IN_LIST ARGN)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()

@@ -18,7 +18,7 @@ endif()
 target_compile_definitions(topofile_core PUBLIC TOPOFILE_HAS_CAIRO=$<BOOL:${CAIRO_FOUND}>
                                          PRIVATE TOPOFILE_VERSION="${PROJECT_VERSION}")
 # The static programs bring their own shared_library.cpp. read_spec.cpp compiles toml++ in, from its headers alone.
-topofile_unify_folders(topofile_core shared_library.cpp read_spec.cpp)
+topofile_unify_modules(topofile_core shared_library.cpp read_spec.cpp)
 target_precompile_headers(topofile_core PRIVATE ${TOPOFILE_PRECOMPILED})
 
 add_library(topofile SHARED $<TARGET_OBJECTS:topofile_core>)

@@ -8,7 +8,7 @@ add_library(topofile_cli OBJECT ${cli_sources} ${capture_sources})
 target_include_directories(topofile_cli PUBLIC . ../libtopofile/include)
 target_include_directories(topofile_cli SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(topofile_cli PRIVATE CLI11::CLI11)
-topofile_unify_folders(topofile_cli parse.cpp)
+topofile_unify_modules(topofile_cli parse.cpp)
 target_precompile_headers(topofile_cli PRIVATE ${TOPOFILE_PRECOMPILED})
 
 add_library(topofile_commands OBJECT ${command_sources})

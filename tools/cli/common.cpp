@@ -1,9 +1,11 @@
 #include "cli/common.hpp"
 
 #include <array>
+#include <future>
 #include <topofile/io.hpp>
 
 #include "cli/console.hpp"
+#include "cli/heap.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -12,6 +14,13 @@ namespace {
 constexpr std::array<std::string_view, 7> report_formats{"text",   "json",   "junit",     "markdown",
                                                          "github", "reason", "prometheus"};
 constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"};
+
+Topology keep(Topology topology, const Diagnostics& warnings) {
+    print_warnings(warnings);
+    // Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
+    static auto* const kept = new std::vector<Topology>();
+    return kept->emplace_back(std::move(topology));
+}
 
 }  // namespace
 
@@ -42,10 +51,19 @@ Option fail_on_option() {
 Topology open_input(const std::string& input, const CaptureOptions& options) {
     Diagnostics warnings;
     Topology topology = load_with(input, options, warnings);
-    print_warnings(warnings);
-    // Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
-    static auto* const kept = new std::vector<Topology>();
-    return kept->emplace_back(std::move(topology));
+    return keep(std::move(topology), warnings);
+}
+
+std::pair<Topology, Topology> open_both(const std::string& first, const std::string& second) {
+    Diagnostics warnings;
+    // This is put off until `get` where no thread can be had.
+    std::future<Topology> later = std::async([&] {
+        prepare_thread_heap();
+        return load(second, warnings);
+    });
+    Topology earlier = open_input(first);
+    Topology last = later.get();
+    return {std::move(earlier), keep(std::move(last), warnings)};
 }
 
 void require_input(const std::string& input) {

@@ -14,11 +14,11 @@ namespace {
 
 using detail::Internals;
 using detail::Store;
-using Objects = std::span<const Object>;
+using ObjectSpan = std::span<const Object>;
 
-Objects of_kind(const Store& store, Kind kind) { return store.by_kind[static_cast<std::size_t>(kind)]; }
+ObjectSpan of_kind(const Store& store, Kind kind) { return store.by_kind[static_cast<std::size_t>(kind)]; }
 
-std::optional<Object> with_number(Objects sorted, std::uint64_t number) {
+std::optional<Object> with_number(ObjectSpan sorted, std::uint64_t number) {
     const auto found = std::ranges::lower_bound(sorted, number, {}, selector_number);
     return found != sorted.end() && selector_number(*found) == number ? std::optional(*found) : std::nullopt;
 }
@@ -30,7 +30,7 @@ bool is_cache_word(std::string_view word) {
     return word.starts_with('l') && parse_unsigned(word.substr(1));
 }
 
-std::optional<Objects> called(const Store& store, std::string_view word) {
+std::optional<ObjectSpan> called(const Store& store, std::string_view word) {
     if (word == "gpu" || word == "nic" || word == "drive") {
         return word == "gpu" ? store.gpus : word == "nic" ? store.nics : store.drives;
     }
@@ -48,7 +48,7 @@ std::optional<Objects> called(const Store& store, std::string_view word) {
                 return known->second;
             }
         }
-        return Objects();
+        return ObjectSpan();
     }
     const auto kind = word == to_string(Kind::unknown) ? Kind::unknown : kind_named(word);
     return kind ? std::optional(of_kind(store, *kind)) : std::nullopt;
@@ -64,7 +64,7 @@ std::optional<Object> find_host_bridge(const Store& store, std::string_view root
     const std::size_t colon = root_bus.find(':');
     const auto domain = parse_hex(root_bus.substr(0, colon));
     const auto bus = parse_hex(root_bus.substr(colon + 1));
-    const Objects bridges = of_kind(store, Kind::host_bridge);
+    const ObjectSpan bridges = of_kind(store, Kind::host_bridge);
     const auto found = std::ranges::find_if(
         bridges, [&](Object bridge) { return bridge.get(attr::domain) == domain && bridge.get(attr::bus) == bus; });
     return found != bridges.end() ? std::optional(*found) : std::nullopt;
@@ -98,7 +98,7 @@ std::optional<Object> find_typed(const Store& store, std::string_view word, std:
 std::optional<Object> find_port(const Store& store, std::string_view selector) {
     const std::size_t slash = selector.find_last_of("/:");
     const auto device = slash != std::string_view::npos ? named(store, selector.substr(0, slash)) : std::nullopt;
-    for (const Object child : device ? device->children() : Objects()) {
+    for (const Object child : device ? device->children() : ObjectSpan()) {
         if (child.kind() == Kind::port && child.get(attr::id) == parse_unsigned(selector.substr(slash + 1))) {
             return child;
         }
@@ -188,12 +188,12 @@ std::string selector_word(Object object) {
 
 std::uint32_t selector_number(Object object) { return Internals::node(object).position; }
 
-std::optional<Objects> objects_called(const Topology& topology, std::string_view word) {
+std::optional<ObjectSpan> objects_called(const Topology& topology, std::string_view word) {
     return called(Internals::store(topology), word);
 }
 
 std::optional<Object> find_pci(Object any, PciAddress address) {
-    const Objects sorted = Internals::store(any).pci_by_address;
+    const ObjectSpan sorted = Internals::store(any).pci_by_address;
     const auto found =
         std::ranges::lower_bound(sorted, address, {}, [](Object function) { return *function.get(attr::address); });
     return found != sorted.end() && found->get(attr::address) == address ? std::optional(*found) : std::nullopt;

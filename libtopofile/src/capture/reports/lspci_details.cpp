@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "base/lists.hpp"
@@ -183,16 +185,18 @@ bool read_dump_line(std::string_view line, ListedFunction& function) {
     if (parse_hex(offset) != function.dump.size() || function.dump.size() == extended_config_bytes) {
         return false;
     }
-    std::string bytes;
-    for (const std::string_view word : words(rest)) {
-        const auto byte = word.size() == 2 ? parse_hex(word) : std::nullopt;
-        if (!byte) {
+    std::array<std::uint8_t, bytes_in_line> bytes{};
+    const char* next = rest.data();
+    const char* const end = next + rest.size();
+    for (std::uint8_t& byte : bytes) {
+        const char* const digits = std::find_if(next, end, [](char c) { return c != ' '; });
+        next = std::from_chars(digits, end, byte, 16).ptr;
+        if (next - digits != 2) {
             return false;
         }
-        bytes += static_cast<char>(*byte);
     }
-    function.dump += bytes.size() == bytes_in_line ? bytes : "";
-    return bytes.size() == bytes_in_line;
+    function.dump.append(bytes.begin(), next == end ? bytes.end() : bytes.begin());
+    return next == end;
 }
 
 }  // namespace topofile::reports

@@ -31,7 +31,10 @@ std::size_t escape_length(std::string_view text) {
 /// Where the first fence of Markdown or Jira starts and ends. Chat programs put one on the same line as the output.
 std::pair<std::size_t, std::size_t> find_fence(std::string_view text) {
     constexpr std::size_t longest_tag = 80;
-    for (std::size_t at = text.find_first_of("`{"); at != text.npos; at = text.find_first_of("`{", at + 1)) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] != '`' && text[at] != '{') {
+            continue;
+        }
         const std::string_view rest = text.substr(at, longest_tag);
         if (rest.starts_with("```")) {
             return {at, at + 3};
@@ -44,7 +47,11 @@ std::pair<std::size_t, std::size_t> find_fence(std::string_view text) {
 }
 
 void clean(std::string_view raw, std::string& cleaned) {
-    cleaned.clear();
+    const std::string_view plain(raw.begin(),
+                                 std::ranges::find_if(raw, [](char c) { return c == escape || (c & 0x80) != 0; }));
+    cleaned = plain;
+    std::ranges::replace(cleaned, '\t', ' ');
+    raw.remove_prefix(plain.size());
     for (std::size_t taken = 1; !raw.empty(); raw.remove_prefix(std::exchange(taken, 1))) {
         if (raw.front() == escape) {
             taken = escape_length(raw);

@@ -17,7 +17,7 @@ bool is_reference(const AttributeSpec& spec) {
     return spec.type == ValueType::reference || spec.type == ValueType::references;
 }
 
-std::int64_t bus_below(Object holder) {
+std::int64_t nearest_bus(Object holder) {
     return static_cast<std::int64_t>(holder.get(attr::secondary_bus).value_or(address_number(holder) >> 8 & 0xff));
 }
 
@@ -151,7 +151,7 @@ private:
              above = *above.parent()) {
             if (const auto now = verdicts_.counterpart(above)) {
                 const bool both_say = above.get(attr::secondary_bus) && now->get(attr::secondary_bus);
-                return both_say ? bus_below(*now) - bus_below(above)
+                return both_say ? nearest_bus(*now) - nearest_bus(above)
                                 : (address_number(*now) >> 8 & 0xff) - (address_number(above) >> 8 & 0xff);
             }
         }
