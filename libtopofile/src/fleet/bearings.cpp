@@ -36,6 +36,15 @@ std::vector<Change> real_changes(const Topology& from, const Topology& to, const
     return changes;
 }
 
+std::vector<Change> changes_back(const Node& node, const Topology& own, const Node& base, const Topology& bases,
+                                 const DiffOptions& rules) {
+    std::vector<Change> changes = real_changes(own, bases, rules);
+    if (node.profile->sight != base.profile->sight) {
+        std::erase_if(changes, [](const Change& change) { return change.kind != ChangeKind::changed; });
+    }
+    return changes;
+}
+
 Bearings::Bearings(const NodeList& all, DiffOptions rules, Workers& workers)
     : all_(all), rules_(std::move(rules)), workers_(workers) {
     // Nodes of one profile differ in it.

@@ -41,5 +41,8 @@ private:
 
 /// The errors and warnings between two nodes; "not compared" is neither.
 [[nodiscard]] std::vector<Change> real_changes(const Topology& from, const Topology& to, const DiffOptions& rules);
+/// The same from a node back to the one that it was held against. What only one of two tools lists is left out.
+[[nodiscard]] std::vector<Change> changes_back(const Node& node, const Topology& own, const Node& base,
+                                               const Topology& bases, const DiffOptions& rules);
 
 }  // namespace topofile::fleet

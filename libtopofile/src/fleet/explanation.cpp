@@ -162,6 +162,39 @@ void keep_likeliest(std::vector<Base*>& candidates, const Node& node, const std:
     std::ranges::sort(candidates);
 }
 
+/// True if the node is unlike an odd base in something that is right by the reference. It then lacks one of the base's
+/// faults, and must not be blamed for it.
+bool is_rid_of_a_fault(std::span<const Change> back_to_base, std::span<const Change> from_reference) {
+    return std::ranges::any_of(back_to_base, [&](const Change& back) {
+        return back.kind != ChangeKind::added && std::ranges::none_of(from_reference, [&](const Change& own) {
+                   return own.attribute == back.attribute &&
+                          (own.new_object == back.object ||
+                           std::ranges::count(own.related, back.object, &Related::new_object) > 0);
+               });
+    });
+}
+
+Explanation shortest_for(const Node& node, const Topology& topology, const std::vector<Base*>& bases,
+                         const std::vector<Group>& groups, const DiffOptions& rules) {
+    struct Way {
+        const Base* base = nullptr;
+        std::vector<Change> changes;
+    };
+    std::vector<Way> ways = mapped(bases, [&](const Base* base) {
+        return Way{base, real_changes(*base->topology, topology, rules)};
+    });
+    std::ranges::stable_sort(
+        ways, {}, [](const Way& way) { return way.changes.empty() ? 0 : cost_of(way.changes.size(), *way.base); });
+    const auto direct = std::ranges::find_if(ways, [](const Way& way) { return way.base->is_reference; });
+    const auto is_fair = [&](const Way& detour) {
+        const Node& sample = *groups[detour.base->group].sample;
+        return direct == ways.end() ||
+               !is_rid_of_a_fault(changes_back(node, topology, sample, *detour.base->topology, rules), direct->changes);
+    };
+    Way& best = *std::find_if(ways.begin(), direct, is_fair);
+    return {.against = best.base->group, .changes = std::move(best.changes)};
+}
+
 /// A reference is set against the earlier one that it is most like.
 Explanation reason_for(std::size_t index, const std::vector<Group>& groups, const std::vector<Base>& bases) {
     Explanation explanation{.reason =
@@ -209,15 +242,8 @@ std::vector<Explanation> explain(const std::vector<Group>& groups, NodeList& all
             explanations[index] = reason_for(index, groups, bases);
             return;
         }
-        const Topology topology = all.open(*groups[index].sample);
-        std::size_t least_cost = SIZE_MAX;
-        for (const Base* base : tried[index]) {
-            std::vector<Change> changes = real_changes(*base->topology, topology, rules);
-            if (const std::size_t cost = changes.empty() ? 0 : cost_of(changes.size(), *base); cost < least_cost) {
-                least_cost = cost;
-                explanations[index] = {.against = base->group, .changes = std::move(changes)};
-            }
-        }
+        const Node& sample = *groups[index].sample;
+        explanations[index] = shortest_for(sample, all.open(sample), tried[index], groups, rules);
     });
     return explanations;
 }

@@ -66,6 +66,18 @@ std::vector<Change> blind_spots_of(const Group& group, NodeList& all) {
     return notes;
 }
 
+/// A slip in a host list must not lift the roles without a word.
+void note_lack_of_role(const Group& group, const Sorting& sorting, std::vector<Change>& notes) {
+    Nodes nodes = group.nodes;
+    std::erase_if(nodes, [&](const Node* node) { return !sorting.without_role.contains(node); });
+    if (!nodes.empty()) {
+        const std::string hosts = fold_hosts(mapped(nodes, &Node::host));
+        const std::string what = "on no host list of --golden, so any of the golden files will do";
+        notes.push_back(
+            {.severity = Severity::info, .object = hosts, .new_object = hosts, .message = what, .brief = what});
+    }
+}
+
 /// What the release that made a reference, or some of its nodes, did not know to record.
 std::vector<std::string> never_looked_for(const Sorting& sorting, NodeList& all) {
     std::map<std::pair<const Node*, std::uint64_t>, const Node*> samples;
@@ -98,7 +110,7 @@ std::vector<NodeGroup> groups_from(Sorting sorting, NodeList& all) {
     for (const std::size_t index : order) {
         auto& [against, changes, reason, unlike, of_other_role] = explanations[index];
         if (against && changes.empty()) {
-            // Only memory that the rules ignore had set it apart.
+            // What had set it apart is memory that the rules ignore, or no loss.
             group_of[index] = group_of[*against];
         } else {
             group_of[index] = result.size();
@@ -110,6 +122,7 @@ std::vector<NodeGroup> groups_from(Sorting sorting, NodeList& all) {
             }
         }
         std::ranges::move(blind_spots_of(groups[index], all), std::back_inserter(result[group_of[index]].not_compared));
+        note_lack_of_role(groups[index], sorting, result[group_of[index]].not_compared);
         for (const Node* node : groups[index].nodes) {
             result[group_of[index]].nodes.push_back({.file = file_name(node->file), .host = node->host});
         }

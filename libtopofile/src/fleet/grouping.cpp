@@ -16,6 +16,14 @@ const Profile& profile_of(const Nodes& list) { return *list.front()->profile; }
 
 bool has_golden(const Nodes& list) { return list.front()->golden != nullptr; }
 
+/// The diff takes a port that comes up for a mere note. So the node that has it up must not join those that have it
+/// down, and take their fault for its own. Only a golden file sets a floor that a node may exceed.
+bool joins(const Node& founder, const Topology& founders, const Node& node, const Topology& own,
+           const DiffOptions& rules) {
+    return real_changes(founders, own, rules).empty() &&
+           (founder.golden != nullptr || changes_back(node, own, founder, founders, rules).empty());
+}
+
 /// Merges lists of nodes that match but for their memory, by diffing the first of each.
 class Merger {
 public:
@@ -105,7 +113,8 @@ private:
         const Topology founder = all_.open(*list.front());
         std::vector<char> matches(candidates.size());
         workers_.for_each(candidates.size(), [&](std::size_t index) {
-            matches[index] = real_changes(founder, all_.open(*candidates[index]->front()), rules_).empty() ? 1 : 0;
+            const Node& node = *candidates[index]->front();
+            matches[index] = joins(*list.front(), founder, node, all_.open(node), rules_) ? 1 : 0;
         });
         for (std::size_t index = 0; index < candidates.size(); ++index) {
             if (matches[index] != 0) {

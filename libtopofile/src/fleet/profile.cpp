@@ -6,7 +6,10 @@
 #include "base/hash.hpp"
 #include "base/lists.hpp"
 #include "base/text.hpp"
+#include "model/devices.hpp"
+#include "model/network.hpp"
 #include "model/pcie_link.hpp"
+#include "model/select/selection.hpp"
 #include "model/sources.hpp"
 #include "model/values.hpp"
 #include "model/versions.hpp"
@@ -33,12 +36,20 @@ Profile::Totals totals_of(const Topology& topology) {
     for (const Object function : topology.all(Kind::pci)) {
         totals.link_bytes_per_s += link_of(function).bytes_per_s.value_or(0);
     }
+    for (const Kind kind : {Kind::port, Kind::net}) {
+        for (const Object port : topology.all(kind)) {
+            totals.working += is_up(port) == true ? 1 : 0;
+            totals.port_rates += rate_of(port).value_or(0);
+        }
+    }
+    totals.working +=
+        topology.all(Kind::nvme).size() - std::ranges::count_if(topology.all(Kind::nvme), is_dead_controller);
     return totals;
 }
 
 }  // namespace
 
-Profiler::Profiler(const DiffOptions& rules) {
+Profiler::Profiler(const DiffOptions& rules) : ignores_(rules.ignore) {
     // A rule may be typed loosely, and after a selector. Taking too many attributes to have one only costs time.
     std::string ruled = fmt::to_string(fmt::join(rules.ignore_attributes, " "));
     for (const auto& [attribute, severity] : rules.severities) {
@@ -81,7 +92,18 @@ std::uint64_t Profiler::hash_below(Object object, std::uint64_t hash, bool with_
 }
 
 std::uint64_t Profiler::fingerprint(const Topology& topology) const {
-    return hash_below(topology.machine(), 0, !sees(topology.machine(), Sight::beyond_cgroup));
+    std::uint64_t hash = hash_below(topology.machine(), 0, !sees(topology.machine(), Sight::beyond_cgroup));
+    // A selector may go by a host's name or a serial number, which the hash leaves out.
+    for (const std::string& selector : ignores_) {
+        try {
+            for (const Object object : evaluate(topology, selector).objects()) {
+                hash = mix(hash, object.index());
+            }
+        } catch (const Error&) {
+            // It names what only other nodes have.
+        }
+    }
+    return hash;
 }
 
 Profile Profiler::profile(const Topology& topology) const {

@@ -35,6 +35,9 @@ struct Profile {
         std::uint64_t gpus = 0;
         std::uint64_t nics = 0;
         std::uint64_t functions = 0;
+        /// The ports that are up and the drives that are not dead, and the sum of the ports' rates.
+        std::uint64_t working = 0;
+        std::uint64_t port_rates = 0;
         double link_bytes_per_s = 0;
         /// Hashes of the models; 0 is unknown. The machine's own is only a string that a BIOS update may change.
         std::uint64_t processor_model = 0;
@@ -54,6 +57,7 @@ public:
 private:
     [[nodiscard]] std::uint64_t hash_below(Object object, std::uint64_t hash, bool with_cgroup) const;
 
+    std::vector<std::string> ignores_;
     using Attributes = std::bitset<256>;
     /// Those that cannot set two nodes apart.
     Attributes noise_;

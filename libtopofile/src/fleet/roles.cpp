@@ -13,7 +13,8 @@ namespace topofile::fleet {
 namespace {
 
 /// The nodes, by the golden files that they are held against.
-std::map<Nodes, Nodes> casts_of(const NodeList& all, const Roles& roles) {
+std::map<Nodes, Nodes> casts_of(const NodeList& all, const Roles& roles,
+                                std::unordered_set<const Node*>& without_role) {
     Nodes every;
     Nodes without_list;
     for (const Node& golden : std::span(all.nodes).first(roles.size())) {
@@ -30,6 +31,9 @@ std::map<Nodes, Nodes> casts_of(const NodeList& all, const Roles& roles) {
             if (roles[role].contains(key)) {
                 own.push_back(every[role]);
             }
+        }
+        if (own.empty() && without_list.empty() && every.size() > 1) {
+            without_role.insert(&node);
         }
         casts[!own.empty() ? own : !without_list.empty() ? without_list : every].push_back(&node);
     }
@@ -87,7 +91,7 @@ Sorting sort_nodes(NodeList& all, const Roles& roles, const DiffOptions& rules, 
         sorting.explanations.push_back({.reason = std::string(matches_golden)});
     }
     std::vector<std::pair<Group, Explanation>> others;
-    for (const auto& [goldens, nodes] : casts_of(all, roles)) {
+    for (const auto& [goldens, nodes] : casts_of(all, roles, sorting.without_role)) {
         Nodes cast = goldens;
         cast.insert(cast.end(), nodes.begin(), nodes.end());
         Bearings bearings(all, rules, workers);

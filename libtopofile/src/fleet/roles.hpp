@@ -11,6 +11,8 @@ namespace topofile::fleet {
 struct Sorting {
     std::vector<Group> groups;
     std::vector<Explanation> explanations;
+    /// The nodes on no host list, where each of several golden files has one.
+    std::unordered_set<const Node*> without_role{};
 };
 
 /// The hosts of each golden file's list, as `host_key` gives them. Throws Error if a list is malformed.
