@@ -2,6 +2,7 @@
 #include <cstring>
 #include <fmt/format.h>
 #include <mutex>
+#include <set>
 #include <topofile/history.hpp>
 
 #include "base/lists.hpp"
@@ -35,8 +36,8 @@ bool undoes(const Change& later, const Change& fault, const MemoryTolerance& tol
         return later.kind == ChangeKind::added && later.attribute == fault.attribute &&
                (later.object == fault.object || same_slot);
     }
-    if (later.kind != fault.kind || later.object != fault.new_object || later.attribute != fault.attribute ||
-        direction_of(later) < 0 || !fault.old_value || !later.new_value) {
+    if (later.kind != fault.kind || later.attribute != fault.attribute || direction_of(later) < 0 || !fault.old_value ||
+        !later.new_value) {
         return false;
     }
     const auto was = parse_unsigned(*fault.old_value);
@@ -45,23 +46,53 @@ bool undoes(const Change& later, const Change& fault, const MemoryTolerance& tol
            (fault.attribute == "memory" && was && now && tolerance.allows(*was, *now));
 }
 
+/// The diff folds a setting that changed alike in several objects into one change. These are they, on one side.
+std::set<std::string> objects_of(const Change& change, std::string Change::*own, std::string Related::*others) {
+    std::set<std::string> objects{change.*own};
+    for (const Related& other : change.related) {
+        if (other.brief == change.brief) {
+            objects.insert(other.*others);
+        }
+    }
+    return objects;
+}
+
+struct OpenFault {
+    const HistoryStep* step = nullptr;
+    Change* change = nullptr;
+    /// Those that still have it. None for a part that is gone.
+    std::set<std::string> objects;
+};
+
 /// The diff takes a card that is back for as grave as one that is gone. Here it is good news, and each end says when
 /// the other was.
 void mark_cleared(std::vector<HistoryStep>& steps, const MemoryTolerance& tolerance) {
-    std::vector<std::pair<const HistoryStep*, Change*>> open;
+    std::vector<OpenFault> open;
     for (HistoryStep& step : steps) {
         for (Change& change : step.changes) {
-            const auto fault = std::find_if(open.rbegin(), open.rend(), [&](const auto& each) {
-                return each.first != &step && undoes(change, *each.second, tolerance);
+            const std::set<std::string> objects = objects_of(change, &Change::object, &Related::object);
+            const auto fault = std::find_if(open.rbegin(), open.rend(), [&](const OpenFault& each) {
+                return each.step != &step && undoes(change, *each.change, tolerance) &&
+                       (each.objects.empty() || std::ranges::includes(each.objects, objects));
             });
             if (fault != open.rend()) {
-                fault->second->message += "; cleared by " + when_of(step);
-                change.message += "; clears the change of " + when_of(*fault->first);
+                std::erase_if(fault->objects, [&](const std::string& object) { return objects.contains(object); });
+                const std::string_view extent = fault->objects.empty() ? "" : " in part";
+                fault->change->message += fmt::format("; cleared{} by {}", extent, when_of(step));
+                change.message += fmt::format("; clears{} the change of {}", extent, when_of(*fault->step));
                 change.severity = Severity::info;
-                open.erase(std::next(fault).base());
+                if (fault->objects.empty()) {
+                    open.erase(std::next(fault).base());
+                }
+            } else if (change.attribute.starts_with("link_") && direction_of(change) > 0) {
+                // A repair, of a fault that is older than the log or is not yet whole.
+                change.severity = Severity::info;
             } else if (change.severity > Severity::info && direction_of(change) <= 0 &&
                        change.attribute != "host_name") {
-                open.emplace_back(&step, &change);
+                open.push_back({.step = &step, .change = &change});
+                if (change.kind != ChangeKind::removed) {
+                    open.back().objects = objects_of(change, &Change::new_object, &Related::new_object);
+                }
             }
         }
     }

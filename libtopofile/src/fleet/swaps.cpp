@@ -36,6 +36,41 @@ Change swap_of(Object before, Object after, Key<std::string> mark, std::string_v
     return change;
 }
 
+/// A module that goes or comes is told as a change in its NUMA node's memory.
+std::vector<Object> parts_that_came_or_went(const Change& change, const Topology& before, const Topology& after) {
+    std::vector<Object> parts;
+    const bool added = change.kind == ChangeKind::added;
+    if (const auto part = (added ? after : before).find(change.object);
+        part && (added || change.kind == ChangeKind::removed)) {
+        parts.push_back(*part);
+    }
+    for (const Related& other : change.related) {
+        const auto was = before.find(other.object);
+        const auto now = after.find(other.object);
+        if (const auto part = was ? was : now; part && !(was && now) && part->kind() == Kind::dimm) {
+            parts.push_back(*part);
+        }
+    }
+    return parts;
+}
+
+/// `; serial S9E5`, or what else tells this card from its twins.
+std::string mark_of(Object part) {
+    if (const std::string serial = location_of(part).serial; !serial.empty()) {
+        return "; serial " + serial;
+    }
+    std::vector<Object> bearers{part};
+    std::ranges::copy(part.children(), std::back_inserter(bearers));
+    for (const Key<std::string> mark : {attr::uuid, attr::guid}) {
+        for (const Object bearer : bearers) {
+            if (const auto value = bearer.get(mark); value && part.kind() == Kind::pci && !is_bridge(part)) {
+                return fmt::format("; {} {}", spec_of(mark.id).name, *value);
+            }
+        }
+    }
+    return "";
+}
+
 /// The objects whose changes the user does not want to see, by index.
 std::vector<bool> ignored_in(const Topology& topology, const DiffOptions& rules) {
     std::vector<bool> ignored(topology.objects().size());
@@ -79,12 +114,13 @@ std::vector<Change> changes_with_swaps(const Topology& before, const Topology& a
     const Diff found = diff(before, after, rules);
     std::vector<Change> changes = found.changes;
     for (Change& change : changes) {
-        const auto lost = change.kind == ChangeKind::removed ? before.find(change.object) : std::nullopt;
+        const std::vector<Object> parts = parts_that_came_or_went(change, before, after);
         // The diff cannot know that both files are of one machine where they do not say so.
-        change.location.serial =
-            lost && change.location.serial.empty() ? location_of(*lost).serial : change.location.serial;
-        if ((lost || change.kind == ChangeKind::added) && !change.location.serial.empty()) {
-            change.message += "; serial " + change.location.serial;
+        if (!parts.empty() && change.location.serial.empty()) {
+            change.location.serial = location_of(parts.front()).serial;
+        }
+        for (const Object part : parts) {
+            change.message += mark_of(part);
         }
     }
     const auto differs = [&](Key<std::string> mark) { return differ_in(mark.id, before.machine(), after.machine()); };
