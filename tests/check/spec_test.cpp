@@ -89,14 +89,17 @@ TEST(Spec, EachLineOfTheExampleFailsForItsOwnFaultAndIsUnknownWithoutItsData) {
 TEST(Spec, ACountPassesOnlyOnWhatWasSeen) {
     const Topology whole = h100_node();
     const Topology hwloc = converted(whole, Format::hwloc2);
+    // An hwloc file that we write keeps the lanes, and one of lstopo's does not.
+    const Topology no_lanes = h100_node({{"<pci", "link_width", "", true}});
     const Topology no_pci = open("synthetic:pack:2 core:2 pu:1");
     const Topology adrift = h100_node({{"<host_bridge", "numa_node", "", true}});
     const std::vector<std::tuple<const Topology*, std::string_view, std::string_view>> cases{
         {&whole, "select='cxl_memdev'\ncount=0", ""},
         {&no_pci, "select='gpu'\ncount=0", "unknown"},
         {&whole, "select='gpu[link_width<16]'\nmax=0", ""},
-        {&hwloc, "select='gpu[link_width<16]'\nmax=0", "unknown"},
-        {&hwloc, "select='gpu - gpu[link_width<16]'\ncount=8", "unknown"},
+        {&hwloc, "select='gpu[link_width<16]'\nmax=0", ""},
+        {&no_lanes, "select='gpu[link_width<16]'\nmax=0", "unknown"},
+        {&no_lanes, "select='gpu - gpu[link_width<16]'\ncount=8", "unknown"},
         {&whole, "select='gpu[!unreachable]'\ncount=8", ""},
         {&hwloc, "select='gpu[!unreachable]'\ncount=8", "unknown"},
         {&hwloc, "select='gpu'\nmin=2\nmax=4", "failed"},
@@ -140,6 +143,7 @@ TEST(Spec, AMistakeNamesItsLine) {
              {"select = 'nic'", "not TOML"},
              {"SELECT = 'nic'", "twice"},
              {"name = unquoted", "not TOML"},
+             {"name = \u201Cpasted\u201D", "straight quotes"},
              {"[[expects]]", "unknown key"},
              {"[[expect]]", "no select"},
              {"[[.]]", "not TOML"}}) {

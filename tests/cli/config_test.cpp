@@ -102,6 +102,8 @@ TEST(ConfigFile, OneFileServesAllCommands) {
         const test::Outcome outcome = with_config(text, command);
         EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.out << outcome.err;
     }
+    EXPECT_THAT(with_config("[diff]\nwaive = port-down=nic\n", "check synthetic:pu:1").err,
+                HasSubstr("diff has no --waive"));
     // On the command line, another command's name is a mistake.
     EXPECT_EQ(test::shell("topofile check synthetic:pu:1 --severity firmware=info").status, 2);
     EXPECT_EQ(test::shell("topofile diff synthetic:pu:1 synthetic:pu:1 --severity port-down=info").status, 2);

@@ -36,6 +36,13 @@ TEST(FleetCommand, ListOddPrintsOnlyHostsAndNothingIfThereAreNone) {
     EXPECT_EQ(beside_three_nodes("topofile fleet nodes/n[12].xml --list-odd").out, "");
 }
 
+TEST(FleetCommand, AWaiverWithoutACheckIsRefusedUnlessItIsShared) {
+    EXPECT_EQ(beside_three_nodes("topofile fleet nodes --waive port-down=nic; echo $?\n"
+                                 "echo 'waive = port-down=nic' > c; topofile fleet nodes --config c --list-odd")
+                  .out,
+              "2\nn3\n");
+}
+
 TEST(FleetCommand, AnArchiveMayComeThroughAPipe) {
     EXPECT_EQ(beside_three_nodes("tar cz nodes | topofile fleet - --list-odd").out, "n3\n");
 }

@@ -113,6 +113,54 @@ TEST_F(Site, ANodeWithAnotherRolesHardwareIsOdd) {
     EXPECT_THAT(lines_of(run(options)), ElementsAre("error  machine: has the hardware of h.xml, not of a.xml  a2"));
 }
 
+TEST_F(Site, HostsThatAListMissesAreNamed) {
+    add("a01");
+    add("h01");
+    const Fleet fleet = run({.goldens = {{.name = "a", .topology = h100_node(a100_role), .hosts = "b[01-02]"},
+                                         {.name = "h", .topology = h100_node(), .hosts = "h01"}}});
+    EXPECT_THAT(format_report(fleet, {.by_change = true}), StartsWith("a01: on no host list"));
+}
+
+TEST_F(Site, BetweenTwoNodesTheOneWhosePartWorksIsTheReference) {
+    for (const Tweak& fault : {down_port, {"<port ", "rate", "100000"}, {"<nvme", "controller_state", "dead"}}) {
+        add("n1", {fault});
+        add("n2");
+        EXPECT_EQ(run().odd_hosts(Severity::error), "n1") << fault.attribute;
+    }
+}
+
+TEST_F(Site, ANodeIsNotBlamedForTheFaultOfOthersInItsRollOut) {
+    const Tweaks updated{{"<machine", "bios_version", "1.5.0"},
+                         {"<machine", "kernel_release", "6.14.0"},
+                         {"<machine", "governor", "powersave"},
+                         {"<rdma", "firmware", "28.40.1000", true}};
+    for (const char* host : {"old1", "old2", "old3"}) {
+        add(host);
+    }
+    add("new1", updated);
+    for (const Tweak& fault : {down_port, narrow_gpu}) {
+        Tweaks faulty = updated;
+        faulty.push_back(fault);
+        add("new2", faulty);
+        add("new3", faulty);
+        for (const FleetOptions& options : {FleetOptions(), FleetOptions{.goldens = {{.topology = h100_node()}}}}) {
+            const Fleet fleet = run(options);
+            EXPECT_EQ(fleet.odd_hosts(Severity::error), "new[2-3]") << fault.attribute;
+            EXPECT_THAT(lines_of(fleet).front(), AllOf(StartsWith("error"), EndsWith("  new[2-3]")));
+        }
+    }
+}
+
+TEST_F(Site, AnIgnoreThatNamesAHostHidesNothingOnTheOthers) {
+    for (const char* host : {"n1", "n2", "n3"}) {
+        add(host, {down_port});
+    }
+    for (const auto& [host, others] : {std::pair("n1", "n[2-3]"), std::pair("n3", "n[1-2]")}) {
+        const DiffOptions rules{.ignore = {fmt::format("machine[host_name={}].nic:0", host)}};
+        EXPECT_EQ(run({.goldens = {{.topology = h100_node()}}, .rules = rules}).odd_hosts(), others);
+    }
+}
+
 TEST_F(Site, AFaultThatAllNodesShareCountsOnceTheyAreJudged) {
     add("n1", {narrow_gpu});
     add("n2", {narrow_gpu});
@@ -124,6 +172,9 @@ TEST_F(Site, AFaultThatAllNodesShareCountsOnceTheyAreJudged) {
 
     const Fleet held = run({.checks = {.specs = {Spec::parse("[[expect]]\nselect='gpu'\ncount=4", "s")}}});
     EXPECT_THAT(lines_of(held), ElementsAre("error  machine: found 8 of gpu, wanted 4 [spec]  n[1-2]"));
+
+    const Spec named = Spec::parse("[[expect]]\nname='four GPUs'\nselect='gpu'\ncount=4", "s");
+    EXPECT_THAT(lines_of(run({.checks = {.specs = {named}}})), ElementsAre(HasSubstr("wanted 4 (four GPUs) [spec]")));
 
     const Fleet waived =
         run({.check = true, .checks = {.waive = {"link-width=machine[host_name=n1].gpu:2", "port-down=nic"}}});
@@ -187,12 +238,33 @@ TEST_F(Site, TheLogShowsSwappedPartsAndFaultsThatCleared) {
                             AllOf(StartsWith("day10.xml info"), HasSubstr("serial NEW2; clears"))));
 }
 
+TEST_F(Site, TheLogTellsWhichModuleAndWhichGpuWentAndCame) {
+    folder.write("1.xml", h100_text());
+    folder.write("2.xml", h100_text({{"CPU0_DIMM_B1"}, {"<numa", "memory", "337120000000"}, {"GPU-BAY02"}}));
+    folder.write("3.xml", h100_text({{"CPU0_DIMM_B1", "serial", "NEW"}, {"GPU-00000002", "uuid", "GPU-f00d"}}));
+    EXPECT_THAT(told_by(read_history({folder.path()})),
+                testing::UnorderedElementsAre(AllOf(StartsWith("2.xml"), HasSubstr("; serial DM000001; cleared")),
+                                              AllOf(StartsWith("2.xml"), HasSubstr("; uuid GPU-00000002-")),
+                                              AllOf(StartsWith("3.xml"), HasSubstr("; serial NEW; clears")),
+                                              AllOf(StartsWith("3.xml"), HasSubstr("; uuid GPU-f00d; clears"))));
+}
+
+TEST_F(Site, AChangeInManyCardsIsClearedOnlyWithTheLast) {
+    folder.write("1.xml", h100_text({{"<rdma", "firmware", "good", true}}));
+    folder.write("2.xml", h100_text({{"<rdma", "firmware", "bad", true}}));
+    folder.write("3.xml", h100_text({{"<rdma", "firmware", "bad", true}, {"<rdma", "firmware", "good"}}));
+    folder.write("4.xml", h100_text({{"<rdma", "firmware", "good", true}}));
+    EXPECT_THAT(told_by(read_history({folder.path()})),
+                ElementsAre(EndsWith("; cleared in part by 3.xml; cleared by 4.xml"), StartsWith("3.xml info"),
+                            StartsWith("4.xml info")));
+}
+
 TEST_F(Site, TheLogGoesByTimeAndARepairIsNoFaultToClear) {
     folder.write("c.xml", h100_text({{"<machine", "captured", "2026-01-01T00:00:00Z"}, narrow_gpu}));
     folder.write("b.xml", h100_text({{"<machine", "captured", "2026-01-02T00:00:00Z"}}));
     folder.write("a.xml", h100_text({{"<machine", "captured", "2026-01-03T00:00:00Z"}, narrow_gpu}));
     EXPECT_THAT(told_by(read_history({folder.path()})),
-                ElementsAre(StartsWith("b.xml"), AllOf(StartsWith("a.xml error"), EndsWith("31.5 GB/s"))));
+                ElementsAre(StartsWith("b.xml info"), AllOf(StartsWith("a.xml error"), EndsWith("31.5 GB/s"))));
 }
 
 TEST_F(Site, ACaptureThatCouldNotReadTheModulesHidesNoSwap) {

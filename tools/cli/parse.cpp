@@ -181,7 +181,8 @@ private:
             return;
         }
         if (option == nullptr) {
-            refuse(fmt::format("unknown setting \"{}\"", setting.as_written), setting.where);
+            const std::string hint = general ? "" : fmt::format(": {} has no {}", setting.command, name);
+            refuse(fmt::format("unknown setting \"{}\"{}", setting.as_written, hint), setting.where);
         }
         if (option->command_line_only) {
             refuse(fmt::format("a config file cannot turn on {}; use the command line", name), setting.where);

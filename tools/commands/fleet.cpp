@@ -79,6 +79,14 @@ Fleet read_fleet(const Arguments& arguments) {
     options.check = arguments.flag("--check");
     if (options.check || arguments.flag("--spec")) {
         options.checks = check_options(arguments);
+    } else {
+        for (const char* const policy : {"--waive", "--skip"}) {
+            if (arguments.flag(policy) && !arguments.is_from_config(policy)) {
+                throw Error(
+                    ErrorCode::bad_request,
+                    fmt::format("{} is for the findings of --check or --spec; --ignore leaves out changes", policy));
+            }
+        }
     }
     options.goldens = goldens_of(arguments);
     return group_fleet(arguments.values("PATH"), options);

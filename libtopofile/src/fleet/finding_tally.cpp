@@ -5,6 +5,7 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
+#include "check/spec/expectation.hpp"
 #include "fleet/fault_list.hpp"
 #include "model/describe.hpp"
 
@@ -12,7 +13,15 @@ namespace topofile::fleet {
 
 FindingTally::FindingTally(const FleetOptions& options)
     : checker_(options.checks, options.check),
-      exemptions_{.unused_waivers = checker_.policy.waivers_for(options.check, !options.checks.specs.empty())} {}
+      exemptions_{.unused_waivers = checker_.policy.waivers_for(options.check, !options.checks.specs.empty())} {
+    for (const Spec& spec : options.checks.specs) {
+        for (const health::Expectation& expectation : detail::Expectations::of(spec)) {
+            if (!expectation.name.empty()) {
+                names_.insert(expectation.name);
+            }
+        }
+    }
+}
 
 std::size_t FindingTally::judge(const Topology& topology) {
     Health health = checker_.judge(topology, health::Repeats::apart);
@@ -70,7 +79,9 @@ void FindingTally::finish(const NodeList& all, Fleet& fleet) && {
         const std::size_t step = line.size() > 2 ? line.size() : 1;
         for (std::size_t first = 0; first < line.size(); first += step) {
             Distinct& lead = *line[first];
-            FleetFinding result{.headline = headline_of(lead.part, step - 1, lead.finding.brief),
+            const std::string& name = lead.finding.expectation;
+            const std::string brief = lead.finding.brief + (names_.contains(name) ? fmt::format(" ({})", name) : "");
+            FleetFinding result{.headline = headline_of(lead.part, step - 1, brief),
                                 .hosts = mapped(lead.nodes, [&](std::size_t ticket) { return *hosts[ticket]; })};
             const auto others = mapped(std::span(line).subspan(first + 1, step - 1),
                                        [](const Distinct* each) { return each->finding.object; });

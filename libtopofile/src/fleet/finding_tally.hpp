@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 #include <topofile/fleet.hpp>
 #include <vector>
 
@@ -38,6 +39,8 @@ private:
     /// How many nodes, by reason and rule.
     std::map<std::pair<std::string, std::string>, std::size_t> unchecked_;
     Exemptions exemptions_;
+    /// Those that the specs give their expectations.
+    std::set<std::string> names_;
 };
 
 }  // namespace topofile::fleet

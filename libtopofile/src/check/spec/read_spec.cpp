@@ -61,6 +61,15 @@ std::string plain_text(std::string_view text, const std::string& file) {
     return printable(plain, LineBreaks::keep);
 }
 
+/// As a word processor or a mail leaves them.
+bool has_curly_quotes(std::string_view text, std::uint32_t line) {
+    const auto lines = split(text, '\n');
+    constexpr std::array<std::string_view, 4> quotes{"\u2018", "\u2019", "\u201C", "\u201D"};
+    return line >= 1 && line <= lines.size() && std::ranges::any_of(quotes, [&](std::string_view quote) {
+               return lines[line - 1].find(quote) != std::string_view::npos;
+           });
+}
+
 class SpecReader {
 public:
     explicit SpecReader(const std::string& file) : file_(file) {}
@@ -275,11 +284,15 @@ private:
 
 Spec Spec::parse(std::string_view text, const std::string& name) {
     SpecReader reader(name);
+    const std::string plain = plain_text(text, name);
     try {
-        return Spec(std::make_shared<const detail::Expectations>(
-            detail::Expectations{reader.read(toml::parse(plain_text(text, name)))}));
+        return Spec(
+            std::make_shared<const detail::Expectations>(detail::Expectations{reader.read(toml::parse(plain))}));
     } catch (const toml::parse_error& error) {
-        reader.refuse(error.source(), fmt::format("this is not TOML: {}", error.description()));
+        const bool curly = has_curly_quotes(plain, error.source().begin.line);
+        reader.refuse(error.source(), fmt::format("this is not TOML: {}",
+                                                  curly ? "it takes straight quotes, and this line has curly ones"
+                                                        : error.description()));
     }
 }
 
