@@ -172,7 +172,9 @@ def main() -> int:
 
     odd = [group["nodes"] for group in plain.report["groups"][1:]]
     odd += [[entry["file"]] for entry in plain.report["unreadable"]]
-    named = {f"{host}.xml" for line in judged.report["changes"] + judged.report["findings"] for host in line["hosts"]}
+    # An idle GPU gets a note.
+    faults = [line for line in judged.report["changes"] + judged.report["findings"] if line["severity"] != "info"]
+    named = {f"{host}.xml" for line in faults for host in line["hosts"]}
     expected = [sorted(f"{host_name(number)}.xml" for number in planted if planted[number] == fault)
                 for fault in FAULTS]
     exact = sorted(odd) == sorted(expected) and named == {file for files in expected for file in files}
@@ -181,7 +183,7 @@ def main() -> int:
     judging_ratio = judged.seconds / plain.seconds
     growth = distinct.cpu_seconds / tenth.cpu_seconds
     print(f"{args.nodes} nodes: " + (f"found the {sum(map(len, odd))} faulty ones, in {len(odd)} groups, and no other"
-                                     if exact else f"expected {sorted(expected)}, found {sorted(odd)} and {named}"))
+                                     if exact else f"expected {sorted(expected)}, found {sorted(odd)} and {sorted(named)}"))
     print(plain.line("topofile fleet", args.nodes))
     print(f"{'hwloc-diff loop':28}{hwloc_seconds:7.2f} s, {ratio:.1f} times as long"
           + (f" (scaled up from {peers} nodes)" if peers < args.nodes else ""))

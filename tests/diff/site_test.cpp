@@ -276,6 +276,17 @@ TEST_F(Site, ACaptureThatCouldNotReadTheModulesHidesNoSwap) {
     EXPECT_THAT(told_by(read_history({folder.path()})), ElementsAre(AllOf(StartsWith("3.xml"), EndsWith("-> NEW"))));
 }
 
+TEST(SiblingReader, AMachineOutlivesItAndAnEditChangesNoSibling) {
+    std::optional<SiblingReader> reader(std::in_place);
+    const Topology first = *reader->read(h100_text());
+    Builder edited(*reader->read(h100_text()));
+    reader.reset();
+    edited.object(first.all(Kind::package).front().index()).set(attr::model, "other");
+    Problems problems("");
+    EXPECT_EQ(std::move(edited).build(problems), h100_node({{"<package", "model", "other"}}));
+    EXPECT_EQ(first, h100_node());
+}
+
 TEST(SiblingReader, GivesWhatTheFullReaderGivesOrNothing) {
     SiblingReader reader;
     for (const Tweaks& tweaks : {Tweaks(), {narrow_gpu}, {{"<cache", "cache_size", "1"}}, {{"<package id=\"1\""}}}) {

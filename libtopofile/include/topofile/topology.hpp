@@ -89,7 +89,7 @@ public:
     [[nodiscard]] const Value* attribute(std::string_view name) const;
 
     template <class T>
-    [[nodiscard]] auto get(detail::Key<T> key) const {
+    [[nodiscard, gnu::always_inline]] auto get(detail::Key<T> key) const {
         return key.get(*this);
     }
 

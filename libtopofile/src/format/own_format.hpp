@@ -66,7 +66,7 @@ class XmlDocument;
 /// The same, with what hangs from the machine of `graft` in place of the machine's child at the offset `place`. nullopt
 /// if there is no such child.
 [[nodiscard]] std::optional<Topology> read_own_xml(const XmlDocument& document, Problems& problems, Offset place,
-                                                   const Builder& graft);
+                                                   const std::shared_ptr<const Builder>& graft);
 /// Reads the machine, and does not build it.
 [[nodiscard]] Builder draft_own_xml(const XmlDocument& document, Problems& problems);
 [[nodiscard]] std::string write_own_xml(const Topology& topology);

@@ -18,7 +18,7 @@ struct TreeReader {
     /// Where the document's names start. pugixml leaves each name where it stood in its copy of the text.
     const char* text_start = nullptr;
     /// What to put in place of the machine's child at `place`; null once that is done.
-    const Builder* graft = nullptr;
+    std::shared_ptr<const Builder> graft;
     Offset place = no_offset;
     std::vector<std::pair<const char*, const char*>> attributes;
 
@@ -40,7 +40,7 @@ void TreeReader::read_object(pugi::xml_node element, ObjectBuilder object) {
     for (pugi::xml_node child = element.first_child(); child; child = child.next_sibling()) {
         if (child.type() == pugi::node_element) {
             const char* const name = child.name();
-            if (offset_of(name) - 1 == place && object.index() == 0 && reader.builder().adopt(*graft)) {
+            if (offset_of(name) - 1 == place && object.index() == 0 && reader.builder().adopt(graft)) {
                 graft = nullptr;
             } else {
                 read_object(child, reader.add(object, name, offset_of(name) - 1));
@@ -127,7 +127,7 @@ OwnFormatReader reader_for(const XmlDocument& document, Problems& problems) {
 
 /// False if there is a graft, and it found no place.
 bool read_document(const XmlDocument& document, OwnFormatReader& reader, Problems& problems, Offset place = no_offset,
-                   const Builder* graft = nullptr) {
+                   const std::shared_ptr<const Builder>& graft = nullptr) {
     const pugi::xml_node root = document.root();
     const pugi::xml_attribute version = root.attribute("version");
     TreeReader tree{reader, problems, root.name() - root.offset_debug(), graft, place};
@@ -163,10 +163,10 @@ Topology read_own_xml(const XmlDocument& document, Problems& problems) {
 }
 
 std::optional<Topology> read_own_xml(const XmlDocument& document, Problems& problems, Offset place,
-                                     const Builder& graft) {
+                                     const std::shared_ptr<const Builder>& graft) {
     OwnFormatReader reader = reader_for(document, problems);
-    return read_document(document, reader, problems, place, &graft) ? std::optional(std::move(reader).finish())
-                                                                    : std::nullopt;
+    return read_document(document, reader, problems, place, graft) ? std::optional(std::move(reader).finish())
+                                                                   : std::nullopt;
 }
 
 Builder draft_own_xml(const XmlDocument& document, Problems& problems) {

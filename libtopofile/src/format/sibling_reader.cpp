@@ -34,7 +34,7 @@ const SiblingReader::Processors* SiblingReader::learn(std::string_view head, std
     const std::string_view text = rest.substr(0, end + last_package.size());
     const std::string alone = fmt::format("{}<machine>{}</machine></topofile>", head, text);
     Problems problems("", alone);
-    Builder parsed = draft_own_xml(XmlDocument(alone, problems), problems);
+    auto parsed = std::make_shared<const Builder>(draft_own_xml(XmlDocument(alone, problems), problems));
     if (!problems.all().empty()) {
         return nullptr;
     }

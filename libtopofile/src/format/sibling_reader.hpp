@@ -22,7 +22,7 @@ private:
         /// The file up to its machine, which holds the version, and its packages.
         std::string head;
         std::string text;
-        Builder parsed;
+        std::shared_ptr<const Builder> parsed;
     };
 
     [[nodiscard]] const Processors* known(std::string_view head, std::string_view rest);

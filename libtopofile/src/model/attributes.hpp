@@ -94,7 +94,8 @@ struct Key {
     AttributeId id;
 
     /// Sets and lists come as a pointer, text as an optional view, and the rest as an optional value.
-    [[nodiscard]] auto get(Object object) const {
+    /// From a call, g++ returns an optional through the stack, and the processor stalls on reading it back.
+    [[nodiscard, gnu::always_inline]] auto get(Object object) const {
         const T* const found = std::get_if<T>(value_of(object, id));
         if constexpr (std::is_same_v<T, std::string>) {
             return found ? std::optional<std::string_view>(*found) : std::nullopt;

@@ -26,12 +26,12 @@ void require_place(const AttributeSpec& spec, Kind kind) {
 
 /// The quick way for nearly all of a file: a number, set or choice as we write it. Moving a Value costs as much as
 /// parsing.
-bool append_plain(detail::Node& node, const AttributeSpec& spec, std::string_view text) {
-    if (!node.slots.empty() && node.slots.back().id >= spec.id) {
+bool append_plain(std::vector<Slot>& slots, const AttributeSpec& spec, std::string_view text) {
+    if (!slots.empty() && slots.back().id >= spec.id) {
         return false;
     }
     const auto append = [&]() -> Value& {
-        Slot& slot = node.slots.emplace_back();
+        Slot& slot = slots.emplace_back();
         slot.id = spec.id;
         return slot.value;
     };
@@ -48,10 +48,10 @@ bool append_plain(detail::Node& node, const AttributeSpec& spec, std::string_vie
         }
     } else if (spec.type == ValueType::choice) {
         append().emplace<std::string>(text);
-        if (is_in_range(spec, node.slots.back().value)) {
+        if (is_in_range(spec, slots.back().value)) {
             return true;
         }
-        node.slots.pop_back();
+        slots.pop_back();
     }
     return false;
 }
@@ -71,7 +71,7 @@ detail::Foreign& foreign_part(detail::Draft& draft, detail::Node& node) {
 void raise_minor_version(detail::Store& store) {
     for (std::size_t index = 0; index < store.nodes.size() && store.minor_version < format_minor; ++index) {
         store.minor_version = std::max(store.minor_version, spec_of(store.nodes[index].kind).since);
-        for (const Slot& slot : store.nodes[index].slots) {
+        for (const Slot& slot : store.nodes[index].slots.all()) {
             store.minor_version = std::max(store.minor_version, spec_of(slot.id).since);
         }
     }
@@ -84,8 +84,8 @@ void write_references(const detail::Draft& draft, const std::vector<std::uint32_
         }
         detail::Node& from = store.nodes[new_index[reference.from]];
         std::string selector = store.objects[new_index[reference.to]].selector();
-        const auto slot = std::ranges::find(from.slots, reference.attribute, &Slot::id);
-        if (slot != from.slots.end() && spec_of(reference.attribute).type == ValueType::references) {
+        const auto slot = std::ranges::find(from.slots.edit(), reference.attribute, &Slot::id);
+        if (slot != from.slots.edit().end() && spec_of(reference.attribute).type == ValueType::references) {
             std::get<std::string>(slot->value) += ' ' + selector;
         } else {
             from.set(reference.attribute, std::move(selector));
@@ -109,7 +109,7 @@ ObjectBuilder ObjectBuilder::add(Kind kind, Offset at) const {
     return {builder_, builder_->size() - 1};
 }
 
-void ObjectBuilder::reserve(std::size_t attributes) const { node().slots.reserve(attributes); }
+void ObjectBuilder::reserve(std::size_t attributes) const { node().slots.edit().reserve(attributes); }
 
 void ObjectBuilder::set_value(AttributeId id, Value value) const {
     const AttributeSpec& spec = spec_of(id);
@@ -126,7 +126,7 @@ void ObjectBuilder::set_value(AttributeId id, Value value) const {
 
 void ObjectBuilder::set_parsed(const AttributeSpec& spec, std::string_view text, Offset at, Problems& problems) const {
     require_place(spec, kind());
-    if (append_plain(node(), spec, text)) {
+    if (append_plain(node().slots.edit(), spec, text)) {
         return;
     }
     if (auto value = parse_value(spec, text)) {
@@ -176,24 +176,30 @@ Builder::Builder() { draft_.nodes.push_back({.kind = Kind::machine}); }
 
 Builder::Builder(const Topology& original) {
     const detail::Store& store = Internals::store(original);
-    draft_ = {.nodes = store.nodes, .foreign = store.foreign, .minor_version = store.minor_version};
+    draft_ = {
+        .nodes = store.nodes, .foreign = store.foreign, .minor_version = store.minor_version, .lenders = store.lenders};
     for (detail::Node& node : draft_.nodes) {
         node.at = no_offset;
     }
 }
 
-bool Builder::adopt(const Builder& other) {
-    const detail::Draft& given = other.draft_;
+bool Builder::adopt(const std::shared_ptr<const Builder>& other) {
+    const detail::Draft& given = other->draft_;
     if (!given.foreign.empty() || !given.rejected.empty() || !given.references.empty() ||
-        size() + other.size() > limits::objects) {
+        size() + other->size() > limits::objects) {
         return false;
     }
     const std::uint32_t shift = size() - 1;
     for (const detail::Node& node : std::span(given.nodes).subspan(1)) {
-        detail::Node& copy = draft_.nodes.emplace_back(node);
-        copy.parent += node.parent == 0 ? 0 : shift;
-        copy.at = no_offset;
+        detail::Node& copy = draft_.nodes.emplace_back();
+        copy.kind = node.kind;
+        copy.removed = node.removed;
+        copy.has_bad_value = node.has_bad_value;
+        copy.depth = node.depth;
+        copy.parent = node.parent + (node.parent == 0 ? 0 : shift);
+        copy.slots.borrow(node.slots);
     }
+    draft_.lenders.push_back(other);
     return true;
 }
 

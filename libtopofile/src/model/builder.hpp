@@ -99,9 +99,9 @@ public:
     /// That of the file being read. A newer one than ours may hold choices that the table does not list.
     void set_minor_version(unsigned minor) { draft_.minor_version = minor; }
 
-    /// Copies all that hangs from the other's machine to this one's. False, and nothing is done, if some of that is
+    /// Shares all that hangs from the other's machine with this one's. False, and nothing is done, if some of that is
     /// unknown, rejected or a relation, or if it is too much.
-    [[nodiscard]] bool adopt(const Builder& other);
+    [[nodiscard]] bool adopt(const std::shared_ptr<const Builder>& other);
 
     /// Reports contradictions, and keeps what it can. An object without a required attribute is left out.
     [[nodiscard]] Topology build(Problems& problems) &&;

@@ -76,9 +76,11 @@ Role role_by_children(Object function) {
 }  // namespace
 
 Role role_of(Object object) {
-    if (object.kind() != Kind::pci) {
-        return Role::other;
-    }
+    const detail::Node& node = detail::Internals::node(object);
+    return node.kind == Kind::pci ? static_cast<Role>(node.role) : Role::other;
+}
+
+Role infer_role(Object object) {
     if (object.get(attr::subtype) == "NVSwitch") {
         return Role::gpu_switch;
     }

@@ -18,6 +18,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 /// `other` for anything but a PCI function. A drive is an NVMe function or a storage controller. A virtual function
 /// has the role of its class, and a few known devices do not: a management controller's display is no GPU.
 [[nodiscard]] Role role_of(Object object);
+/// Works it out for a PCI function. Only the index needs this.
+[[nodiscard]] Role infer_role(Object object);
 [[nodiscard]] bool is_virtual_function(Object function);
 /// `gpu:2`, `nic:0` or `drive:1`, for a function that those count.
 [[nodiscard]] std::optional<std::string> role_selector(Object function);

@@ -72,6 +72,9 @@ void index_kinds(Store& store) {
 
 void index_functions(Store& store) {
     for (const Object function : of_kind(store, Kind::pci)) {
+        store.nodes[function.index()].role = static_cast<std::uint8_t>(infer_role(function));
+    }
+    for (const Object function : of_kind(store, Kind::pci)) {
         store.nodes[function.index()].port_side = static_cast<std::uint8_t>(infer_port_side(function));
         const Object parent = *function.parent();
         const std::uint32_t inherited =
@@ -84,6 +87,7 @@ void index_functions(Store& store) {
     store.pci_by_address = of_kind(store, Kind::pci);
     sort_by(store.pci_by_address, attr::address);
     for (const Object function : store.pci_by_address) {
+        store.pci_addresses.push_back(*function.get(attr::address));
         const Role role = role_of(function);
         if (role == Role::gpu) {
             store.gpus.push_back(function);

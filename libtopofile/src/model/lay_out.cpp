@@ -159,6 +159,7 @@ private:
 
 std::vector<std::uint32_t> lay_out(Draft& draft, Store& store, Problems& problems) {
     store.minor_version = draft.minor_version;
+    store.lenders = std::move(draft.lenders);
     store.foreign = std::move(draft.foreign);
     for (Foreign& foreign : store.foreign) {
         std::ranges::sort(foreign.extras, {}, &Extra::name);

@@ -193,10 +193,11 @@ std::optional<Objects> objects_called(const Topology& topology, std::string_view
 }
 
 std::optional<Object> find_pci(Object any, PciAddress address) {
-    const Objects sorted = Internals::store(any).pci_by_address;
-    const auto found =
-        std::ranges::lower_bound(sorted, address, {}, [](Object function) { return *function.get(attr::address); });
-    return found != sorted.end() && found->get(attr::address) == address ? std::optional(*found) : std::nullopt;
+    const Store& store = Internals::store(any);
+    const auto found = std::ranges::lower_bound(store.pci_addresses, address);
+    return found != store.pci_addresses.end() && *found == address
+               ? std::optional(store.pci_by_address[static_cast<std::size_t>(found - store.pci_addresses.begin())])
+               : std::nullopt;
 }
 
 std::optional<Object> find_numa(Object any, std::uint64_t id) {
@@ -204,7 +205,9 @@ std::optional<Object> find_numa(Object any, std::uint64_t id) {
 }
 
 std::optional<Object> find_cpu(Object any, std::uint64_t id) {
-    return with_number(Internals::store(any).cpus_by_id, id);
+    const Objects sorted = Internals::store(any).cpus_by_id;
+    // On most machines, the ids have no gaps.
+    return id < sorted.size() && selector_number(sorted[id]) == id ? sorted[id] : with_number(sorted, id);
 }
 
 std::optional<Object> follow(Object object, Key<std::string> reference) {

@@ -22,6 +22,24 @@ struct Foreign {
     std::vector<Extra> extras;
 };
 
+/// An object's attributes, by rising id. Like machines share those of their processors, until one is edited.
+class Slots {
+public:
+    [[nodiscard]] const std::vector<Slot>& all() const { return lent_ != nullptr ? *lent_ : own_; }
+    [[nodiscard]] std::vector<Slot>& edit() {
+        if (lent_ != nullptr) {
+            own_ = *std::exchange(lent_, nullptr);
+        }
+        return own_;
+    }
+    /// The lender must stay as it is, where it is; see `Draft::lenders`.
+    void borrow(const Slots& lender) { lent_ = &lender.all(); }
+
+private:
+    std::vector<Slot> own_;
+    const std::vector<Slot>* lent_ = nullptr;
+};
+
 struct Node {
     Kind kind = Kind::unknown;
     bool removed = false;
@@ -33,6 +51,8 @@ struct Node {
     bool rescued = false;
     /// A `PortSide`.
     std::uint8_t port_side = 0;
+    /// For a PCI function, its `Role`.
+    std::uint8_t role = 0;
     std::uint16_t depth = 0;
     std::uint32_t parent = no_node;
     Offset at = no_offset;
@@ -46,14 +66,14 @@ struct Node {
     std::uint32_t foreign = no_node;
     /// For a PCI function: itself, or the nearest above it that says where it is or is no function.
     std::uint32_t placed_by = no_node;
-    std::vector<Slot> slots;
+    Slots slots;
     /// Kept apart from the slots for a CPU, whose set is only its id.
     CpuSet own_cpu;
 
     [[nodiscard]] const Value* find(AttributeId id) const {
-        for (const Slot& slot : slots) {
-            if (slot.id == id) {
-                return &slot.value;
+        for (const Slot& slot : slots.all()) {
+            if (slot.id >= id) {
+                return slot.id == id ? &slot.value : nullptr;
             }
         }
         return nullptr;
@@ -85,6 +105,8 @@ struct Draft {
     std::vector<PendingReference> references;
     std::vector<RejectedValue> rejected;
     unsigned minor_version = 0;
+    /// Keeps borrowed slots alive.
+    std::vector<std::shared_ptr<const void>> lenders{};
 };
 
 /// Narrows a list of objects to those that may hold a CPU.
@@ -109,6 +131,7 @@ struct Store {
     std::vector<Foreign> foreign;
     unsigned minor_version = 0;
     const SourceSpec* source = nullptr;
+    std::vector<std::shared_ptr<const void>> lenders;
 
     std::vector<Object> objects;
     std::vector<Object> children;
@@ -116,6 +139,8 @@ struct Store {
     /// Keyed by the word of their selector, such as `l1d`.
     std::vector<std::pair<std::string, std::vector<Object>>> caches;
     std::vector<Object> pci_by_address;
+    /// Theirs, side by side for a quick search.
+    std::vector<PciAddress> pci_addresses;
     std::vector<Object> cpus_by_id;
     /// The ids of the NUMA nodes that have a row of distances, rising.
     std::vector<std::uint64_t> distance_columns;

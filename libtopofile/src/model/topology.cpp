@@ -10,20 +10,21 @@ using detail::Internals;
 namespace detail {
 
 void Node::set(AttributeId id, Value value) {
-    if (slots.empty() || slots.back().id < id) {
-        slots.push_back({id, std::move(value)});
+    std::vector<Slot>& own = slots.edit();
+    if (own.empty() || own.back().id < id) {
+        own.push_back({id, std::move(value)});
         return;
     }
-    const auto place = std::ranges::lower_bound(slots, id, {}, &Slot::id);
+    const auto place = std::ranges::lower_bound(own, id, {}, &Slot::id);
     if (place->id == id) {
         place->value = std::move(value);
     } else {
-        slots.insert(place, {id, std::move(value)});
+        own.insert(place, {id, std::move(value)});
     }
 }
 
 void Node::unset(AttributeId id) {
-    std::erase_if(slots, [id](const Slot& slot) { return slot.id == id; });
+    std::erase_if(slots.edit(), [id](const Slot& slot) { return slot.id == id; });
 }
 
 const CpuSet& Node::cpus() const {
@@ -71,15 +72,15 @@ bool Topology::operator==(const Topology& other) const {
     const auto same = [](Object a, Object b) {
         const detail::Node& ours = Internals::node(a);
         const detail::Node& theirs = Internals::node(b);
-        return ours.parent == theirs.parent && ours.slots == theirs.slots && element_name(a) == element_name(b) &&
-               std::ranges::equal(extras_of(a), extras_of(b));
+        return ours.parent == theirs.parent && ours.slots.all() == theirs.slots.all() &&
+               element_name(a) == element_name(b) && std::ranges::equal(extras_of(a), extras_of(b));
     };
     return store_->minor_version == other.store_->minor_version && std::ranges::equal(objects(), other.objects(), same);
 }
 
 const Value* value_of(Object object, AttributeId id) { return Internals::node(object).find(id); }
 
-std::span<const Slot> slots_of(Object object) { return Internals::node(object).slots; }
+std::span<const Slot> slots_of(Object object) { return Internals::node(object).slots.all(); }
 
 std::span<const Extra> extras_of(Object object) {
     const std::uint32_t foreign = Internals::node(object).foreign;

@@ -169,6 +169,13 @@ private:
 }  // namespace
 
 void Selection::add(Object object, const CpuSet& cpus) {
+    if (places_.empty() && (items_.empty() || items_.back().object.index() < object.index())) {
+        items_.push_back({object, cpus});
+        return;
+    }
+    for (std::size_t place = places_.size(); place < items_.size(); ++place) {
+        places_.emplace(items_[place].object.index(), place);
+    }
     const auto [place, is_new] = places_.try_emplace(object.index(), items_.size());
     if (is_new) {
         items_.push_back({object, cpus});
@@ -178,6 +185,11 @@ void Selection::add(Object object, const CpuSet& cpus) {
 }
 
 const Selection::Item* Selection::find(Object object) const {
+    if (places_.empty()) {
+        const auto item =
+            std::ranges::lower_bound(items_, object.index(), {}, [](const Item& each) { return each.object.index(); });
+        return item != items_.end() && item->object.index() == object.index() ? &*item : nullptr;
+    }
     const auto place = places_.find(object.index());
     return place == places_.end() ? nullptr : &items_[place->second];
 }

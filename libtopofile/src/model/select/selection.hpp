@@ -35,7 +35,7 @@ private:
     [[nodiscard]] bool holds_device(Object device) const;
 
     std::vector<Item> items_;
-    /// From `Object::index` to the place in `items_`.
+    /// From `Object::index` to the place in `items_`. Empty while those are in tree order, as they mostly are.
     std::unordered_map<std::uint32_t, std::size_t> places_;
 };
 
