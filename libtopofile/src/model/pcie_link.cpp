@@ -14,21 +14,21 @@ namespace {
 
 template <class T>
 LinkFigure<T> figure_of(const PcieLink& link, Key<T> trained, Key<T> limit) {
+    const auto own = link.device.get(trained);
     // Emulators and some switches give a port no lanes. Its figures then count only where the device bears them out.
     const auto of_port = [&](Key<T> key, Key<std::uint64_t> lanes) {
         const auto figure = link.port ? link.port->get(key) : std::nullopt;
-        return figure > T{} &&
-                       (link.port->get(lanes) > 0U || (key.id == limit.id && figure >= link.device.get(trained)))
-                   ? figure
-                   : std::nullopt;
+        return figure > T{} && (link.port->get(lanes) > 0U || (key.id == limit.id && figure >= own)) ? figure
+                                                                                                     : std::nullopt;
     };
     const auto port_limit = of_port(limit, attr::max_link_width);
-    const auto own_limit = link.device.get(limit) > T{} ? link.device.get(limit) : std::nullopt;
+    const auto stated_limit = link.device.get(limit);
+    const auto own_limit = stated_limit > T{} ? stated_limit : std::nullopt;
     // Above a device that was left asleep, the port shows only that sleep.
-    const bool unread = link.device.get(attr::suspended) == true && !link.device.get(trained);
-    return {.trained = unread ? std::nullopt : narrower(link.device.get(trained), of_port(trained, attr::link_width)),
+    const bool unread = !own && link.device.get(attr::suspended) == true;
+    return {.trained = unread ? std::nullopt : narrower(own, of_port(trained, attr::link_width)),
             .limit = own_limit ? narrower(own_limit, port_limit) : own_limit,
-            .certain = link.device.get(trained) && own_limit && port_limit};
+            .certain = own && own_limit && port_limit};
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ PcieLink link_of(Object function) {
         link.port = above;
     }
     // In a guest, a virtual function answers although it claims no lanes and no speed.
-    if (link.port && is_emulated(*link.port) && link.device.get(attr::link_width) == 0U &&
+    if (link.port && link.device.get(attr::link_width) == 0U && is_emulated(*link.port) &&
         !link.device.get(attr::link_speed) && !is_dead(link.device)) {
         return link;
     }
