@@ -15,6 +15,8 @@ topofile render "$scratch/node.xml" --against "$scratch/node.xml" --check -o "$s
 sed -E '/ address="0000:33:00.0"/ { s/ (slot|serial)="[^"]*"//g; s/<pci/& slot="Riser 7" serial="SN-4711"/; }' \
     "$fixtures/gpu-node-faulty.xml" >"$scratch/faulty.xml"
 topofile render "$scratch/faulty.xml" --against "$fixtures/gpu-node.xml" --place 8 -o "$scratch/faulty.html"
+topofile render "$scratch/faulty.xml" --against "$fixtures/gpu-node.xml" --place 8 --check --view block \
+    -o "$scratch/block.html"
 
 for theme in dark light; do
     echo "<div id=$theme>"

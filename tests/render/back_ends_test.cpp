@@ -188,7 +188,7 @@ TEST(Text, AsciiHasNothingElseAndFitsTheWidth) {
             draw(node, {.format = PictureFormat::text, .title = "Größe 計", .columns = columns, .ascii = true});
         EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
         EXPECT_LE(std::ranges::max(split(text, '\n'), {}, &std::string_view::size).size(), columns);
-        EXPECT_THAT(text, AllOf(HasSubstr("Core x 8"), HasSubstr("mlx5_3"), HasSubstr("50 GB/s")));
+        EXPECT_THAT(text, AllOf(HasSubstr("Core x 8"), HasSubstr("mlx5_3"), HasSubstr("2 x 25 GB/s to gpu:0 gpu:5")));
     }
 }
 

@@ -96,6 +96,59 @@ TEST(BlockView, AFabricIsABarUnlessItIsSparse) {
     EXPECT_THAT(fabric(nvlink(1, 2, 12) + nvlink(1, 3, 4)), ElementsAre("12|4"));
 }
 
+TEST(BlockView, SwitchesThatTheInputHidesAreNotCounted) {
+    const test::TempDir folder;
+    const Scene scene = draw(test::open(folder.write("topo.txt",
+                                                     "\tGPU0\tGPU1\tGPU2\tGPU3\tCPU Affinity\tNUMA Affinity\n"
+                                                     "GPU0\t X \tNV18\tNV18\tNV18\t0-3\t0\n"
+                                                     "GPU1\tNV18\t X \tNV18\tNV18\t0-3\t0\n"
+                                                     "GPU2\tNV18\tNV18\t X \tNV18\t4-7\t1\n"
+                                                     "GPU3\tNV18\tNV18\tNV18\t X \t4-7\t1\n")));
+    EXPECT_THAT(texts(scene, "gpu-switch fabric"), ElementsAre("NVLink through switches · 18 links from each GPU"));
+    EXPECT_EQ(scene.title, "Machine with 4 NVIDIA GPUs");
+    // The footnote must not deny what is drawn.
+    EXPECT_THAT(texts(scene, "core"), ElementsAre("CPUs 0-3", "CPUs 4-7"));
+    EXPECT_THAT(texts(scene, "legend").at(0),
+                AllOf(HasSubstr("Not in the input: cores, the nodes' memory"), Not(HasSubstr("disks"))));
+}
+
+TEST(BlockView, ARarerModelOfSwitchHasAStarOnItsBoxAndInTheKey) {
+    std::string xml;
+    for (int hub = 1; hub <= 3; ++hub) {
+        xml += fmt::format(
+            R"(<pci address="{0}0:00.0" pci_class="0x0604" port_type="upstream_port" pci_vendor="0x10b5"
+                    pci_device="{1}">
+               <pci address="{0}1:00.0" pci_class="0x0302"/><pci address="{0}2:00.0" pci_class="0x0302"/></pci>)",
+            hub, hub == 1 ? "0x9797" : "0x9781");
+    }
+    const Scene scene = draw(host_with(on_bus(xml)));
+    EXPECT_THAT(texts(scene, "switch"), ElementsAre("PCIe switch*", "PCIe switch", "PCIe switch"));
+    EXPECT_THAT(texts(scene, "legend").at(0),
+                AllOf(HasSubstr("PCIe switch*: PLX PEX 9797"), HasSubstr("|PLX PEX 9781")));
+}
+
+TEST(BlockView, ACardHasNoStarForModelsThatGoByTheirNames) {
+    const Scene scene = draw(host_with(on_bus(R"(
+        <pci address="00:01.0" pci_class="0x0200" model="Common"><net name="eth0"/></pci>
+        <pci address="00:02.0" pci_class="0x0200" model="Common"><net name="eth1"/></pci>
+        <pci address="00:03.0" pci_class="0x0200" model="Rare"/>)")));
+    EXPECT_THAT(texts(scene, "nic"), ElementsAre("eth0", "eth1", "Ethernet"));
+}
+
+TEST(BlockView, CoresWithFewerThreadsStandApartUnlessCpusAreOffline) {
+    const std::string xml = R"(<package id="0" cpus="0-3"><core cpus="0-1"><cpu id="0"/><cpu id="1"/></core>
+        <core cpus="2"><cpu id="2"/></core><core cpus="3"><cpu id="3"/></core></package>)";
+    EXPECT_THAT(texts(draw(test::machine_with(xml, R"(source="sysfs" cpus="0-3")")), "core"),
+                ElementsAre("core 0 · 2 threads each|CPUs 0-1", "cores 1-2 · 1 thread each|CPUs 2-3"));
+    EXPECT_THAT(texts(draw(test::machine_with(xml, R"(source="sysfs" cpus="0-3" offline_cpus="4-5")")), "core"),
+                ElementsAre("cores 0-2|CPUs 0-3"));
+}
+
+TEST(BlockView, ASpeedBesideAModelSaysThatItIsOfPcie) {
+    const Scene scene = draw(test::open(test::fixture("nvlink-node.xml")), {.format = PictureFormat::text});
+    EXPECT_THAT(texts(scene, "legend").at(0), HasSubstr("40 GiB · PCIe Gen4 x16"));
+}
+
 TEST(BlockView, PairsThatAlternateShareAMesh) {
     const Scene scene = draw(host_with(on_bus(gpus(4)) + nvlink(1, 3, 12) + nvlink(2, 4, 12)));
     EXPECT_THAT(texts(scene, "gpu-switch fabric"), ElementsAre("12|12"));
@@ -133,6 +186,7 @@ TEST(BlockView, TheKeySaysWhatIsUsualAndABoxWhatDiffers) {
 
     const Scene marked = draw(faulty, {.golden = golden, .changes = diff(golden, faulty).changes});
     EXPECT_THAT(texts(marked, "nic ghost"), ElementsAre(HasSubstr("mlx5_2")));
+    EXPECT_EQ(item_of(marked, "pci:0000:33:00.0").marks.at(0).text, "Changed: link x16 → x8");
     EXPECT_THAT(texts(marked, "marks").at(0), AllOf(HasSubstr("GPU 2 · Changed: link x16 → x8"), HasSubstr("Removed")));
 }
 

@@ -145,7 +145,7 @@ TEST(Picture, AMeshHasALineForEachLink) {
     // Eight GPUs with six links each, and a link has two ends.
     EXPECT_EQ(std::ranges::count_if(mesh.wires, [](const Wire& wire) { return wire.points[0].y == wire.points[1].y; }),
               8 * 6 / 2);
-    EXPECT_THAT(mesh.labels, Contains(testing::Field(&Label::text, "Each line is one link of 25 GB/s")));
+    EXPECT_THAT(mesh.labels, Contains(testing::Field(&Label::text, HasSubstr("Each line is one link of 25 GB/s"))));
 }
 
 TEST(Picture, ACxlRegionRunsFromItsNodeThroughTheSwitchToItsCards) {
@@ -230,12 +230,26 @@ TEST(Picture, TheTitleIsNoPlaceholder) {
         {R"(vendor="To Be Filled By O.E.M." model="To be filled by O.E.M.")", "Chip 9"},
         {R"(model="System Product Name" board_vendor="Acme" board_model="Z9")", "Acme Z9"},
         {R"(model="Default string" board_model="Default string")", "Chip 9"},
+        {R"(model="ACME_BOX_9")", "ACME BOX 9"},
         {R"(vendor="UNKNOWN" model="Box")", "Box"}};
     for (const auto& [attributes, title] : titles) {
         const Topology topology =
             test::machine_with(R"(<package cpus="0" model="Chip 9"><cpu id="0"/></package>)", attributes);
         EXPECT_EQ(make_scene(topology, {}).title, title);
     }
+}
+
+TEST(Picture, AProcessorsTitleIsItsNameAlone) {
+    for (const auto& [model, title] : {std::pair("POWER9, altivec supported", "POWER9"), {"06/57", "Machine"}}) {
+        const std::string xml = fmt::format(R"(<package cpus="0" model="{}"><cpu id="0"/></package>)", model);
+        EXPECT_EQ(make_scene(test::machine_with(xml), {}).title, title);
+    }
+}
+
+TEST(Picture, OnASlideFoldedCardsKeepTheirNamesAndOnlyWhatWasThereIsMissed) {
+    const Scene scene = make_scene(gpu_node(), {.fit = PageFit::slide});
+    EXPECT_THAT(words(scene, "pci:0000:14:00.0"), HasSubstr("mlx5_0-7, ib0-7"));
+    EXPECT_THAT(words(scene, "machine"), AllOf(HasSubstr("Left out to fit the page"), Not(HasSubstr("modules"))));
 }
 
 TEST(Picture, SaysWhatTheInputLeftOutOfIt) {

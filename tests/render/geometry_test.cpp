@@ -263,12 +263,13 @@ TEST(BlockGeometry, IsSoundWithRanksAndTheOverlaysOfAnUnrelatedMachine) {
     }
 }
 
-/// TOPOFILE_MACHINES may name a folder of further inputs.
+/// TOPOFILE_MACHINES may name a folder of further inputs, of any format.
 TEST(BlockGeometry, IsSoundAndFitsForEveryFixture) {
     const char* const more = std::getenv("TOPOFILE_MACHINES");
     for (const std::filesystem::path& folder : {test::fixture(""), more != nullptr ? more : test::fixture("guests")}) {
         for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-            if (entry.path().extension() == ".xml" || entry.path().extension() == ".xz") {
+            if (entry.path().extension() == ".xml" || entry.path().extension() == ".xz" ||
+                (more != nullptr && folder == more)) {
                 const Topology topology = test::open(entry.path());
                 for (const PageFit fit : {PageFit::none, PageFit::a4, PageFit::slide}) {
                     EXPECT_THAT(block_faults(topology, {.fit = fit}), IsEmpty())

@@ -229,7 +229,7 @@ TEST(ShowCxl, TheTextLeadsFromCardsToTheNode) {
 
 TEST(ShowCxl, IdleCardsSaySo) {
     EXPECT_THAT(show(open(fixture("guests/cxl-idle.tar.xz")), {.view = ShowView::cxl}),
-                ContainsRegex("pci:0000:0e:00.0[^\n]*in no region\n[^\n]* pmem"));
+                ContainsRegex("pci:0000:0e:00.0[^\n]*in no region, slot 2\n[^\n]* pmem"));
 }
 
 TEST(ShowCxl, AMachineWithoutCxlHasEmptyLists) {

@@ -76,15 +76,18 @@ void remark_on(const Diff& found, const std::filesystem::path& golden, std::vect
     }
 }
 
-void remark_on(const Health& health, std::vector<std::string>& remarks) {
+/// On a phone the names of the rules that lacked data fill the screen, so they give way to marks.
+void remark_on(const Health& health, RenderOptions& options) {
     std::set<std::string_view> unchecked;
     for (const UncheckedRule& each : health.unchecked) {
         unchecked.insert(each.rule);
     }
-    remarks.push_back(
-        fmt::format("Checked by {}: {}.{}", how_many(health.checked.size(), "health rule"),
-                    how_many(health.findings.size(), "finding"),
-                    unchecked.empty() ? "" : fmt::format(" Data was lacking for {}.", fmt::join(unchecked, ", "))));
+    const std::string lacking = health.findings.empty() && options.changes.empty()
+                                    ? fmt::to_string(fmt::join(unchecked, ", "))
+                                    : how_many(unchecked.size(), "rule");
+    options.remarks.push_back(fmt::format("Checked by {}: {}.{}", how_many(health.checked.size(), "health rule"),
+                                          how_many(health.findings.size(), "finding"),
+                                          unchecked.empty() ? "" : fmt::format(" Data was lacking for {}.", lacking)));
 }
 
 void add_overlays(const Topology& topology, const Arguments& arguments, RenderOptions& options) {
@@ -99,7 +102,7 @@ void add_overlays(const Topology& topology, const Arguments& arguments, RenderOp
     }
     if (arguments.flag("--check")) {
         Health health = check(topology, check_options(arguments));
-        remark_on(health, options.remarks);
+        remark_on(health, options);
         options.findings = std::move(health.findings);
     }
     if (const auto ranks = count_option(arguments, "--place")) {

@@ -183,6 +183,16 @@ def use_phone(browser: Browser) -> None:
     expect(not browser.panel() and is_readable("header"), "Close brings the marks back")
 
 
+def use_block_view_on_phone(browser: Browser) -> None:
+    expect(browser.area("header li")["bottom"] <= browser.area("header")["bottom"],
+           "on a phone the first mark shows without scrolling")
+    expect("link x16 → x8" in browser.text("header"), "the block view lists its marks too")
+    for words in ("GPU 2", "0000:32:00.0", "sn-4711"):
+        expect(browser.search(words) == [NARROW_GPU], f"in the block view, search finds {words}")
+    browser.press("Enter")
+    expect(is_in_view(browser, NARROW_GPU) and "Rank 2" in browser.panel(), "its panel has the box's rank")
+
+
 def look_at_two_pictures(browser: Browser) -> None:
     def fill(picture: str, selector: str) -> str:
         return browser.style(f"#{picture} {selector}", "fill")
@@ -213,9 +223,11 @@ def main() -> None:
         browser.become_phone()
         browser.open(folder / "faulty.html")
         use_phone(browser)
+        browser.open(folder / "block.html")
+        use_block_view_on_phone(browser)
         methods = [event["method"] for event in browser.events]
         expect("Runtime.exceptionThrown" not in methods, "the script throws nothing")
-        expect(methods.count("Network.requestWillBeSent") == 4, "nothing is fetched but the files")
+        expect(methods.count("Network.requestWillBeSent") == 5, "nothing is fetched but the files")
     finally:
         browser.close()
 

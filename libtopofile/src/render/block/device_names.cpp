@@ -69,6 +69,10 @@ std::string card_name(const std::vector<Object>& functions) {
     return one_stem ? names[0] + "/" + names[1].substr(stem) : names[0];
 }
 
+bool leads_to_cxl(const Branch& branch) {
+    return branch.shape == Shape::hub ? std::ranges::all_of(branch.below, leads_to_cxl) : branch.face.tone == Tone::cxl;
+}
+
 class DeviceNames {
 public:
     explicit DeviceNames(Draft& draft)
@@ -81,6 +85,11 @@ public:
             tidy(*draft_.diagram.bus);
         }
         const std::vector<Branch*> branches = all_branches(draft_.diagram);
+        for (const Branch* const branch : branches) {
+            if (branch->shape == Shape::hub || branch->face.tone == Tone::gpu || name_of_card(*branch).empty()) {
+                products_.note_sort(*branch, sort_word(*branch));
+            }
+        }
         for (Branch* const branch : branches) {
             if (branch->shape == Shape::hub) {
                 word_switch(*branch);
@@ -170,20 +179,31 @@ private:
                                                                                                          : name;
     }
 
+    /// What a box says that has no name of its own.
+    [[nodiscard]] std::string sort_word(const Branch& branch) const {
+        const Object first = branch.face.objects.front();
+        if (branch.shape == Shape::hub) {
+            return !is_switch(first) ? "PCI bridge" : leads_to_cxl(branch) ? "CXL switch" : "PCIe switch";
+        }
+        if (branch.face.tone == Tone::gpu) {
+            return is_integrated(first) ? "iGPU" : "GPU";
+        }
+        std::string word = nickname_of(first);
+        if ((draft_.economy.narrow_words && text_width(word, Font::label, Medium::pixels) > widest_narrow_name) ||
+            (draft_.economy.terse && word.size() > 4)) {
+            word = branch.face.tone == Tone::nic ? "NIC" : branch.face.tone == Tone::accelerator ? "Accel" : word;
+        }
+        return clipped(word);
+    }
+
     void word_card(Branch& card) {
-        const Object first = card.face.objects.front();
         std::string name = name_of_card(card);
         if (!name.empty()) {
             card.face.wordings = always({name});
             products_.note_name(card, name);
             return;
         }
-        name = nickname_of(first);
-        if ((draft_.economy.narrow_words && text_width(name, Font::label, Medium::pixels) > widest_narrow_name) ||
-            (draft_.economy.terse && name.size() > 4)) {
-            name = card.face.tone == Tone::nic ? "NIC" : card.face.tone == Tone::accelerator ? "Accel" : name;
-        }
-        name = products_.mark_of(card, clipped(name));
+        name = products_.mark_of(card);
         const std::string times = card.copies > 1 ? fmt::format("× {}", card.copies) : "";
         const Lines line{std::string(trim(name + " " + times))};
         card.face.wordings = {{line, line, {name, times}, {name, times}}};
@@ -192,7 +212,7 @@ private:
     void word_gpu(Branch& branch) {
         const Object gpu = branch.face.objects.front();
         const bool numbered = !branch.face.ghost && !is_integrated(gpu) && gpu_numbers_.contains(gpu.index());
-        const std::string word = products_.mark_of(branch, is_integrated(gpu) ? "iGPU" : "GPU");
+        const std::string word = products_.mark_of(branch);
         const std::string stem = word.substr(0, word.find('*'));
         const std::string number =
             numbered ? fmt::to_string(gpu_numbers_.at(gpu.index())) + word.substr(stem.size()) : "";
@@ -211,11 +231,11 @@ private:
         }
     }
 
-    static void word_switch(Branch& hub) {
-        const auto leads_to_cxl = [](const Branch& below) { return below.face.tone == Tone::cxl; };
-        const std::string sort = std::ranges::all_of(hub.below, leads_to_cxl) ? "CXL" : "PCIe";
-        const std::string name = is_switch(hub.face.objects.front()) ? sort + " switch" : "PCI bridge";
-        hub.face.wordings = {{{name}, {name}, {"Switch"}, {sort}}};
+    void word_switch(Branch& hub) {
+        const std::string word = products_.mark_of(hub);
+        const std::string stars = word.substr(std::min(word.find('*'), word.size()));
+        const std::string line = sort_word(hub) + stars;
+        hub.face.wordings = {{{line}, {line}, {"Switch" + stars}, {(leads_to_cxl(hub) ? "CXL" : "PCIe") + stars}}};
     }
 
     void note_numbering() {
@@ -223,7 +243,7 @@ private:
         for (std::uint32_t place = 0; place < gpus.size(); ++place) {
             if (const auto number = gpu_numbers_.find(gpus[place].index());
                 number != gpu_numbers_.end() && number->second != place && !draft_.outliner.hides("gpu")) {
-                draft_.diagram.footnotes.emplace_back("GPUs have the numbers of their runtime, and not those of gpu:N");
+                draft_.diagram.footnotes.emplace_back("GPUs are numbered as by their runtime, not by PCI address");
                 return;
             }
         }

@@ -46,7 +46,8 @@ void list_marks(Draft& draft, const std::vector<Face*>& faces) {
     };
     std::vector<Listing> listings;
     std::map<std::string, std::size_t> places;
-    const auto list = [&](const Note& note, Face* face) {
+    const auto list = [&](Note& note, Face* face) {
+        note.text = draft.in_cells() ? note.text : with_arrows(note.text);
         const auto [place, is_new] = places.try_emplace(note.text, listings.size());
         Listing& listing = is_new ? listings.emplace_back(Listing{.note = note}) : listings[place->second];
         if (face != nullptr && (listing.faces.empty() || listing.faces.back() != face)) {
@@ -54,7 +55,7 @@ void list_marks(Draft& draft, const std::vector<Face*>& faces) {
         }
     };
     for (Face* const face : faces) {
-        for (const Note& note : face->notes) {
+        for (Note& note : face->notes) {
             if (note.tone != Tone::rank) {
                 list(note, face);
             }
@@ -63,7 +64,7 @@ void list_marks(Draft& draft, const std::vector<Face*>& faces) {
     Diagram& diagram = draft.diagram;
     diagram.notes = draft.outliner.marks.take(draft.topology.machine());
     std::ranges::move(draft.outliner.marks.leftovers(), std::back_inserter(diagram.notes));
-    std::ranges::for_each(diagram.notes, [&](const Note& note) { list(note, nullptr); });
+    std::ranges::for_each(diagram.notes, [&](Note& note) { list(note, nullptr); });
     std::ranges::stable_sort(listings, std::greater(), [](const Listing& listing) { return listing.note.tone; });
 
     for (Listing& listing : listings) {
@@ -82,7 +83,7 @@ void list_marks(Draft& draft, const std::vector<Face*>& faces) {
         const std::string who = names.size() > most_names
                                     ? fmt::format("{} and {} more", names.front(), names.size() - 1)
                                     : fmt::to_string(fmt::join(names, ", "));
-        listing.note.text = phrases({who, draft.in_cells() ? listing.note.text : with_arrows(listing.note.text)});
+        listing.note.text = phrases({who, listing.note.text});
         diagram.marks.push_back({.letter = letter, .note = std::move(listing.note)});
     }
     if (draft.economy.few_marks && diagram.marks.size() > few_marks + 1) {

@@ -31,6 +31,10 @@ struct Draft {
     [[nodiscard]] bool is_wanted(Object object) const;
 };
 
+/// True if some cores are built with fewer threads than others, which in an input without CPU kinds is all that
+/// tells a hybrid processor's cores apart.
+[[nodiscard]] bool cores_differ_in_threads(const Topology& topology);
+
 /// Switches, GPUs, NICs and drives.
 void draft_devices(Draft& draft);
 /// The bars and meshes of GPUs, and the bars of CXL regions.

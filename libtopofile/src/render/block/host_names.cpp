@@ -132,7 +132,7 @@ bool cores_go_by_cpus(const Topology& topology) {
     });
 }
 
-void word_cores(Site& site, bool hybrid, bool with_cpus) {
+void word_cores(Site& site, bool hybrid, bool with_threads, bool with_cpus) {
     const std::vector<Object>& cores = site.face.objects;
     const std::string cpus = (site.cpus.size() == 1 ? "CPU " : "CPUs ") + number_list(site.cpus);
     if (cores.empty() || cores.front().kind() == Kind::cpu) {
@@ -144,7 +144,7 @@ void word_cores(Site& site, bool hybrid, bool with_cpus) {
     }
     const Lines range = core_range(cores);
     const std::string line = range[0] + " " + range[1];
-    std::string type;
+    std::string type = with_threads ? count_of(cores.front().cpus().size(), "thread") + " each" : "";
     if (const auto kind = hybrid ? kind_of_core(cores.front()) : std::nullopt) {
         type = kind->get(attr::core_type).value_or(site.face.tone == Tone::small_core ? "slower" : "faster");
         std::ranges::replace(type, '_', '-');
@@ -258,6 +258,7 @@ void name_hosts(Draft& draft) {
     }
     bool hybrid = false;
     each_site(diagram.hosts, [&](const Site& site) { hybrid = hybrid || site.face.tone == Tone::small_core; });
+    const bool with_threads = cores_differ_in_threads(draft.topology);
     const bool with_cpus = !cores_go_by_cpus(draft.topology) && draft.options.plan.empty() && !draft.economy.low;
     each_site(diagram.hosts, [&](Site& site) {
         if (draft.options.fold) {
@@ -265,7 +266,7 @@ void name_hosts(Draft& draft) {
         }
         std::ranges::for_each(site.memories, word_memory);
         if (site.level == Level::cores) {
-            word_cores(site, hybrid, with_cpus);
+            word_cores(site, hybrid, with_threads, with_cpus);
             add_shares(draft, site);
         } else if (!site.face.objects.empty()) {
             site.face.wordings = always({"CPU " + short_list(numbers_of(site.face.objects))});

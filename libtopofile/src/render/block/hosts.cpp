@@ -4,6 +4,7 @@
 #include "model/devices.hpp"
 #include "model/nesting.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 #include "render/block/drafting.hpp"
 #include "render/figure/words.hpp"
 
@@ -140,7 +141,8 @@ private:
             return;
         }
         const bool by_cache = splits_by_cache();
-        std::map<std::tuple<const Site*, Tone, std::uint32_t>, std::size_t> places;
+        const bool by_threads = cores_differ_in_threads(topology_);
+        std::map<std::tuple<const Site*, Tone, std::uint32_t, std::size_t>, std::size_t> places;
         for (const Object core : topology_.all(topology_.all(Kind::core).empty() ? Kind::cpu : Kind::core)) {
             Site* const site =
                 core.cpus().empty() ? nullptr : innermost(CpuSet(core.cpus().first(), core.cpus().first()));
@@ -149,8 +151,8 @@ private:
             }
             const Tone tone = tone_of(topology_, core);
             const auto cache = by_cache ? shared_cache(core) : std::nullopt;
-            const auto [place, is_new] =
-                places.try_emplace({site, tone, cache ? cache->index() : 0}, site->inner.size());
+            const auto [place, is_new] = places.try_emplace(
+                {site, tone, cache ? cache->index() : 0, by_threads ? core.cpus().size() : 0}, site->inner.size());
             if (is_new) {
                 site->inner.push_back({.level = Level::cores, .face = {.tone = tone}});
             }
@@ -292,6 +294,14 @@ private:
 };
 
 }  // namespace
+
+bool cores_differ_in_threads(const Topology& topology) {
+    const auto cores = topology.all(Kind::core);
+    const auto threads = [](Object core) { return core.cpus().size(); };
+    // Threads that are offline or outside a cgroup are no difference in the cores.
+    return std::ranges::adjacent_find(cores, std::not_equal_to(), threads) != cores.end() &&
+           offline_cpus_of(topology.machine()).empty() && !is_unread(topology.machine(), "disallowed");
+}
 
 void draft_hosts(Draft& draft) { HostWalk(draft).run(); }
 

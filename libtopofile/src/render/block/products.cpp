@@ -46,7 +46,10 @@ std::string product_text(const Branch& branch) {
     const std::string_view network = network_of(device);
     const std::size_t parts = partitions_of(device).size();
     const std::string mode = text_of(device, attr::partition_mode);
-    return phrases({name, name.find(network) == std::string::npos ? std::string(network) : "", capacity_text(device),
+    // RCCL's files give a GPU no ids, but its architecture.
+    const auto views = name.ends_with("GPU") ? children_of_kind(device, Kind::compute) : std::vector<Object>();
+    return phrases({name, views.empty() ? "" : text_of(views.front(), attr::gpu_architecture),
+                    name.find(network) == std::string::npos ? std::string(network) : "", capacity_text(device),
                     parts == 0 ? "" : count_of(parts, "partition") + (mode.empty() ? "" : " (" + mode + ")")});
 }
 
@@ -135,21 +138,27 @@ std::size_t Products::rank_of(const Branch& branch) const {
     return (sort * 2 + (on_fabric ? 0 : 1)) * products_.size() + branch.product;
 }
 
-std::string Products::mark_of(const Branch& branch, const std::string& word) {
+std::string Products::mark_of(const Branch& branch) {
     Product& own = products_[branch.product];
-    if (own.word.empty()) {
-        const auto sort_of_card = [&](const Product& product) {
-            return draft_.economy.narrow_words && word == "NIC" && product.tone == Tone::nic ? word
-                   : product.tone == Tone::gpu ? std::string(is_integrated(product.example) ? "iGPU" : "GPU")
-                                               : nickname_of(product.example);
-        };
-        const auto stars = static_cast<std::size_t>(std::ranges::count_if(products_, [&](const Product& other) {
-            return other.tone == own.tone && sort_of_card(other) == sort_of_card(own) &&
-                   (other.cards > own.cards || (other.cards == own.cards && &other < &own));
-        }));
-        own.word = word + (stars > 2 ? fmt::format("*{}", stars) : std::string(stars, '*'));
+    if (!own.word.empty()) {
+        return own.word;
     }
-    return own.word;
+    // Switches of one model may be two products. A star needs an entry in the key.
+    std::vector<std::pair<std::string_view, std::size_t>> models;
+    for (const Product& other : products_) {
+        if (other.sort == own.sort && other.tone == own.tone && !other.text.empty() && has_entry(own.tone)) {
+            const auto model = std::ranges::find(models, other.text, &decltype(models)::value_type::first);
+            (model != models.end() ? *model : models.emplace_back(other.text, 0)).second += other.cards;
+        }
+    }
+    std::ranges::stable_sort(models, std::greater(), &decltype(models)::value_type::second);
+    const auto model = std::ranges::find(models, own.text, &decltype(models)::value_type::first);
+    const auto stars = model != models.end() ? static_cast<std::size_t>(model - models.begin()) : 0;
+    return own.word = own.sort + (stars > 2 ? fmt::format("*{}", stars) : std::string(stars, '*'));
+}
+
+bool Products::has_entry(Tone tone) const {
+    return !draft_.economy.short_key || tone == Tone::gpu || tone == Tone::nic || tone == Tone::cxl;
 }
 
 std::string Products::entry_of(const Product& product, bool has_rivals, bool with_link) const {
@@ -164,11 +173,13 @@ std::string Products::entry_of(const Product& product, bool has_rivals, bool wit
     }
     const bool plain =
         product.tone == Tone::pci_switch || (product.names.empty() && product.text.find(name) != std::string::npos);
-    name = !plain && (has_rivals || draft_.needs_names()) ? name + ": " : "";
+    name = product.word != product.sort || (!plain && (has_rivals || draft_.needs_names())) ? name + ": " : "";
+    // Beside a GPU's memory, a bare `2 GB/s` would seem to be the speed of that.
+    const std::string link = (product.tone == Tone::pci_switch ? "" : "PCIe ") + product.lead.speed;
     const bool brief = draft_.economy.short_key;
     return name + phrases({product.text, product.rate == "down" ? "" : product.rate,
                            product.behind_switch == product.cards && !brief ? "behind a switch" : "",
-                           with_link && !product.lead.of_fabric ? product.lead.speed : ""});
+                           with_link && !product.lead.of_fabric && !product.lead.speed.empty() ? link : ""});
 }
 
 void Products::write_key(std::span<Branch* const> branches) {
@@ -209,10 +220,8 @@ void Products::write_key(std::span<Branch* const> branches) {
         const auto is_rival = [&](std::size_t other) {
             return other != index && products_[other].tone == product.tone && products_[other].cards >= product.cards;
         };
-        const bool minor = product.tone != Tone::gpu && product.tone != Tone::nic && product.tone != Tone::cxl;
         std::string text = entry_of(product, std::ranges::any_of(drawn, is_rival), !by_width);
-        if (!text.empty() && text != "GPU" && text != "NIC" && !(minor && draft_.economy.short_key) &&
-            said.insert(text).second) {
+        if (!text.empty() && text != "GPU" && text != "NIC" && has_entry(product.tone) && said.insert(text).second) {
             const bool bare_switch = product.tone == Tone::pci_switch && product.text.empty();
             key.push_back({.tone = product.tone, .text = bare_switch ? "PCIe switch · " + text : std::move(text)});
         }

@@ -13,8 +13,10 @@ public:
 
     /// Fabric NICs come first and rare products last, so that twins line up in their stacks.
     [[nodiscard]] std::size_t rank_of(const Branch& branch) const;
+    /// Records that a box goes by the word for its sort. All must be recorded before any is marked.
+    void note_sort(const Branch& branch, const std::string& word) { products_[branch.product].sort = word; }
     /// The word, with a star for each commoner product that goes by it too. The key will then start with that.
-    std::string mark_of(const Branch& branch, const std::string& word);
+    std::string mark_of(const Branch& branch);
     /// Records that a box goes by a name of its own.
     void note_name(const Branch& branch, const std::string& name) { products_[branch.product].names.push_back(name); }
     void note_switch_above(const Branch& branch) { products_[branch.product].behind_switch += branch.copies; }
@@ -32,10 +34,13 @@ private:
         /// The rate of its ports.
         std::string rate{};
         std::vector<std::string> names{};
+        std::string sort{};
+        /// That with its stars.
         std::string word{};
     };
 
     void find_usual(Product& product, std::span<Branch* const> members);
+    [[nodiscard]] bool has_entry(Tone tone) const;
     [[nodiscard]] std::string entry_of(const Product& product, bool has_rivals, bool with_link) const;
 
     Draft& draft_;

@@ -27,7 +27,9 @@ void draw_swatch(const KeyEntry& entry, Rect at, const Palette& palette, Item& l
     const Paint paint = palette.paint(entry.tone);
     const int y = at.y + at.height / 2;
     if (entry.swatch == Swatch::box) {
-        legend.boxes.push_back({.rect = at, .radius = 3, .fill = paint.fill, .stroke = paint.stroke});
+        // A switch has nearly the colour of a package, and is known by its round ends.
+        const int radius = entry.tone == Tone::pci_switch ? at.height / 2 : 3;
+        legend.boxes.push_back({.rect = at, .radius = radius, .fill = paint.fill, .stroke = paint.stroke});
     } else if (entry.swatch == Swatch::ghost) {
         legend.boxes.push_back(
             {.rect = at, .radius = 3, .fill = palette.paper, .stroke = palette.wire, .outline = Outline::dashed});

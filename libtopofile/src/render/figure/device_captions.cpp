@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <fmt/format.h>
+#include <map>
 
+#include "base/lists.hpp"
 #include "model/describe.hpp"
 #include "model/pci_tree.hpp"
 #include "model/pci_words.hpp"
@@ -66,6 +68,18 @@ std::string address_list(const std::vector<Object>& objects) {
     return name_list(names);
 }
 
+/// The first name of each device, then the second of each, so that they make ranges: `mlx5_0-7, ib0-7`.
+std::string os_names_text(const std::vector<Object>& devices) {
+    std::multimap<std::size_t, std::string> by_place;
+    for (const Object device : devices) {
+        std::size_t place = 0;
+        for (std::string& name : device.kind() == Kind::pci ? os_names(device) : std::vector<std::string>()) {
+            by_place.emplace(place++, std::move(name));
+        }
+    }
+    return os_name_list(mapped(by_place, [](const auto& entry) { return entry.second; }));
+}
+
 }  // namespace
 
 void caption_device(Part& part) {
@@ -79,13 +93,8 @@ void caption_device(Part& part) {
         const std::string product = product_name(device);
         lines = {is_invented(device) || product == class_noun(device) ? "" : product};
     } else if (part.tone != Tone::host_bridge) {
-        std::vector<std::string> names;
-        for (const Object object : part.objects) {
-            std::ranges::move(object.kind() == Kind::pci ? os_names(object) : std::vector<std::string>(),
-                              std::back_inserter(names));
-        }
         std::vector<std::string> facts = device_facts(device);
-        facts.insert(facts.begin(), os_name_list(names));
+        facts.insert(facts.begin(), os_names_text(part.objects));
         const std::string product = device.kind() == Kind::pci ? product_name(device) : text_of(device, attr::model);
         lines = {product == noun_of(device) ? "" : product, phrases(facts)};
     }

@@ -17,10 +17,15 @@ constexpr std::size_t most_named_chips = 8;
 /// `2 × 25 GB/s to gpu:1 gpu:4`, for each sort of tie that a member has.
 std::vector<std::string> peer_lines(const GpuFabric& fabric, Object member) {
     std::map<std::string, std::vector<std::string>> peers_by_bundle;
+    std::map<std::uint32_t, const GpuTie*> ties;
     for (const GpuTie& tie : fabric.ties) {
         if (tie.one == member || tie.other == member) {
-            const Object peer = tie.one == member ? tie.other : tie.one;
-            peers_by_bundle[tie.count == 0 ? "Lost" : bundle_text(tie)].push_back(
+            ties.emplace((tie.one == member ? tie.other : tie.one).index(), &tie);
+        }
+    }
+    for (const Object peer : fabric.members) {
+        if (const auto tie = ties.find(peer.index()); tie != ties.end()) {
+            peers_by_bundle[tie->second->count == 0 ? "Lost" : bundle_text(*tie->second)].push_back(
                 role_selector(peer).value_or(name_of(peer)));
         }
     }

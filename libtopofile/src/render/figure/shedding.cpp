@@ -4,6 +4,8 @@
 #include <array>
 #include <fmt/format.h>
 
+#include "model/describe.hpp"
+
 namespace topofile::drawing {
 namespace {
 
@@ -19,6 +21,25 @@ void dissolve_hubs(const Outliner& outliner, Part& part, Tone tone) {
             part.adopt(*below);
         }
     }
+}
+
+/// Only what the machine has can be lost.
+std::vector<std::string_view> losses(const Topology& topology, Shedding shedding) {
+    const std::array<std::tuple<Shedding, Kind, std::string_view>, 7> all{
+        {{Shedding::small_caches, Kind::cache, shedding >= Shedding::caches ? "caches" : "small caches"},
+         {Shedding::small_caches, Kind::dimm, "memory modules"},
+         {Shedding::addresses, Kind::pci, "host bridges, addresses"},
+         {Shedding::models, Kind::pci, "models, link speeds"},
+         {Shedding::drives, Kind::pci, "drives"},
+         {Shedding::cores, Kind::cpu, "cores"},
+         {Shedding::switches, Kind::pci, "switches"}}};
+    std::vector<std::string_view> lost;
+    for (const auto& [from, kind, words] : all) {
+        if (shedding >= from && !topology.all(kind).empty()) {
+            lost.push_back(words);
+        }
+    }
+    return lost;
 }
 
 }  // namespace
@@ -74,23 +95,17 @@ void shed_words(Outliner& outliner, Shedding shedding) {
         if (is_device && shedding >= Shedding::models && !outliner.singles_out(part.objects.front())) {
             caption.lines.clear();
             part.link.clear();
+            // Nobody knows a NIC by its number.
+            const auto names = os_names(part.objects.front());
+            if (part.tone == Tone::nic && part.objects.size() == 1 && !names.empty() && shedding < Shedding::cores) {
+                caption.title = names.front();
+            }
         }
     }
-    // In the order of `Shedding`.
-    constexpr std::array<std::string_view, 8> losses{"small caches, memory modules",
-                                                     "host bridges, addresses",
-                                                     "caches",
-                                                     "",
-                                                     "models, link speeds",
-                                                     "drives",
-                                                     "cores",
-                                                     "switches"};
-    std::vector<std::string_view> lost(losses.begin(), losses.begin() + static_cast<std::ptrdiff_t>(shedding));
-    std::erase(lost, "");
-    if (shedding >= Shedding::caches) {
-        lost.front() = "memory modules";
+    if (const auto lost = losses(outliner.topology, shedding); !lost.empty()) {
+        outliner.figure.page().caption.lines.push_back(
+            fmt::format("Left out to fit the page: {}", fmt::join(lost, ", ")));
     }
-    outliner.figure.page().caption.lines.push_back(fmt::format("Left out to fit the page: {}", fmt::join(lost, ", ")));
 }
 
 }  // namespace topofile::drawing

@@ -35,7 +35,9 @@ void word_switched(const GpuFabric& fabric, const std::map<std::uint32_t, std::s
         weave.stems[place].lost = sums[place].count == 0;
         weave.stems[place].difference = sums[place].count == usual.count ? "" : count_of(sums[place].count, "link");
     }
-    const bool told_apart = std::ranges::none_of(fabric.switches, has_invented_address);
+    const bool told_apart = std::ranges::none_of(fabric.switches, [](Object each) {
+        return has_invented_address(each) || each.get(attr::address) == hidden_nvswitch;
+    });
     const std::string each = bundle_text(usual);
     weave.text = phrases({fmt::format("{} through {}", weave.type,
                                       told_apart ? count_of(fabric.switches.size(), "switch", "switches") : "switches"),

@@ -50,6 +50,28 @@ bool would_be_drawn(const Topic& topic) {
                hidden);
 }
 
+/// What a reader misses for an unread topic, in words that do not deny what is drawn: a report may name NUMA nodes
+/// and their CPUs in passing, and has drives without having disks. Empty if a larger gap includes it.
+std::string_view gap_words(const Topology& topology, const Topic& topic) {
+    const auto unread = [&](std::string_view name) { return is_unread(topology.machine(), name); };
+    const auto nodes = topology.all(Kind::numa);
+    if (topic.name == "cache" && unread("cpu")) {
+        return {};
+    }
+    if (topic.name == "cpu" && std::ranges::any_of(nodes, [](Object node) { return !node.cpus().empty(); })) {
+        return "cores";
+    }
+    if (topic.name == "numa" && !nodes.empty()) {
+        return "the nodes' memory";
+    }
+    constexpr auto on_cards = std::to_array<std::string_view>({"net", "rdma", "block", "accel", "cxl", "dax"});
+    if (std::ranges::count(on_cards, topic.name) > 0 && (unread("pci") || unread("pci_others"))) {
+        return {};
+    }
+    return std::ranges::count(on_cards, topic.name) > 0 && std::ranges::all_of(on_cards, unread) ? "OS devices"
+                                                                                                 : topic.words;
+}
+
 }  // namespace
 
 std::string text_of(Object object, Key<std::string> key) { return std::string(object.get(key).value_or("")); }
@@ -61,8 +83,12 @@ std::string bytes_of(Object object, Key<std::uint64_t> key, std::string_view suf
 
 std::string model_of(Object object) {
     const std::string model = text_of(object, attr::model);
-    return model.find_first_not_of(" 0123456789") == std::string::npos || is_placeholder(model) ? ""
-                                                                                                : product_name(object);
+    if (model.find_first_not_of(" /0123456789") == std::string::npos || is_placeholder(model)) {
+        return "";
+    }
+    // The kernel adds this to the name of every POWER processor.
+    const std::string name = product_name(object);
+    return name.substr(0, name.find(", altivec supported"));
 }
 
 std::string memory_kind_name(std::string_view kind) {
@@ -180,10 +206,16 @@ std::string machine_title(const Topology& topology) {
     if (title.find_first_not_of(" 0123456789") == std::string::npos) {
         title = packages.empty() ? "" : model_of(packages.front());
     }
+    if (title.find(' ') == std::string::npos) {
+        // Some firmware writes `HPE_CRAY_EX235A`.
+        std::ranges::replace(title, '_', ' ');
+    }
     const auto gpus = topology.gpus();
     const auto is_like_first = [&](Object gpu) { return product_name(gpu) == product_name(gpus.front()); };
     if (title.empty() && gpus.size() > 1 && std::ranges::all_of(gpus, is_like_first)) {
-        return fmt::format("Machine with {} × {}", gpus.size(), product_name(gpus.front()));
+        const std::string name = product_name(gpus.front());
+        return "Machine with " +
+               (name.ends_with("GPU") ? count_of(gpus.size(), name) : fmt::format("{} × {}", gpus.size(), name));
     }
     return title.empty() ? "Machine" : title;
 }
@@ -195,9 +227,10 @@ std::string title_of_page(const Topology& topology, const RenderOptions& options
 std::string left_out_text(const Topology& topology) {
     std::vector<std::string> gaps;
     for (const Object note : children_of_kind(topology.machine(), Kind::unread)) {
-        if (const Topic* const topic = topic_of(note);
-            topic != nullptr && would_be_drawn(*topic) && std::ranges::count(gaps, topic->words) == 0) {
-            gaps.emplace_back(topic->words);
+        const Topic* const topic = topic_of(note);
+        const std::string_view gap = topic != nullptr && would_be_drawn(*topic) ? gap_words(topology, *topic) : "";
+        if (!gap.empty() && std::ranges::count(gaps, gap) == 0) {
+            gaps.emplace_back(gap);
         }
     }
     return gaps.empty() ? "" : fmt::format("Not in the input: {}", fmt::join(gaps, ", "));
