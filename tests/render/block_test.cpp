@@ -218,6 +218,15 @@ TEST(BlockView, OnlyAndHideApply) {
     EXPECT_THAT(texts(scene, "legend"), IsEmpty());
 }
 
+TEST(BlockView, OnlyLeavesOutTheOtherDomainsOfAPackage) {
+    const Topology topology = test::open(test::fixture("gpu-node.xml"));
+    for (const char* const chosen : {"numa:1", "gpu:3"}) {
+        const Scene scene = draw(topology, {.only = {topology.at(chosen)}});
+        EXPECT_THAT(texts(scene, "memory numa"), ElementsAre(HasSubstr("NUMA 1"))) << chosen;
+        EXPECT_THAT(texts(scene, "core"), ElementsAre("cores 48-95")) << chosen;
+    }
+}
+
 TEST(Fit, WarnsWhereTheTextWouldBeTooSmall) {
     const auto warnings_for = [](int count) {
         Diagnostics warnings;

@@ -252,6 +252,12 @@ TEST(Picture, OnASlideFoldedCardsKeepTheirNamesAndOnlyWhatWasThereIsMissed) {
     EXPECT_THAT(words(scene, "machine"), AllOf(HasSubstr("Left out to fit the page"), Not(HasSubstr("modules"))));
 }
 
+TEST(Picture, ANicThatShedsItsModelGoesByItsName) {
+    const Scene scene = draw_fixture("nvlink-node.xml", {.fold = false, .hide = {"link"}, .fit = PageFit::slide});
+    EXPECT_THAT(words(scene, "machine"), HasSubstr("models"));
+    EXPECT_EQ(words(scene, "pci:0000:95:00.0"), "mlx5_2 ");
+}
+
 TEST(Picture, SaysWhatTheInputLeftOutOfIt) {
     const Scene scene = make_scene(packages(1, R"(<unread topic="pci"/><unread topic="serials"/>)"), {});
     EXPECT_THAT(words(scene, "machine"), testing::EndsWith("Not in the input: PCI devices "));

@@ -256,22 +256,33 @@ private:
         }
     }
 
+    /// A package or a domain that stayed without its devices would seem to have none.
+    void drop_unwanted(std::vector<Site>& sites) const {
+        const auto is_unwanted = [&](const Site& site) {
+            bool holds_any = false;
+            const std::span<const Site> whole(&site, 1);
+            each_site(whole, [&](const Site& each) {
+                holds_any = holds_any || !each.branches.empty() || each.face.is_marked() ||
+                            std::ranges::any_of(each.memories, &Face::is_marked);
+            });
+            return !holds_any && std::ranges::none_of(draft_.options.only, [&](Object chosen) {
+                return chosen == site.node || near_cpus(chosen).intersects(site.cpus);
+            });
+        };
+        if (!std::ranges::all_of(sites, is_unwanted)) {
+            std::erase_if(sites, is_unwanted);
+        }
+        for (Site& site : sites) {
+            drop_unwanted(site.inner);
+        }
+    }
+
     /// What belongs to no host stands beside them, or below them all if they have nothing else.
     void add_strays() {
         bool has_devices = false;
         each_site(hosts_, [&](const Site& site) { has_devices = has_devices || !site.branches.empty(); });
         if (!draft_.options.only.empty()) {
-            const auto is_unwanted = [&](const Site& host) {
-                bool holds_any = false;
-                const std::span<const Site> whole(&host, 1);
-                each_site(whole, [&](const Site& site) { holds_any = holds_any || !site.branches.empty(); });
-                return !holds_any && std::ranges::none_of(draft_.options.only, [&](Object chosen) {
-                    return chosen == host.node || near_cpus(chosen).intersects(host.cpus);
-                });
-            };
-            if (!std::ranges::all_of(hosts_, is_unwanted)) {
-                std::erase_if(hosts_, is_unwanted);
-            }
+            drop_unwanted(hosts_);
         }
         if (!anywhere_.branches.empty() && !has_devices && !draft_.economy.wrapped) {
             anywhere_.face = {.tone = Tone::host_bridge, .wordings = always({"PCIe, near all CPUs"})};

@@ -97,7 +97,7 @@ void shed_words(Outliner& outliner, Shedding shedding) {
             part.link.clear();
             // Nobody knows a NIC by its number.
             const auto names = os_names(part.objects.front());
-            if (part.tone == Tone::nic && part.objects.size() == 1 && !names.empty() && shedding < Shedding::cores) {
+            if (part.tone == Tone::nic && part.objects.size() == 1 && !names.empty() && shedding < Shedding::switches) {
                 caption.title = names.front();
             }
         }
