@@ -32,8 +32,8 @@ struct Outcome {
 /// What the watcher and its threads share. The mutex also guards what the watcher reads of each attempt.
 struct Watch {
     std::filesystem::path root;
-std::function<std::unique_ptr<Folder>()> open;
-Deadline deadline;
+    std::function<std::unique_ptr<Folder>()> open;
+    Deadline deadline;
     std::function<std::any(Attempt&)> job;
     std::function<void(const std::string&)> progress;
     std::mutex mutex;
@@ -98,10 +98,9 @@ public:
 
     /// A device that has left two of its files hanging would do so with all.
     [[nodiscard]] bool has_given_up_on(const Step& folder) const {
-        const std::string prefix = unanswered_.size() < 2 ? "" : folder.path("") + '/';
-        return !prefix.empty() && std::ranges::count_if(unanswered_, [&](const std::string& path) {
-                                      return path.starts_with(prefix) && path.find('/', prefix.size()) == path.npos;
-                                  }) >= 2;
+        return unanswered_.size() >= 2 && std::ranges::count(unanswered_, folder.path(""), [](const std::string& path) {
+                                              return std::filesystem::path(path).parent_path().string();
+                                          }) >= 2;
     }
 
     struct Waiting {
@@ -308,12 +307,12 @@ private:
 
 }  // namespace
 
-std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds, std::function<std::any(Attempt&)> job,
-                     std::function<void(const std::string&)> progress) {
+std::any run_watched(const std::filesystem::path& root, std::function<std::unique_ptr<Folder>()> open, double seconds,
+                     std::function<std::any(Attempt&)> job, std::function<void(const std::string&)> progress) {
     constexpr double a_year = 365 * 86400;
     const auto watch = std::make_shared<Watch>();
     watch->root = root;
-watch->open = std::move(open);
+    watch->open = std::move(open);
     watch->deadline = WatchClock::now() + std::chrono::duration_cast<WatchClock::duration>(
                                               std::chrono::duration<double>(std::min(seconds, a_year)));
     watch->job = std::move(job);
