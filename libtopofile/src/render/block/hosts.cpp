@@ -4,6 +4,7 @@
 #include "model/devices.hpp"
 #include "model/nesting.hpp"
 #include "model/selector.hpp"
+#include "model/sources.hpp"
 #include "render/block/drafting.hpp"
 #include "render/figure/words.hpp"
 
@@ -140,7 +141,8 @@ private:
             return;
         }
         const bool by_cache = splits_by_cache();
-        std::map<std::tuple<const Site*, Tone, std::uint32_t>, std::size_t> places;
+        const bool by_threads = cores_differ_in_threads(topology_);
+        std::map<std::tuple<const Site*, Tone, std::uint32_t, std::size_t>, std::size_t> places;
         for (const Object core : topology_.all(topology_.all(Kind::core).empty() ? Kind::cpu : Kind::core)) {
             Site* const site =
                 core.cpus().empty() ? nullptr : innermost(CpuSet(core.cpus().first(), core.cpus().first()));
@@ -149,8 +151,8 @@ private:
             }
             const Tone tone = tone_of(topology_, core);
             const auto cache = by_cache ? shared_cache(core) : std::nullopt;
-            const auto [place, is_new] =
-                places.try_emplace({site, tone, cache ? cache->index() : 0}, site->inner.size());
+            const auto [place, is_new] = places.try_emplace(
+                {site, tone, cache ? cache->index() : 0, by_threads ? core.cpus().size() : 0}, site->inner.size());
             if (is_new) {
                 site->inner.push_back({.level = Level::cores, .face = {.tone = tone}});
             }
@@ -254,22 +256,33 @@ private:
         }
     }
 
+    /// A package or a domain that stayed without its devices would seem to have none.
+    void drop_unwanted(std::vector<Site>& sites) const {
+        const auto is_unwanted = [&](const Site& site) {
+            bool holds_any = false;
+            const std::span<const Site> whole(&site, 1);
+            each_site(whole, [&](const Site& each) {
+                holds_any = holds_any || !each.branches.empty() || each.face.is_marked() ||
+                            std::ranges::any_of(each.memories, &Face::is_marked);
+            });
+            return !holds_any && std::ranges::none_of(draft_.options.only, [&](Object chosen) {
+                return chosen == site.node || near_cpus(chosen).intersects(site.cpus);
+            });
+        };
+        if (!std::ranges::all_of(sites, is_unwanted)) {
+            std::erase_if(sites, is_unwanted);
+        }
+        for (Site& site : sites) {
+            drop_unwanted(site.inner);
+        }
+    }
+
     /// What belongs to no host stands beside them, or below them all if they have nothing else.
     void add_strays() {
         bool has_devices = false;
         each_site(hosts_, [&](const Site& site) { has_devices = has_devices || !site.branches.empty(); });
         if (!draft_.options.only.empty()) {
-            const auto is_unwanted = [&](const Site& host) {
-                bool holds_any = false;
-                const std::span<const Site> whole(&host, 1);
-                each_site(whole, [&](const Site& site) { holds_any = holds_any || !site.branches.empty(); });
-                return !holds_any && std::ranges::none_of(draft_.options.only, [&](Object chosen) {
-                    return chosen == host.node || near_cpus(chosen).intersects(host.cpus);
-                });
-            };
-            if (!std::ranges::all_of(hosts_, is_unwanted)) {
-                std::erase_if(hosts_, is_unwanted);
-            }
+            drop_unwanted(hosts_);
         }
         if (!anywhere_.branches.empty() && !has_devices && !draft_.economy.wrapped) {
             anywhere_.face = {.tone = Tone::host_bridge, .wordings = always({"PCIe, near all CPUs"})};
@@ -292,6 +305,14 @@ private:
 };
 
 }  // namespace
+
+bool cores_differ_in_threads(const Topology& topology) {
+    const auto cores = topology.all(Kind::core);
+    const auto threads = [](Object core) { return core.cpus().size(); };
+    // Threads that are offline or outside a cgroup are no difference in the cores.
+    return std::ranges::adjacent_find(cores, std::not_equal_to(), threads) != cores.end() &&
+           offline_cpus_of(topology.machine()).empty() && !is_unread(topology.machine(), "disallowed");
+}
 
 void draft_hosts(Draft& draft) { HostWalk(draft).run(); }
 
