@@ -278,8 +278,9 @@ TEST_F(Site, ACaptureThatCouldNotReadTheModulesHidesNoSwap) {
 
 TEST(SiblingReader, AMachineOutlivesItAndAnEditChangesNoSibling) {
     std::optional<SiblingReader> reader(std::in_place);
-    const Topology first = *reader->read(h100_text());
-    Builder edited(*reader->read(h100_text()));
+    Diagnostics warnings;
+    const Topology first = *reader->read(h100_text(), warnings);
+    Builder edited(*reader->read(h100_text(), warnings));
     reader.reset();
     edited.object(first.all(Kind::package).front().index()).set(attr::model, "other");
     Problems problems("");
@@ -287,17 +288,31 @@ TEST(SiblingReader, AMachineOutlivesItAndAnEditChangesNoSibling) {
     EXPECT_EQ(first, h100_node());
 }
 
+TEST_F(Site, LoadingSeveralWarnsAsLoadingEachDoes) {
+    folder.write("sound.xml", h100_text());
+    folder.write("odd.xml", h100_text({{"<cache", "cpus", "0-200"}}));
+    const std::vector<std::string> inputs{folder.path() / "sound.xml", folder.path() / "odd.xml", "synthetic:2 2"};
+    Diagnostics together;
+    Diagnostics apart;
+    const std::vector<Topology> all = load_all(inputs, together);
+    EXPECT_THAT(all, ElementsAre(load(inputs[0], apart), load(inputs[1], apart), load(inputs[2], apart)));
+    ASSERT_FALSE(apart.empty());
+    ASSERT_EQ(together.size(), apart.size());
+    EXPECT_EQ(to_string(together.front()), to_string(apart.front()));
+}
+
 TEST(SiblingReader, GivesWhatTheFullReaderGivesOrNothing) {
     SiblingReader reader;
+    Diagnostics warnings;
     for (const Tweaks& tweaks : {Tweaks(), {narrow_gpu}, {{"<cache", "cache_size", "1"}}, {{"<package id=\"1\""}}}) {
-        EXPECT_EQ(reader.read(h100_text(tweaks)), h100_node(tweaks));
+        EXPECT_EQ(reader.read(h100_text(tweaks), warnings), h100_node(tweaks));
     }
     std::string commented = h100_text();
     commented.insert(commented.find("\n    <package "), "<!--");
     commented.insert(commented.find("\n    <host_bridge"), "-->");
     for (const std::string& text : {commented, h100_text().substr(0, 50'000), h100_text({{"<core", "id", "x"}}),
                                     h100_text({{"<numa", "memory", "x"}})}) {
-        EXPECT_EQ(reader.read(text), std::nullopt);
+        EXPECT_EQ(reader.read(text, warnings), std::nullopt);
     }
 }
 

@@ -11,6 +11,7 @@
 
 #include "base/cpu_mask.hpp"
 #include "capture/inputs.hpp"
+#include "format/sibling_reader.hpp"
 #include "support/paths.hpp"
 
 namespace topofile::fuzz {
@@ -64,6 +65,11 @@ void check_topology(Open open) {
 /// Content decides the reader, so the targets for files differ only in their seeds.
 void feed_file(std::string_view bytes) {
     check_topology([&](Diagnostics& warnings) { return parse(std::string(bytes), "input", warnings); });
+    Diagnostics unplaced;
+    if (const auto quick = SiblingReader().read(bytes, unplaced); quick && unplaced.empty()) {
+        Diagnostics warnings;
+        require(*quick == parse(std::string(bytes), "input", warnings) && warnings.empty(), "both XML readers agree");
+    }
 }
 
 /// Content decides these readers too. A report is also added to a machine that it may or may not be of.

@@ -1,11 +1,10 @@
 #include "cli/common.hpp"
 
+#include <algorithm>
 #include <array>
-#include <future>
 #include <topofile/io.hpp>
 
 #include "cli/console.hpp"
-#include "cli/heap.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -15,11 +14,10 @@ constexpr std::array<std::string_view, 7> report_formats{"text",   "json",   "ju
                                                          "github", "reason", "prometheus"};
 constexpr std::array<std::string_view, 3> severities{"info", "warning", "error"};
 
-Topology keep(Topology topology, const Diagnostics& warnings) {
-    print_warnings(warnings);
-    // Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
+/// Never freed: the process is about to end, and taking a topology apart costs a tenth of loading it.
+void keep(const Topology& topology) {
     static auto* const kept = new std::vector<Topology>();
-    return kept->emplace_back(std::move(topology));
+    kept->push_back(topology);
 }
 
 }  // namespace
@@ -51,19 +49,17 @@ Option fail_on_option() {
 Topology open_input(const std::string& input, const CaptureOptions& options) {
     Diagnostics warnings;
     Topology topology = load_with(input, options, warnings);
-    return keep(std::move(topology), warnings);
+    print_warnings(warnings);
+    keep(topology);
+    return topology;
 }
 
-std::pair<Topology, Topology> open_both(const std::string& first, const std::string& second) {
+std::vector<Topology> open_all(std::span<const std::string> inputs) {
     Diagnostics warnings;
-    // This is put off until `get` where no thread can be had.
-    std::future<Topology> later = std::async([&] {
-        prepare_thread_heap();
-        return load(second, warnings);
-    });
-    Topology earlier = open_input(first);
-    Topology last = later.get();
-    return {std::move(earlier), keep(std::move(last), warnings)};
+    std::vector<Topology> topologies = load_all(inputs, warnings);
+    print_warnings(warnings);
+    std::ranges::for_each(topologies, keep);
+    return topologies;
 }
 
 void require_input(const std::string& input) {

@@ -30,8 +30,8 @@ Enum chosen(std::span<const std::string_view> names, const std::optional<std::st
 
 /// `load`, with its warnings printed.
 [[nodiscard]] Topology open_input(const std::string& input, const CaptureOptions& options = {});
-/// `open_input` for two files at once.
-[[nodiscard]] std::pair<Topology, Topology> open_both(const std::string& first, const std::string& second);
+/// `load_all`, with its warnings printed.
+[[nodiscard]] std::vector<Topology> open_all(std::span<const std::string> inputs);
 /// Throws Error if there is no such file or folder. It reads nothing, as a pipe can be read only once.
 void require_input(const std::string& input);
 /// From `--json`, `--format` and `--fail-on`.

@@ -5,7 +5,5 @@ namespace topofile::cli {
 /// Tunes glibc's heap for a short process, a third of whose time would go to page faults: it grows in large steps, in
 /// huge pages where the kernel offers them, and keeps what is freed.
 void prepare_heap();
-/// The same for one thread that loads a topology beside the first.
-void prepare_thread_heap();
 
 }  // namespace topofile::cli

@@ -90,8 +90,8 @@ int run_diff(const Arguments& arguments) {
     std::error_code absent;
     if (std::filesystem::is_regular_file(arguments.at("GOLDEN"), absent) &&
         std::filesystem::is_regular_file(arguments.at("INPUT"), absent)) {
-        const auto [golden, input] = open_both(arguments.at("GOLDEN"), arguments.at("INPUT"));
-        return report_diff(arguments, golden, input);
+        const std::vector<Topology> both = open_all(std::vector{arguments.at("GOLDEN"), arguments.at("INPUT")});
+        return report_diff(arguments, both.front(), both.back());
     }
     const Topology golden = open_input(arguments.at("GOLDEN"));
     return report_diff(arguments, golden, open_against(golden, arguments));

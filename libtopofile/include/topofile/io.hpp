@@ -3,12 +3,14 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
 #include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
+#include <vector>
 
 namespace topofile {
 
@@ -19,6 +21,9 @@ enum class Format : std::uint8_t { xml, json, hwloc2, hwloc3, nccl };
 /// Content, not the name, decides the format. What contradicts itself is noted in `warnings`. Throws Error if the input
 /// is unreadable or malformed.
 [[nodiscard]] TOPOFILE_API Topology load(const std::string& input, Diagnostics& warnings);
+
+/// `load` for each. It is quicker than that for the files of like machines, as it reads their processors once.
+[[nodiscard]] TOPOFILE_API std::vector<Topology> load_all(std::span<const std::string> inputs, Diagnostics& warnings);
 
 /// Like `load`, for the bytes of a file. `name` stands for the file in messages.
 [[nodiscard]] TOPOFILE_API Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <fmt/format.h>
 #include <topofile/cpu_set.hpp>
 
@@ -15,14 +16,18 @@ const Range* reaching(std::span<const Range> ranges, std::uint32_t member) {
                                 [member](const Range& range) { return range.last < member; });
 }
 
-std::optional<Range> parse_range(std::string_view text) {
-    const std::size_t dash = text.find('-');
-    const auto first = parse_unsigned(trim(text.substr(0, dash)));
-    const auto last = dash == std::string_view::npos ? first : parse_unsigned(trim(text.substr(dash + 1)));
-    if (!first || !last || *first > *last || *last > CpuSet::highest) {
-        return std::nullopt;
-    }
-    return Range{static_cast<std::uint32_t>(*first), static_cast<std::uint32_t>(*last)};
+/// Takes a number, and the blanks around it, from the start of the text.
+bool take_member(std::string_view& text, std::uint32_t& member) {
+    text = trim(text);
+    const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), member);
+    text = trim(text.substr(static_cast<std::size_t>(stop - text.data())));
+    return status == std::errc{} && member <= CpuSet::highest;
+}
+
+bool take_sign(std::string_view& text, char sign) {
+    const bool found = text.starts_with(sign);
+    text.remove_prefix(found ? 1 : 0);
+    return found;
 }
 
 /// Turns any ranges into sorted ones with gaps between them.
@@ -50,14 +55,18 @@ std::optional<CpuSet> CpuSet::parse(std::string_view list) {
         return set;
     }
     set.ranges_.reserve(2);  // The usual set: one run of cores, and one of their second threads
-    for (std::size_t start = 0; start <= list.size();) {
-        const std::size_t end = std::min(list.find(',', start), list.size());
-        const auto range = parse_range(list.substr(start, end - start));
-        if (!range) {
+    do {
+        Range& range = set.ranges_.emplace_back();
+        if (!take_member(list, range.first)) {
             return std::nullopt;
         }
-        set.ranges_.push_back(*range);
-        start = end + 1;
+        range.last = range.first;
+        if (take_sign(list, '-') && (!take_member(list, range.last) || range.last < range.first)) {
+            return std::nullopt;
+        }
+    } while (take_sign(list, ','));
+    if (!list.empty()) {
+        return std::nullopt;
     }
     normalize(set.ranges_);
     return set;

@@ -99,8 +99,8 @@ void attempt(const NodeFile& file, const NodeVisitor& visitor, const std::functi
 
 /// A file that contradicts itself is grouped by what can be made of it; `validate` is there to list such faults.
 Topology NodeFiles::parse_quietly(std::string bytes, const std::string& name) const {
-    std::optional<Topology> topology = siblings_.read(bytes);
     Diagnostics ignored;
+    std::optional<Topology> topology = siblings_.read(bytes, ignored);
     return topology ? std::move(*topology) : parse(std::move(bytes), name, ignored);
 }
 

@@ -14,14 +14,16 @@ namespace topofile {
 class SiblingReader {
 public:
     /// nullopt if the text is not laid out as we write it, or anything is wrong with it; `parse` then has the last
-    /// word. Warnings are dropped. Safe from many threads at once.
-    [[nodiscard]] std::optional<Topology> read(std::string_view text);
+    /// word. The warnings have no true positions. Safe from many threads at once.
+    [[nodiscard]] std::optional<Topology> read(std::string_view text, Diagnostics& warnings);
 
 private:
     struct Processors {
-        /// The file up to its machine, which holds the version, and its packages.
-        std::string head;
-        std::string text;
+        /// A file of nothing but them.
+        std::string document;
+        /// In that: all up to the machine, which holds the version; and the packages.
+        std::string_view head{};
+        std::string_view text{};
         std::shared_ptr<const Builder> parsed;
     };
 

@@ -116,9 +116,12 @@ private:
     void check_attributes(pugi::xml_node element) {
         constexpr std::size_t most = 512;
         names_.clear();
-        for (pugi::xml_attribute attribute = element.first_attribute(); attribute;
-             attribute = attribute.next_attribute()) {
+        for (pugi::xml_attribute attribute = element.first_attribute();; attribute = attribute.next_attribute()) {
+            // Past the last, the name is empty. That saves a call for each.
             const char* const name = attribute.name();
+            if (*name == '\0') {
+                return;
+            }
             const auto same = [name](const char* earlier) {
                 return earlier[0] == name[0] && earlier[1] == name[1] && std::strcmp(earlier, name) == 0;
             };

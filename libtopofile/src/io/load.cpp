@@ -13,6 +13,7 @@
 #include "format/hwloc/hwloc_xml.hpp"
 #include "format/nccl/nccl_xml.hpp"
 #include "format/own_format.hpp"
+#include "format/sibling_reader.hpp"
 #include "format/synthetic.hpp"
 #include "format/xml_document.hpp"
 #include "io/recognize.hpp"
@@ -127,6 +128,18 @@ Topology parse(std::string bytes, const std::string& name, Diagnostics& warnings
 }
 
 Topology load(const std::string& input, Diagnostics& warnings) { return load_source(open_source(input), warnings); }
+
+std::vector<Topology> load_all(std::span<const std::string> inputs, Diagnostics& warnings) {
+    SiblingReader siblings;
+    std::vector<Topology> topologies;
+    for (const std::string& input : inputs) {
+        const Source source = open_source(input);
+        Diagnostics unplaced;
+        const auto quick = source.type == Source::Type::text ? siblings.read(source.content, unplaced) : std::nullopt;
+        topologies.push_back(quick && unplaced.empty() ? *quick : load_source(source, warnings));
+    }
+    return topologies;
+}
 
 Topology abi2::load_with(const std::string& input, const CaptureOptions& options, Diagnostics& warnings) {
     return load_source(open_source(input), warnings, options);

@@ -1,6 +1,7 @@
 #include "model/builder.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <fmt/format.h>
 #include <stdexcept>
 
@@ -36,9 +37,13 @@ bool append_plain(std::vector<Slot>& slots, const AttributeSpec& spec, std::stri
         return slot.value;
     };
     if (spec.type == ValueType::number || spec.type == ValueType::hex) {
-        const auto number = spec.type == ValueType::hex ? parse_hex(text) : parse_unsigned(text);
-        if (number && *number <= spec.max) {
-            append() = *number;
+        const bool hex = spec.type == ValueType::hex;
+        const char* const digits = text.data() + (hex && text.starts_with("0x") ? 2 : 0);
+        const char* const end = text.data() + text.size();
+        std::uint64_t number = 0;
+        const auto read = hex ? std::from_chars(digits, end, number, 16) : std::from_chars(digits, end, number);
+        if (read.ec == std::errc{} && read.ptr == end && number <= spec.max) {
+            append() = number;
             return true;
         }
     } else if (spec.type == ValueType::set) {

@@ -128,14 +128,25 @@ void check_references(const Topology& topology, Object object, Problems& problem
             // A region's node exists only once its memory is online.
             problems.warn(at(object), fmt::format("{} names NUMA node {}, which the machine lacks", object.selector(),
                                                   std::get<std::uint64_t>(slot.value)));
-        } else if (slot.id == AttributeId::alias) {
-            const auto& name = std::get<std::string>(slot.value);
-            const auto named = topology.find(name);
-            // A function may be named after one of its own interfaces.
-            if (named && *named != object && named->parent() != object) {
-                problems.contradiction(at(object), fmt::format("the name {} of {} already stands for {}",
-                                                               in_quotes(name), object.selector(), named->selector()));
-            }
+        }
+    }
+}
+
+KindSet kinds_that_refer() {
+    KindSet kinds = spec_of(AttributeId::numa_node).on;
+    for (const AttributeSpec& spec : attribute_table()) {
+        kinds = spec.type == ValueType::reference || spec.type == ValueType::references ? kinds | spec.on : kinds;
+    }
+    return kinds;
+}
+
+void check_aliases(const Topology& topology, Problems& problems) {
+    for (const auto& [name, object] : Internals::store(topology).by_name) {
+        const auto named = object.get(attr::alias) == name ? topology.find(name) : std::nullopt;
+        // A function may be named after one of its own interfaces.
+        if (named && *named != object && named->parent() != object) {
+            problems.contradiction(at(object), fmt::format("the name {} of {} already stands for {}", in_quotes(name),
+                                                           object.selector(), named->selector()));
         }
     }
 }
@@ -147,8 +158,12 @@ void check_sense(const Topology& topology, Problems& problems) {
     check_memory(topology, problems);
     check_unique(Internals::store(topology).pci_by_address, attr::address, "PCI address", problems);
     check_regions(topology, problems);
+    check_aliases(topology, problems);
+    static const KindSet referring = kinds_that_refer();
     for (const Object object : topology.objects()) {
-        check_references(topology, object, problems);
+        if (referring.contains(object.kind())) {
+            check_references(topology, object, problems);
+        }
     }
 }
 

@@ -101,17 +101,22 @@ void index_functions(Store& store) {
 
 /// Where names clash, the OS's comes first, so that a user's name never changes what a reference means.
 void index_names(Store& store) {
-    const auto add = [&store](Key<std::string> key, KindSet kinds) {
-        for (const Object object : store.objects) {
-            const Node& node = store.nodes[object.index()];
-            if (const std::string* const name = kinds.contains(node.kind) ? node.find(key) : nullptr) {
-                store.by_name.emplace_back(*name, object);
-            }
+    decltype(store.by_name) aliases;
+    for (const Object object : store.objects) {
+        const Node& node = store.nodes[object.index()];
+        if (const std::string* const name = kinds::named_by_os.contains(node.kind) ? node.find(attr::name) : nullptr) {
+            store.by_name.emplace_back(*name, object);
         }
-    };
-    add(attr::name, kinds::named_by_os);
-    add(attr::alias, kinds::hardware);
-    add(attr::name, {Kind::misc});
+        if (const std::string* const alias = node.find(attr::alias)) {
+            aliases.emplace_back(*alias, object);
+        }
+    }
+    std::ranges::move(aliases, std::back_inserter(store.by_name));
+    for (const Object note : of_kind(store, Kind::misc)) {
+        if (const auto name = note.get(attr::name)) {
+            store.by_name.emplace_back(*name, note);
+        }
+    }
     for (const Kind kind : {Kind::pci, Kind::compute}) {
         for (const Object gpu : of_kind(store, kind)) {
             if (const auto uuid = gpu.get(attr::uuid)) {

@@ -24,10 +24,8 @@ std::uint64_t first_cpu(const Node& node) {
 std::uint64_t order_within_rank(const Node& node) {
     switch (node.kind) {
         case Kind::cache: {
-            const std::string* const type = node.find(attr::cache_type);
-            const bool instructions = type != nullptr && *type == "instruction";
             return first_cpu(node) << 16 | (spec_of(AttributeId::level).max - number_of(node, attr::level)) << 1 |
-                   (instructions ? 1 : 0);
+                   (node.caches_instructions() ? 1 : 0);
         }
         case Kind::numa:
         case Kind::port:

@@ -19,9 +19,8 @@ struct Member {
 std::uint32_t rank_of(const Node& node) {
     constexpr std::uint32_t innermost_cache = 100;
     if (node.kind == Kind::cache) {
-        const std::string* const type = node.find(attr::cache_type);
-        const bool instructions = type != nullptr && *type == "instruction";
-        return innermost_cache - 2 * static_cast<std::uint32_t>(*node.find(attr::level)) + (instructions ? 1 : 0);
+        return innermost_cache - 2 * static_cast<std::uint32_t>(*node.find(attr::level)) +
+               (node.caches_instructions() ? 1 : 0);
     }
     return static_cast<std::uint32_t>(node.kind) + (node.kind > Kind::cache ? innermost_cache : 0);
 }

@@ -205,7 +205,7 @@ std::optional<Object> find_numa(Object any, std::uint64_t id) {
 }
 
 std::optional<Object> find_cpu(Object any, std::uint64_t id) {
-    const Objects sorted = Internals::store(any).cpus_by_id;
+    const ObjectSpan sorted = Internals::store(any).cpus_by_id;
     // On most machines, the ids have no gaps.
     return id < sorted.size() && selector_number(sorted[id]) == id ? sorted[id] : with_number(sorted, id);
 }

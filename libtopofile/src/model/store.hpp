@@ -85,6 +85,10 @@ struct Node {
     void set(AttributeId id, Value value);
     void unset(AttributeId id);
     [[nodiscard]] const CpuSet& cpus() const;
+    [[nodiscard]] bool caches_instructions() const {
+        const std::string* const type = find(attr::cache_type);
+        return type != nullptr && *type == std::string_view("instruction");
+    }
 };
 
 struct PendingReference {

@@ -28,7 +28,7 @@ void Node::unset(AttributeId id) {
 }
 
 const CpuSet& Node::cpus() const {
-    const CpuSet* const listed = find(attr::cpus);
+    const CpuSet* const listed = kind != Kind::cpu ? find(attr::cpus) : nullptr;
     return listed != nullptr ? *listed : own_cpu;
 }
 

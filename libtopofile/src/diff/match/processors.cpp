@@ -47,8 +47,11 @@ class Homes {
 public:
     explicit Homes(const Match& match) : match_(match) {
         for (const Side side : sides) {
-            const auto in_package = [](Object cpu) { return enclosing(cpu, Kind::package).has_value(); };
-            packages_known_ = packages_known_ && std::ranges::all_of(match.all(Kind::cpu)[side], in_package);
+            CpuSet outside = match.topology(side).machine().cpus();
+            for (const Object package : match.all(Kind::package)[side]) {
+                outside = outside - package.cpus();
+            }
+            packages_known_ = packages_known_ && outside.empty();
             for (const Object node : match.all(Kind::numa)[side]) {
                 std::vector<std::optional<Object>>& nodes = node_of_cpu_[side];
                 for (const std::uint32_t cpu : node.cpus()) {
@@ -251,6 +254,23 @@ void match_levels(Match& match, const BothSides<std::vector<Level>>& levels) {
     }
 }
 
+/// The short way for like machines that were loaded together, and so share their attributes. It pairs what is in two
+/// cores, if an earlier core has seen to all that is above them.
+bool pair_shared_parts(Match& match, Object before, Object after) {
+    const auto attributes = [](Object part) { return slots_of(part).data(); };
+    if (before.kind() != Kind::core || before.parent()->kind() != Kind::cache ||
+        match.partner(*before.parent()) != after.parent() || !match.all(Kind::cpu_kind).golden.empty() ||
+        !std::ranges::equal(before.children(), after.children(), {}, attributes, attributes)) {
+        return false;
+    }
+    for (std::size_t index = 0; index < before.children().size(); ++index) {
+        if (kinds::cpu_tree.contains(before.children()[index].kind())) {
+            match.pair(before.children()[index], after.children()[index]);
+        }
+    }
+    return true;
+}
+
 }  // namespace
 
 void match_processors(Match& match) {
@@ -281,7 +301,7 @@ void match_processors(Match& match) {
 
     BothSides<std::vector<Level>> levels;
     for (const Object core : match.cores.golden) {
-        if (const auto partner = match.partner(core)) {
+        if (const auto partner = match.partner(core); partner && !pair_shared_parts(match, core, *partner)) {
             match_threads(match, core, *partner);
             collect_levels(match, core, levels.golden);
             collect_levels(match, *partner, levels.other);

@@ -179,6 +179,9 @@ void report_lone_label(Comparison& comparison, Object before, const Slot& slot, 
 void report_attributes(Comparison& comparison, Object before, Object after) {
     std::span<const Slot> old_slots = slots_of(before);
     std::span<const Slot> new_slots = slots_of(after);
+    if (old_slots.data() == new_slots.data()) {
+        return;  // Like machines that were loaded together share them.
+    }
     while (!old_slots.empty() || !new_slots.empty()) {
         const bool take_old = !old_slots.empty() && (new_slots.empty() || old_slots.front().id <= new_slots.front().id);
         const bool take_new = !new_slots.empty() && (old_slots.empty() || new_slots.front().id <= old_slots.front().id);

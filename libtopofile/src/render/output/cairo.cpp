@@ -4,7 +4,6 @@
 
 #if TOPOFILE_HAS_CAIRO
 #include <algorithm>
-#include <array>
 #include <cairo-pdf.h>
 #include <cairo.h>
 #include <cmath>
@@ -13,19 +12,20 @@
 #include <memory>
 #include <new>
 #include <numbers>
-#include <span>
 #include <string>
 #include <vector>
-#include <zlib.h>
 
 #include "base/shared_library.hpp"
+#include "render/output/png.hpp"
 
 namespace topofile::drawing {
 namespace {
 
 constexpr double longest_image_side = 32767;
-/// 512 MiB of memory.
+/// A viewer needs 512 MiB of memory for these.
 constexpr double most_pixels = 1 << 27;
+/// A PNG is painted and compressed in bands of about so many pixels, which stay in the cache.
+constexpr int pixels_in_band = 1 << 19;
 /// In points. PDF readers refuse a larger page.
 constexpr double longest_page_side = 14400;
 constexpr double points_per_pixel = 0.75;
@@ -37,12 +37,14 @@ struct Cairo {
     TOPOFILE_IMPORT(library, cairo_pdf_surface_create_for_stream);
     TOPOFILE_IMPORT(library, cairo_pdf_surface_set_metadata);
     TOPOFILE_IMPORT(library, cairo_surface_finish);
+    TOPOFILE_IMPORT(library, cairo_surface_flush);
     TOPOFILE_IMPORT(library, cairo_surface_status);
     TOPOFILE_IMPORT(library, cairo_surface_destroy);
     TOPOFILE_IMPORT(library, cairo_create);
     TOPOFILE_IMPORT(library, cairo_destroy);
     TOPOFILE_IMPORT(library, cairo_status);
     TOPOFILE_IMPORT(library, cairo_status_to_string);
+    TOPOFILE_IMPORT(library, cairo_identity_matrix);
     TOPOFILE_IMPORT(library, cairo_scale);
     TOPOFILE_IMPORT(library, cairo_translate);
     TOPOFILE_IMPORT(library, cairo_set_source_rgb);
@@ -85,41 +87,74 @@ void require(cairo_status_t status) {
 
 class Painter {
 public:
-    explicit Painter(cairo_surface_t* surface)
-        : context_(api_.cairo_create(surface), api_.cairo_destroy), cr_(context_.get()) {
+    /// The scene lies in the middle of a sheet of this size.
+    Painter(cairo_surface_t* surface, const Scene& scene, double scale, double width, double height)
+        : context_(api_.cairo_create(surface), api_.cairo_destroy),
+          cr_(context_.get()),
+          scene_(scene),
+          scale_(scale),
+          left_(scene.paper ? std::floor((width - scene.width * scale) / 2) : 0),
+          top_(scene.paper ? std::floor((height - scene.height * scale) / 2) : 0) {
         // Without these, the machine's font settings would change the widths and the pixels.
         const Owned<cairo_font_options_t> options(api_.cairo_font_options_create(), api_.cairo_font_options_destroy);
         api_.cairo_font_options_set_antialias(options.get(), CAIRO_ANTIALIAS_GRAY);
         api_.cairo_font_options_set_hint_style(options.get(), CAIRO_HINT_STYLE_SLIGHT);
         api_.cairo_font_options_set_hint_metrics(options.get(), CAIRO_HINT_METRICS_OFF);
         api_.cairo_set_font_options(cr_, options.get());
+        api_.cairo_scale(cr_, scale, scale);
+        for (const Item& item : scene.items) {
+            std::ranges::for_each(item.labels, [&](const Label& label) { sets_[label.font].labels.push_back(&label); });
+        }
+        for (auto& [font, set] : sets_) {
+            measure(font, set);
+        }
     }
 
-    /// In the middle of a surface of this size.
-    void paint(const Scene& scene, double scale, double width, double height) {
-        if (scene.paper) {
-            api_.cairo_translate(cr_, std::floor((width - scene.width * scale) / 2),
-                                 std::floor((height - scene.height * scale) / 2));
-        }
-        api_.cairo_scale(cr_, scale, scale);
-        set_color(scene.palette.paper);
+    /// Puts so many rows of the sheet on the surface.
+    void paint(double first_row, double rows) {
+        api_.cairo_identity_matrix(cr_);
+        api_.cairo_translate(cr_, left_, top_ - first_row);
+        api_.cairo_scale(cr_, scale_, scale_);
+        set_color(scene_.palette.paper);
         api_.cairo_paint(cr_);
-        for (const Item& item : scene.items) {
-            std::ranges::for_each(item.boxes, [&](const Box& box) { paint(box); });
-            std::ranges::for_each(item.wires, [&](const Wire& wire) { paint(wire); });
+        const auto shows = [&](int top, int bottom, int overhang) {
+            return top_ + (bottom + overhang) * scale_ + 1 >= first_row &&
+                   top_ + (top - overhang) * scale_ - 1 <= first_row + rows;
+        };
+        for (const Item& item : scene_.items) {
+            for (const Box& box : item.boxes) {
+                if (shows(box.rect.y, box.rect.bottom(), 0)) {
+                    paint(box);
+                }
+            }
+            for (const Wire& wire : item.wires) {
+                const auto [highest, lowest] = std::ranges::minmax_element(wire.points, {}, &Point::y);
+                if (!wire.points.empty() && shows(highest->y, lowest->y, wire.width + 1)) {
+                    paint(wire);
+                }
+            }
         }
         // Nothing covers a label, so they can go last, one font at a time.
-        std::map<Font, std::vector<const Label*>> by_font;
-        for (const Item& item : scene.items) {
-            std::ranges::for_each(item.labels, [&](const Label& label) { by_font[label.font].push_back(&label); });
-        }
-        for (const auto& [font, labels] : by_font) {
-            paint(labels, font, scene.palette);
+        for (const auto& [font, set] : sets_) {
+            choose_font(font, set.squeeze);
+            for (std::size_t index = 0; index < set.labels.size(); ++index) {
+                const Label& label = *set.labels[index];
+                if (shows(label.baseline(), label.baseline(), 2 * font_size(font))) {
+                    paint(label, set.widths[index] * set.squeeze);
+                }
+            }
         }
         require(api_.cairo_status(cr_));
     }
 
 private:
+    /// The labels of one font.
+    struct LabelSet {
+        std::vector<const Label*> labels;
+        std::vector<double> widths;
+        double squeeze = 1;
+    };
+
     void set_color(Color color) {
         api_.cairo_set_source_rgb(cr_, (color.rgb >> 16U & 0xffU) / 255.0, (color.rgb >> 8U & 0xffU) / 255.0,
                                   (color.rgb & 0xffU) / 255.0);
@@ -158,114 +193,43 @@ private:
         stroke(wire.color, wire.width, wire.dashed);
     }
 
-    void set_font_size(double size, double squeeze) {
+    void choose_font(Font font, double squeeze) {
+        const Palette& palette = scene_.palette;
+        api_.cairo_select_font_face(cr_, palette.font.empty() ? "Liberation Sans" : palette.font.c_str(),
+                                    CAIRO_FONT_SLANT_NORMAL,
+                                    is_bold(font) ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+        const double size = font_size(font) * palette.text_scale;
         const cairo_matrix_t matrix{.xx = size * squeeze, .yy = size};
         api_.cairo_set_font_matrix(cr_, &matrix);
     }
 
     /// Where the font is wider than the layout assumed, it is narrowed until every label fits.
-    void paint(const std::vector<const Label*>& labels, Font font, const Palette& palette) {
-        api_.cairo_select_font_face(cr_, palette.font.empty() ? "Liberation Sans" : palette.font.c_str(),
-                                    CAIRO_FONT_SLANT_NORMAL,
-                                    is_bold(font) ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-        const double size = font_size(font) * palette.text_scale;
-        set_font_size(size, 1);
-        double squeeze = 1;
-        std::vector<double> widths;
-        for (const Label* label : labels) {
+    void measure(Font font, LabelSet& set) {
+        choose_font(font, 1);
+        for (const Label* label : set.labels) {
             cairo_text_extents_t extents{};
             api_.cairo_text_extents(cr_, label->text.c_str(), &extents);
-            squeeze =
-                std::min(squeeze, (label->rect.width + 1) / widths.emplace_back(std::max(extents.x_advance, 1.0)));
+            const double width = set.widths.emplace_back(std::max(extents.x_advance, 1.0));
+            set.squeeze = std::min(set.squeeze, (label->rect.width + 1) / width);
         }
-        set_font_size(size, squeeze);
-        for (std::size_t index = 0; index < labels.size(); ++index) {
-            const Label& label = *labels[index];
-            const double spare = label.rect.width - widths[index] * squeeze;
-            set_color(label.color);
-            api_.cairo_move_to(cr_, label.rect.x + spare * static_cast<int>(label.anchor) / 2, label.baseline());
-            api_.cairo_show_text(cr_, label.text.c_str());
-        }
+    }
+
+    void paint(const Label& label, double width) {
+        const double spare = label.rect.width - width;
+        set_color(label.color);
+        api_.cairo_move_to(cr_, label.rect.x + spare * static_cast<int>(label.anchor) / 2, label.baseline());
+        api_.cairo_show_text(cr_, label.text.c_str());
     }
 
     const Cairo& api_ = cairo();
     Owned<cairo_t> context_;
     cairo_t* cr_;
+    const Scene& scene_;
+    double scale_;
+    double left_;
+    double top_;
+    std::map<Font, LabelSet> sets_;
 };
-
-/// Cairo needs zlib, so it is there whenever Cairo is.
-struct Zlib {
-    SharedLibrary library{"libz.so.1", "writing PNG"};
-    TOPOFILE_IMPORT(library, deflateInit_);
-    TOPOFILE_IMPORT(library, deflate);
-    TOPOFILE_IMPORT(library, deflateEnd);
-    TOPOFILE_IMPORT(library, crc32_z);
-};
-
-void append_number(std::string& out, std::uint32_t number) {
-    for (const unsigned shift : {24U, 16U, 8U, 0U}) {
-        out += static_cast<char>(number >> shift);
-    }
-}
-
-void append_chunk(const Zlib& zlib, std::string& out, std::string_view type, std::string_view data) {
-    append_number(out, static_cast<std::uint32_t>(data.size()));
-    const std::size_t start = out.size();
-    out.append(type).append(data);
-    append_number(out, static_cast<std::uint32_t>(
-                           zlib.crc32_z(0, reinterpret_cast<const Bytef*>(&out[start]), out.size() - start)));
-}
-
-/// Leaves the first byte at 0, which means "no filter".
-void pack_row(const std::uint32_t* pixel, std::vector<Bytef>& row) {
-    Bytef* const end = row.data() + row.size();
-    for (Bytef* out = row.data() + 1; out != end; out += 3) {
-        const std::uint32_t color = *pixel++;
-        out[0] = static_cast<Bytef>(color >> 16U);
-        out[1] = static_cast<Bytef>(color >> 8U);
-        out[2] = static_cast<Bytef>(color);
-    }
-}
-
-std::string compress_rows(const Zlib& zlib, std::span<const std::uint32_t> pixels, std::size_t width) {
-    constexpr int best_of_the_fast_levels = 3;
-    z_stream stream{};
-    if (zlib.deflateInit_(&stream, best_of_the_fast_levels, ZLIB_VERSION, sizeof stream) != Z_OK) {
-        throw std::bad_alloc();
-    }
-    const std::unique_ptr<z_stream, decltype(zlib.deflateEnd)> ender(&stream, zlib.deflateEnd);
-
-    std::vector<Bytef> row(1 + 3 * width);
-    std::array<Bytef, 16384> buffer{};
-    std::string out;
-    for (std::size_t start = 0; start < pixels.size(); start += width) {
-        pack_row(&pixels[start], row);
-        stream.next_in = row.data();
-        stream.avail_in = static_cast<uInt>(row.size());
-        do {
-            stream.next_out = buffer.data();
-            stream.avail_out = buffer.size();
-            zlib.deflate(&stream, start + width == pixels.size() ? Z_FINISH : Z_NO_FLUSH);
-            out.append(reinterpret_cast<const char*>(buffer.data()), buffer.size() - stream.avail_out);
-        } while (stream.avail_out == 0);
-    }
-    return out;
-}
-
-/// A PNG file from rows of 0xRRGGBB pixels. Cairo's own writer tries every filter on every row, which alone takes
-/// longer than all the rest of a run; a drawing in flat colours compresses as well with none.
-std::string encode_png(std::span<const std::uint32_t> pixels, std::uint32_t width) {
-    static const Zlib zlib;
-    std::string header;
-    append_number(header, width);
-    append_number(header, static_cast<std::uint32_t>(pixels.size() / width));
-    header.append({8, 2, 0, 0, 0});  // 8-bit RGB, not interlaced
-    std::string out = "\x89PNG\r\n\x1a\n";
-    append_chunk(zlib, out, "IHDR", header);
-    append_chunk(zlib, out, "IDAT", compress_rows(zlib, pixels, width));
-    append_chunk(zlib, out, "IEND", "");
-    return out;
-}
 
 double limit_scale(double wanted, double most, std::string_view format, Diagnostics& warnings) {
     if (wanted > most) {
@@ -296,14 +260,20 @@ std::string write_png(const Scene& scene, double scale, Diagnostics& warnings) {
     scale = limit_scale(scale, most, "PNG", warnings);
     const int width = std::max(1, static_cast<int>(std::lround(sheet.width * scale)));
     const int height = std::max(1, static_cast<int>(std::lround(sheet.height * scale)));
-    std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * static_cast<std::size_t>(height));
+    const int rows = std::min(height, pixels_in_band / width);
+    std::vector<std::uint32_t> band(static_cast<std::size_t>(width) * static_cast<std::size_t>(rows));
     const Owned<cairo_surface_t> surface(
-        api.cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(pixels.data()), CAIRO_FORMAT_RGB24,
-                                                width, height, 4 * width),
+        api.cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(band.data()), CAIRO_FORMAT_RGB24,
+                                                width, rows, 4 * width),
         api.cairo_surface_destroy);
-    Painter(surface.get()).paint(scene, scale, width, height);
-    api.cairo_surface_finish(surface.get());
-    return encode_png(pixels, static_cast<std::uint32_t>(width));
+    Painter painter(surface.get(), scene, scale, width, height);
+    return encode_png(width, height, [&](int row) {
+        if (row % rows == 0) {
+            painter.paint(row, rows);
+            api.cairo_surface_flush(surface.get());
+        }
+        return band.data() + static_cast<std::ptrdiff_t>(row % rows) * width;
+    });
 }
 
 std::string write_pdf(const Scene& scene, Diagnostics& warnings) {
@@ -320,7 +290,7 @@ std::string write_pdf(const Scene& scene, Diagnostics& warnings) {
     api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_TITLE, scene.title.c_str());
     // Left alone, Cairo writes the present time.
     api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_CREATE_DATE, "1970-01-01T00:00:00Z");
-    Painter(surface.get()).paint(scene, scale, width, height);
+    Painter(surface.get(), scene, scale, width, height).paint(0, height);
     api.cairo_surface_finish(surface.get());
     require(api.cairo_surface_status(surface.get()));
     return out;
