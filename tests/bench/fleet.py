@@ -182,8 +182,10 @@ def main() -> int:
     ratio = hwloc_seconds / plain.seconds
     judging_ratio = judged.seconds / plain.seconds
     growth = distinct.cpu_seconds / tenth.cpu_seconds
-    print(f"{args.nodes} nodes: " + (f"found the {sum(map(len, odd))} faulty ones, in {len(odd)} groups, and no other"
-                                     if exact else f"expected {sorted(expected)}, found {sorted(odd)} and {sorted(named)}"))
+    if exact:
+        print(f"{args.nodes} nodes: found the {sum(map(len, odd))} faulty ones, in {len(odd)} groups, and no other")
+    else:
+        print(f"{args.nodes} nodes: expected {sorted(expected)}, found {sorted(odd)} and {sorted(named)}")
     print(plain.line("topofile fleet", args.nodes))
     print(f"{'hwloc-diff loop':28}{hwloc_seconds:7.2f} s, {ratio:.1f} times as long"
           + (f" (scaled up from {peers} nodes)" if peers < args.nodes else ""))

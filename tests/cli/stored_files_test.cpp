@@ -1,4 +1,4 @@
-// The files in fixtures/release-1.0.0 were written by release 1.0.0.
+// The files in each fixtures/release-VERSION were written by that release, or for it.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -7,6 +7,7 @@
 namespace topofile::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 
@@ -66,6 +67,37 @@ TEST(StoredFiles, AConvertedNcclFileStillKnowsWhatWasInvented) {
 TEST(StoredFiles, AConfigFileMeansWhatItDid) {
     const Outcome outcome = among_stored("topofile diff $FIXTURES/gpu-node{,-faulty}.xml --config site.conf");
     EXPECT_THAT(outcome.out, HasSubstr("match: 1 warning, 1 change ignored"));
+}
+
+/// What it printed, if it ends with that status.
+std::string with_files_of_1_1(const std::string& line, int status = 0) {
+    const Outcome outcome = shell(line, fixture("release-1.1.0"));
+    EXPECT_EQ(outcome.status, status) << line << outcome.out;
+    EXPECT_EQ(outcome.err, "") << line;
+    return outcome.out;
+}
+
+TEST(StoredFilesOf11, PatchesApplyToATreeAndToAReport) {
+    with_files_of_1_1("topofile patch ../guests/pcie-node.tar.xz tree.patch | cmp - tree-patched.xml");
+    with_files_of_1_1("topofile patch ../guests/cxl-ram-1way.truth/lspci-whole.txt.xz lspci.patch | cmp - lspci-patched.xml");
+}
+
+TEST(StoredFilesOf11, ASnapshotStillHoldsItsMachineAndItsCounters) {
+    with_files_of_1_1("topofile diff --strict snapshot-read.xml snapshot.tar.xz");
+    EXPECT_EQ(with_files_of_1_1("topofile query snapshot.tar.xz nic:0 --get aer_correctable"), "7\n");
+}
+
+TEST(StoredFilesOf11, ASpecAndAConfigFileMeanWhatTheyDid) {
+    with_files_of_1_1("topofile check snapshot-read.xml --spec spec.toml --fail-on warning");
+    EXPECT_THAT(with_files_of_1_1("topofile check faulty.xml --spec spec.toml", 1),
+                AllOf(HasSubstr("full width"), HasSubstr("a NIC for each")));
+    EXPECT_THAT(with_files_of_1_1("topofile check faulty.xml --config site.conf", 1), HasSubstr("waived"));
+    with_files_of_1_1("topofile diff snapshot-read.xml faulty.xml --config site.conf");
+}
+
+TEST(StoredFilesOf11, AThemeSetsItsColoursAndItsFont) {
+    EXPECT_THAT(with_files_of_1_1("topofile render snapshot-read.xml --theme centre.theme --format svg"),
+                AllOf(HasSubstr("#102030"), HasSubstr("'Source Sans 3'")));
 }
 
 }  // namespace
