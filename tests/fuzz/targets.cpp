@@ -103,7 +103,7 @@ void feed_archive(std::string_view bytes) {
 const Topology& everything() {
     static const Topology topology = [] {
         Diagnostics warnings;
-        return load(std::string(test::source_dir) + "/fixtures/format-1.0/everything.xml", warnings);
+        return load(std::string(test::source_dir) + "/fixtures/format-1.1/everything.xml", warnings);
     }();
     return topology;
 }

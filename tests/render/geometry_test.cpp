@@ -171,7 +171,7 @@ void check_wires(const Scene& scene, Faults& faults) {
             starts_somewhere = starts_somewhere || touches(wire.from, item.bounds);
             const bool leaves_it =
                 touches(wire.from, item.bounds) && (has_class(item, "package") || has_class(item, "domain"));
-            if (overlap(wire.span, item.bounds) && !leaves_it && !(in_panel && &item == &owner)) {
+            if (overlap(wire.span, item.bounds) && !leaves_it && (!in_panel || &item != &owner)) {
                 faults.push_back(fmt::format("the wire of {} crosses {}", owner.name, item.name));
             }
         }
@@ -180,7 +180,7 @@ void check_wires(const Scene& scene, Faults& faults) {
             const bool along = &other != &wire && wire.span.width == 0 &&
                                overlap({wire.span.x - 1, wire.span.y, 2, wire.span.height}, other.span) &&
                                other.span.width == 0;
-            if ((overlap(wire.span, other.span) || along) && !(in_panel && other.item == wire.item)) {
+            if ((overlap(wire.span, other.span) || along) && (!in_panel || other.item != wire.item)) {
                 faults.push_back(fmt::format("the wires of {} and {} cross", owner.name, scene.items[other.item].name));
             }
         }

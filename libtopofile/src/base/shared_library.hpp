@@ -18,7 +18,8 @@ public:
 private:
     [[nodiscard]] void* symbol(const char* name) const;
 
-    void* handle_;
+    /// The static programs have their own loaders, and one needs none.
+    [[maybe_unused]] void* handle_;
 };
 
 }  // namespace topofile

@@ -72,7 +72,7 @@ bool Inspection::knows_pci() {
 void Inspection::lacks_counters(std::string_view what) { lacks(tally.has_counters() ? what : "counters"); }
 
 std::string part_name(Object object) {
-    const std::string slot = slot_words(object);
+    std::string slot = slot_words(object);
     if (object.kind() == Kind::dimm && !slot.empty()) {
         return slot;
     }

@@ -136,6 +136,7 @@ void write_footnotes(Draft& draft, const std::vector<Face*>& faces) {
         footnotes.push_back(std::move(unread));
     }
     std::vector<std::string> things;
+    things.reserve(draft.left_out.size());
     for (const auto& [noun, count] : draft.left_out) {
         things.push_back(count_of(count, noun, noun.ends_with("ch") ? noun + "es" : ""));
     }

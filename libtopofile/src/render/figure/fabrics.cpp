@@ -30,6 +30,7 @@ std::vector<std::string> peer_lines(const GpuFabric& fabric, Object member) {
         }
     }
     std::vector<std::string> lines;
+    lines.reserve(peers_by_bundle.size());
     for (const auto& [bundle, peers] : peers_by_bundle) {
         lines.push_back(fmt::format("{} to {}", bundle.empty() ? "Linked" : bundle, fmt::join(peers, " ")));
     }

@@ -110,10 +110,10 @@ void Panel::draw_line(const Line& line, int y, const Palette& palette, Item& ite
                               .width = width,
                               .dashed = line.count == 0});
     };
-    const auto write = [&](int x, std::string text) {
+    const auto write = [&](int x, const std::string& text) {
         const int height = in_cells() ? 1 : number_height;
         item.labels.push_back({.rect = {x, y - height / 2, text_width(text, Font::label, medium_), height},
-                               .text = std::move(text),
+                               .text = text,
                                .font = Font::label,
                                .color = palette.paint(Tone::gpu).title});
     };
