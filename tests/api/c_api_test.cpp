@@ -95,6 +95,15 @@ TEST_F(CApi, AWalkFromTheMachineReachesEveryObjectAndAttribute) {
     EXPECT_EQ(take(topofile_parent(node.get(), "machine", &error)), "");
 }
 
+TEST_F(CApi, EachSelectorAndAttributeThatItGivesLeadsBack) {
+    EXPECT_THAT(take_list(topofile_attributes(node.get(), "mlx5_0", &error)), testing::Contains("os_name"));
+    const std::string twice = R"(<topofile version="1.1"><machine><host_bridge domain="0" bus="0">
+        <pci address="0000:00:01.0" pci_class="0x0108"/><pci address="0000:00:01.0" pci_class="0x0200"/>
+        </host_bridge></machine></topofile>)";
+    const Handle odd = own(topofile_parse(twice.data(), twice.size(), &error));
+    EXPECT_THAT(take_list(topofile_select(odd.get(), "pci:all", &error)), ElementsAre("pci:0000:00:01.0", "nic:0"));
+}
+
 TEST_F(CApi, TellsAnUnknownValueFromAMisspeltName) {
     EXPECT_THAT(take_list(topofile_select(node.get(), "gpu:2-3", &error)),
                 ElementsAre("pci:0000:33:00.0", "pci:0000:43:00.0"));
@@ -112,7 +121,7 @@ TEST_F(CApi, TellsAnUnknownValueFromAMisspeltName) {
     EXPECT_EQ(topofile_get_number(node.get(), "gpu:2", "numa_node", &number, &error), 1);
     EXPECT_EQ(number, 1);
     EXPECT_EQ(topofile_get_number(node.get(), "gpu:2", "address", &number, &error), -1);
-    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("expected one number"));
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("read it with topofile_get"));
 }
 
 TEST(Properties, AreDerivedAndCheckedInCppToo) {
@@ -154,6 +163,10 @@ TEST_F(CApi, BindsTheCallingThreadAndFindsWhatIsNearIt) {
         EXPECT_EQ(take(topofile_nearest_to_cpus(two_a_node.get(), nullptr, "numa", 0, &error)),
                   fmt::format("numa:{}", cpu / 2));
     }).join();
+    const CpuSet before = bound_cpus();
+    EXPECT_EQ(topofile_bind(fmt::format("{},60000", cpu).c_str(), nullptr, nullptr), -1);
+    EXPECT_EQ(topofile_bind(std::to_string(cpu).c_str(), "1000", nullptr), -1);
+    EXPECT_EQ(bound_cpus(), before);
     EXPECT_EQ(topofile_bind("first", nullptr, &error), -1);
     EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("expected a list"));
 

@@ -158,6 +158,40 @@ TEST(Spec, AMistakeNamesItsLine) {
     EXPECT_THAT(error_of([] { (void)Spec::parse(std::string(999, '.'), "s"); }), HasSubstr("limit"));
 }
 
+std::string each_of(std::string_view select, std::string_view tests) {
+    return fmt::format("[[expect]]\nselect = \"{}\"\neach = \"{}\"\n", select, tests);
+}
+
+TEST(Spec, ASlipThatWouldAlwaysPassIsRefused) {
+    for (const auto& [tests, words] : {std::pair("firmware!=1.2 and link_width=16", "commas"),
+                                       {"firmware!=1.2 link_width=16", "commas"},
+                                       {"state!=dwon", "one of up, down"},
+                                       {"rate>=400", "400G"},
+                                       {"size>=128", "128GiB"}}) {
+        EXPECT_THAT(error_of([spec = each_of("nic", tests)] { std::ignore = Spec::parse(spec, "s.toml"); }),
+                    testing::AllOf(HasSubstr("s.toml:3"), HasSubstr(words)));
+    }
+    EXPECT_THAT(error_of([] { std::ignore = Spec::parse("[[expect]]\ngröße = 1\n", "s.toml"); }),
+                HasSubstr("s.toml:2"));
+    EXPECT_THAT(spec_verdicts(h100_node({{"<rdma", "firmware", "1.2"}}), each_of("nic", "firmware!='1.2'")),
+                ElementsAre(StartsWith("failed")));
+}
+
+TEST(Spec, EachPortOfACardMustPass) {
+    std::string text = h100_text();
+    text.insert(text.find("<port "), R"(<port id="2" state="active" rate="100000"/>)");
+    Diagnostics ignored;
+    const Topology uneven = parse(text, "uneven", ignored);
+    EXPECT_THAT(spec_verdicts(uneven, each_of("nic", "rate>=400G")), ElementsAre(HasSubstr("NIC-BAY00")));
+    EXPECT_THAT(spec_verdicts(uneven, each_of("nic", "rate>=100G")), IsEmpty());
+}
+
+TEST(Spec, TheMachinesMemoryIsThatOfItsNodes) {
+    // Four nodes of 378 GiB.
+    EXPECT_THAT(spec_verdicts(h100_node(), each_of("machine", "memory>=1500GiB")), IsEmpty());
+    EXPECT_THAT(spec_verdicts(h100_node(), each_of("machine", "memory>=1520GiB")), ElementsAre(StartsWith("failed")));
+}
+
 TEST(Spec, LineEndsLetterCaseAndCommentsMakeNoDifference) {
     for (const char* end : {"\n", "\r\n", "\r", "\u2028"}) {
         const auto spec = fmt::format("\uFEFF# f\xFCr{0}[[Expect]]{0}Select\u00A0= 'GPU'{0}{0}COUNT = 9 # x{0}", end);

@@ -118,7 +118,7 @@ TEST_F(Site, HostsThatAListMissesAreNamed) {
     add("h01");
     const Fleet fleet = run({.goldens = {{.name = "a", .topology = h100_node(a100_role), .hosts = "b[01-02]"},
                                          {.name = "h", .topology = h100_node(), .hosts = "h01"}}});
-    EXPECT_THAT(format_report(fleet, {.by_change = true}), StartsWith("a01: on no host list"));
+    EXPECT_THAT(format_report(fleet, {.by_change = true}), HasSubstr("\na01: on no host list"));
 }
 
 TEST_F(Site, BetweenTwoNodesTheOneWhosePartWorksIsTheReference) {
@@ -158,6 +158,46 @@ TEST_F(Site, AnIgnoreThatNamesAHostHidesNothingOnTheOthers) {
     for (const auto& [host, others] : {std::pair("n1", "n[2-3]"), std::pair("n3", "n[1-2]")}) {
         const DiffOptions rules{.ignore = {fmt::format("machine[host_name={}].nic:0", host)}};
         EXPECT_EQ(run({.goldens = {{.topology = h100_node()}}, .rules = rules}).odd_hosts(), others);
+    }
+}
+
+TEST_F(Site, AnIgnoreThatNamesAHostHidesNothingWithoutAGoldenFileEither) {
+    for (const char* host : {"n0", "n1", "n2", "n3", "n4"}) {
+        add(host + std::string(".example.org"));
+    }
+    for (const char* host : {"n5", "n6", "n7"}) {
+        add(host + std::string(".example.org"), {down_port});
+    }
+    for (const auto& [host, odd] : {std::pair("n1", "n[5-7]"), std::pair("n5", "n[6-7]"), std::pair("n7", "n[5-6]")}) {
+        EXPECT_EQ(run({.rules = {.ignore = {fmt::format("machine[host_name={}].nic:0", host)}}}).odd_hosts(), odd);
+    }
+}
+
+TEST_F(Site, NamesakesInTwoDomainsKeepTheirWholeNames) {
+    folder.write("a/n1.xml", h100_text({{"<machine", "host_name", "n1.rack1"}}));
+    folder.write("b/n1.xml", h100_text({{"<machine", "host_name", "n1.rack2"}, narrow_gpu}));
+    EXPECT_EQ(run({.goldens = {{.topology = h100_node()}}}).odd_hosts(), "n1.rack2");
+}
+
+TEST_F(Site, SaysWhenARolesListNamesNoHost) {
+    add("gpu01");
+    const auto report = [&](const std::string& hosts) {
+        return format_report(
+            run({.goldens = {{.topology = h100_node(a100_role), .hosts = hosts}, {.topology = h100_node()}}}),
+            {.by_change = true});
+    };
+    EXPECT_THAT(report("gpu[1-4]"), HasSubstr("names none of these nodes"));
+    EXPECT_THAT(report("gpu[01-04]"), testing::Not(HasSubstr("names none")));
+}
+
+TEST_F(Site, AReasonAndTheMetricsNameEachSlotOfAFoldedFinding) {
+    const Tweaks three{narrow_gpu, {"GPU-BAY00", "link_width", "8"}, {"GPU-BAY04", "link_width", "8"}};
+    add("n1", three);
+    for (const ReportFormat format : {ReportFormat::reason, ReportFormat::prometheus}) {
+        for (const std::string& report : {format_report(check(h100_node(three)), {.format = format}),
+                                          format_report(run({.check = true}), {.format = format})}) {
+            EXPECT_THAT(report, AllOf(HasSubstr("GPU-BAY00"), HasSubstr("GPU-BAY02"), HasSubstr("GPU-BAY04")));
+        }
     }
 }
 
@@ -274,6 +314,24 @@ TEST_F(Site, ACaptureThatCouldNotReadTheModulesHidesNoSwap) {
     folder.write("2.xml", blind);
     folder.write("3.xml", h100_text({{"CPU0_DIMM_B1", "serial", "NEW"}}));
     EXPECT_THAT(told_by(read_history({folder.path()})), ElementsAre(AllOf(StartsWith("3.xml"), EndsWith("-> NEW"))));
+}
+
+TEST_F(Site, TheLogTellsOfMemoryThatGoesLittleByLittle) {
+    constexpr std::uint64_t whole = std::uint64_t{400} << 30;
+    for (std::uint64_t day = 0; day < 5; ++day) {
+        folder.write(fmt::format("{}.xml", day),
+                     h100_text({{"<numa", "memory", std::to_string(whole - day * whole / 125)}}));
+    }
+    EXPECT_THAT(told_by(read_history({folder.path()})), testing::Contains(HasSubstr("little by little since 0.xml")));
+}
+
+TEST_F(Site, TheLogKnowsACardThatIsBackUnderAnotherAddress) {
+    const Outcome made =
+        shell(fmt::format("take() {{ '{}' tree$1 --cores 16 $2 && topofile capture --root tree$1 -o $1.xml; }}; "
+                          "take 1; take 2 --fault=gpu-missing; take 3 --fault=renumber; topofile log ?.xml",
+                          source_file("tools/make-node").string()),
+              folder.path());
+    EXPECT_THAT(made.out, AllOf(HasSubstr("; cleared by 3.xml"), HasSubstr("3 captures: 1 error")));
 }
 
 TEST(SiblingReader, AMachineOutlivesItAndAnEditChangesNoSibling) {

@@ -232,6 +232,14 @@ TEST(Png, CairosReaderFindsTheScenesColours) {
     library.function<void(void*)>("cairo_surface_destroy")(surface);
 }
 
+TEST(Png, WarnsOfLettersThatTheFontLacks) {
+    for (const auto& [caption, count] : {std::pair("Größe", 0U), {"\U0010fffd", 1U}}) {
+        Diagnostics warnings;
+        std::ignore = render(desktop(), {.format = PictureFormat::png, .caption = caption}, warnings);
+        EXPECT_EQ(warnings.size(), count);
+    }
+}
+
 TEST(Png, APictureTooLargeIsScaledDownWithAWarning) {
     const Scene tall{.width = 10, .height = 65534};
     Diagnostics warnings;
@@ -248,10 +256,11 @@ TEST(Pdf, OnPaperItHasThatSize) {
 
 TEST(Pdf, HoldsNoTimeOfDayAndTakesAnyTitle) {
     const RenderOptions options{.format = PictureFormat::pdf, .title = std::string(odd_title)};
-    const std::string pdf = draw(desktop(), options);
+    Diagnostics of_the_font;
+    const std::string pdf = render(desktop(), options, of_the_font);
     EXPECT_THAT(pdf, testing::StartsWith("%PDF-"));
     EXPECT_THAT(pdf, Not(HasSubstr("(D:2")));
-    EXPECT_EQ(pdf, draw(desktop(), options));
+    EXPECT_EQ(pdf, render(desktop(), options, of_the_font));
 }
 #else
 TEST(Png, SaysThatThisBuildHasNoCairo) {

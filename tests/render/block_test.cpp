@@ -209,6 +209,29 @@ TEST(BlockView, ARankHasOneColourOnItsCoresAndItsGpuAndAddsLittle) {
     EXPECT_LT(scene.height, draw(topology).height * 11 / 10);
 }
 
+TEST(BlockView, ACoreThatIsGoneIsMarkedAmongItsNeighbours) {
+    const auto with_cores = [](std::string_view cpus, std::string_view cores) {
+        return test::machine_with(fmt::format(R"(<package id="0" cpus="{}">{}</package>)", cpus, cores),
+                                  R"(source="sysfs")");
+    };
+    const std::string first = R"(<core id="0" cpus="0"><cpu id="0"/></core>)";
+    const Topology golden = with_cores("0-1", first + R"(<core id="1" cpus="1"><cpu id="1"/></core>)");
+    const Topology now = with_cores("0", first);
+    EXPECT_THAT(texts(draw(now, {.golden = golden, .changes = diff(golden, now).changes}), "package"),
+                ElementsAre(HasSubstr("|A")));
+}
+
+TEST(Pictures, ARuntimesDeviceThatIsTiedToNoCardIsCountedAndNotDrawn) {
+    const Topology node = test::machine_with(
+        R"(<host_bridge domain="0" bus="0"><pci address="0000:00:01.0" pci_class="0x0302"/></host_bridge>
+        <compute name="opencl0d0" runtime="opencl"/>)");
+    for (const PictureView view : {PictureView::all, PictureView::block}) {
+        Diagnostics warnings;
+        EXPECT_THAT(render(node, {.format = PictureFormat::text, .view = view}, warnings),
+                    AllOf(HasSubstr("1 unplaced compute device"), Not(HasSubstr("opencl0d0"))));
+    }
+}
+
 TEST(BlockView, OnlyAndHideApply) {
     const Topology topology = test::open(test::fixture("gpu-node.xml"));
     const Scene scene = draw(topology, {.only = {topology.at("package:1")}, .hide = {"drive", "legend"}});

@@ -4,6 +4,7 @@
 #include <string>
 #include <topofile/diagnostics.hpp>
 #include <topofile/growth.hpp>
+#include <utility>
 #include <vector>
 
 namespace topofile {
@@ -70,6 +71,8 @@ struct Finding {
     std::string expectation{};
     /// The input cannot tell whether that expectation is met.
     bool unknown = false;
+    /// The other objects that have the same fault, each with its slot or an empty text.
+    std::vector<std::pair<std::string, std::string>> repeats{};
     detail::Room room{};
 };
 

@@ -38,7 +38,8 @@ typedef enum topofile_error_kind {
 } topofile_error_kind;
 
 TOPOFILE_API topofile_error_kind topofile_error_code(const topofile_error* error);
-/** One line, valid until the error is freed. */
+/** One line, valid until the error is freed. Ask only after a failure: NULL is the error of having no memory for one.
+ */
 TOPOFILE_API const char* topofile_error_message(const topofile_error* error);
 TOPOFILE_API void topofile_error_free(topofile_error* error);
 TOPOFILE_API void topofile_string_free(char* text);
@@ -49,14 +50,15 @@ TOPOFILE_API void topofile_list_free(char** list);
 /** Opens any input: a topology file, a sysfs folder or archive, `live`, or `synthetic:DESCRIPTION`. */
 TOPOFILE_API topofile_topology* topofile_load(const char* input, topofile_error** error);
 /** The same, with options for `live`, a folder or an archive: `timeout=SECONDS`, and the settings that `topofile
- * probes` lists. To see all that `topofile check` sees, give `counters=on` and `nvidia_smi=on`. */
+ * probes` lists, such as `pci=off` or `pci.wake=on`. To see all that `topofile check` sees, give `counters=on` and
+ * `nvidia_smi=on`. */
 TOPOFILE_API topofile_topology* topofile_load_with(const char* input, const char* const* options,
                                                    topofile_error** error);
 /** Reads the bytes of a topology file. */
 TOPOFILE_API topofile_topology* topofile_parse(const char* bytes, size_t size, topofile_error** error);
 /** Reads a sysfs folder or archive or, for NULL, this machine. */
 TOPOFILE_API topofile_topology* topofile_capture(const char* root, topofile_error** error);
-/** Replaces a file atomically: JSON for `.json`, and otherwise XML. Returns 0. */
+/** Replaces a file atomically: JSON for `.json`, and otherwise XML. A picture's extension is refused. Returns 0. */
 TOPOFILE_API int topofile_save(const topofile_topology* topology, const char* file, topofile_error** error);
 /** What was odd about the input, a line for each. Valid until the topology is freed. */
 TOPOFILE_API const char* topofile_warnings(const topofile_topology* topology);
@@ -83,7 +85,8 @@ TOPOFILE_API char** topofile_select(const topofile_topology* topology, const cha
 /** The selector of the object that holds it; empty for the machine. */
 TOPOFILE_API char* topofile_parent(const topofile_topology* topology, const char* selector, topofile_error** error);
 TOPOFILE_API char** topofile_children(const topofile_topology* topology, const char* selector, topofile_error** error);
-/** The names of the attributes that the object itself has. */
+/** The attributes that the object itself has, by the names that topofile_get takes. Its `name` is listed as `os_name`.
+ */
 TOPOFILE_API char** topofile_attributes(const topofile_topology* topology, const char* selector,
                                         topofile_error** error);
 /** An attribute, or a derived property such as `kind` or `numa_node`, as `topofile query --get` prints it. Returns 1
@@ -130,8 +133,9 @@ TOPOFILE_API char* topofile_nearest(const topofile_topology* topology, const cha
 TOPOFILE_API char** topofile_neighbors(const topofile_topology* topology, const char* from, const char* sort,
                                        topofile_error** error);
 /** The selector of the best of that sort for a rank that is bound to `cpus`, a list such as `0-3,8`; NULL is where the
- * calling thread is bound. Ranks that are bound alike get different ones if `turn` counts them. The local rank does,
- * unless ranks are dealt to the sockets in turn. Fails if there is none. */
+ * calling thread is bound. `turn` is the rank's place among the ranks that are near the same devices, and these take
+ * them in turn. That is the local rank where ranks lie in blocks. Where they are dealt to N sockets or NUMA nodes in
+ * turn, it is the local rank divided by N. Fails if there is none. */
 TOPOFILE_API char* topofile_nearest_to_cpus(const topofile_topology* topology, const char* cpus, const char* sort,
                                             uint32_t turn, topofile_error** error);
 /** The matrix of GPUs and NICs, ready to print. */
@@ -188,7 +192,8 @@ TOPOFILE_API const topofile_rank* topofile_plan_rank(const topofile_plan* plan, 
 TOPOFILE_API char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile_error** error);
 TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
 /** Binds the calling thread, and all that it starts later, to these CPUs, and its memory to these NUMA nodes. Each is a
- * list such as `0-3,8`; NULL or an empty one leaves that binding as it is. Returns 0. */
+ * list such as `0-3,8`; NULL or an empty one leaves that binding as it is. Returns 0. A failure changes neither.
+ * Every CPU must be allowed; of the nodes, the kernel takes those that are, if there is one. */
 TOPOFILE_API int topofile_bind(const char* cpus, const char* numa_nodes, topofile_error** error);
 
 /* Judging and writing */
@@ -197,8 +202,8 @@ TOPOFILE_API int topofile_bind(const char* cpus, const char* numa_nodes, topofil
  * `text`, `json`, `junit`, `markdown`, `github`, `reason` or `prometheus`. */
 TOPOFILE_API int topofile_diff(const topofile_topology* golden, const topofile_topology* other, const char* format,
                                char** report, topofile_error** error);
-/** Returns 1 if a finding is an error, and otherwise 0. `report` and `format` are as for topofile_diff. The options are
- * those of `topofile check`, and may repeat: `spec=FILE`, `since=INPUT`, `skip=RULE`, `waive=RULE=SELECTOR`,
+/** Returns 1 if a finding is an error, and otherwise 0. `report` and `format` are as for topofile_diff. The options
+ * take one value each, and may repeat: `spec=FILE`, `since=INPUT`, `skip=RULE`, `waive=RULE=SELECTOR`,
  * `ignore=SELECTOR`; and `fail-on=warning` or `info`. */
 TOPOFILE_API int topofile_check(const topofile_topology* topology, const char* const* options, const char* format,
                                 char** report, topofile_error** error);
@@ -214,7 +219,7 @@ TOPOFILE_API char* topofile_render(const topofile_topology* topology, const topo
  *   What `topofile show` prints: `tree`, `summary`, `summary-json`, `cxl`, `cxl-json`.
  *   Distances: `matrix`, `matrix-csv`, `matrix-json`.
  *   Pictures: `svg`, `png`, `pdf`, `html`, `text`.
- * Only pictures take options, which are those of `topofile render`: `view`, `fit`, `theme`, `title` and `caption`. */
+ * Only pictures take options: `view`, `fit`, `title` and `caption` as in `topofile render`, and a built-in `theme`. */
 TOPOFILE_API char* topofile_write(const topofile_topology* topology, const char* format, const char* const* options,
                                   size_t* size, char** warnings, topofile_error** error);
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <map>
 
+#include "base/lists.hpp"
+
 namespace topofile {
 namespace {
 
@@ -11,8 +13,12 @@ constexpr std::size_t longest_reason = 200;
 /// The slot comes early, so that no cut takes it.
 std::string short_clause(const ReportRow& row) {
     const bool adds_slot = !row.slot.empty() && !row.object.starts_with("slot:");
-    return printable(fmt::format("{}{}: {}", row.object, adds_slot ? fmt::format(" ({})", slot_phrase(row.slot)) : "",
-                                 row.brief.empty() ? row.message : row.brief));
+    const auto others =
+        mapped(row.repeats, [](const auto& other) { return other.second.empty() ? other.first : other.second; });
+    return printable(
+        fmt::format("{}{}: {}{}", row.object, adds_slot ? fmt::format(" ({})", slot_phrase(row.slot)) : "",
+                    row.brief.empty() ? row.message : row.brief,
+                    others.empty() ? "" : fmt::format(", and in {} more: {}", others.size(), fmt::join(others, " "))));
 }
 
 std::string cut_to(std::string text, std::size_t bytes) {
@@ -89,17 +95,21 @@ std::string as_metrics(const ReportTable& table, Severity fail_on) {
     std::map<Severity, std::size_t> counts{{Severity::info, 0}, {Severity::warning, 0}, {Severity::error, 0}};
     bool passes = true;
     for (const ReportRow& row : table.rows) {
-        std::string labels =
-            fmt::format("{},{},{},{}", label("rule", row.category), label("severity", to_string(row.severity)),
-                        label("object", row.object), label("slot", row.slot));
-        labels += row.expectation.empty() ? "" : ',' + label("expectation", row.expectation);
-        for (const std::string& host : row.hosts) {
-            ++findings[label("host", host) + ',' + labels];
+        auto parts = row.repeats;
+        parts.emplace_back(row.object, row.slot);
+        for (const auto& [object, slot] : parts) {
+            std::string labels =
+                fmt::format("{},{},{},{}", label("rule", row.category), label("severity", to_string(row.severity)),
+                            label("object", object), label("slot", slot));
+            labels += row.expectation.empty() ? "" : ',' + label("expectation", row.expectation);
+            for (const std::string& host : row.hosts) {
+                ++findings[label("host", host) + ',' + labels];
+            }
+            if (row.hosts.empty()) {
+                ++findings[labels];
+            }
         }
-        if (row.hosts.empty()) {
-            ++findings[labels];
-        }
-        counts[row.severity] += std::max<std::size_t>(row.hosts.size(), 1);
+        counts[row.severity] += std::max<std::size_t>(row.hosts.size(), 1) * parts.size();
         passes = passes && row.severity < fail_on;
     }
 

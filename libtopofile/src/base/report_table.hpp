@@ -23,6 +23,8 @@ struct ReportRow {
     std::string slot;
     std::string expectation;
     std::vector<std::string> hosts;
+    /// Further objects that it stands for, with their slots.
+    std::vector<std::pair<std::string, std::string>> repeats;
 };
 
 /// A metric that exists whatever the verdict, with a series for each value of one label.

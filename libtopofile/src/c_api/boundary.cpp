@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "base/lists.hpp"
+#include "model/devices.hpp"
+#include "model/selector.hpp"
 
 struct topofile_error {
     topofile_error_kind code = TOPOFILE_ERROR_INTERNAL;
@@ -82,7 +84,13 @@ char** hand_over_list(std::span<const std::string> texts) {
     return list;
 }
 
-char** selectors_of(std::span<const Object> objects) { return hand_over_list(mapped(objects, &Object::selector)); }
+std::string handle_of(Object object) {
+    // Broken firmware gives two functions one address, which then leads only to the first.
+    const bool hidden = object.kind() == Kind::pci && find_pci(object, *object.get(attr::address)) != object;
+    return hidden ? role_selector(object).value_or(object.selector()) : object.selector();
+}
+
+char** selectors_of(std::span<const Object> objects) { return hand_over_list(mapped(objects, handle_of)); }
 
 std::vector<std::pair<std::string, std::string>> options_in(const char* const* options) {
     std::vector<std::pair<std::string, std::string>> pairs;

@@ -84,4 +84,7 @@ template <class T>
 /// A list such as `0-3,8`. Throws Error if it is none.
 [[nodiscard]] CpuSet set_in(const char* list, std::string_view name);
 
+/// A selector that leads back to it.
+[[nodiscard]] std::string handle_of(Object object);
+
 }  // namespace topofile::c_api

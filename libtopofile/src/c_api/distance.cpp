@@ -82,7 +82,7 @@ char* topofile_nearest_to_cpus(const topofile_topology* topology, const char* cp
         if (!chosen) {
             refuse_none(sort);
         }
-        return hand_over(chosen->selector());
+        return hand_over(handle_of(*chosen));
     });
 }
 

@@ -136,11 +136,17 @@ int topofile_bind(const char* cpus, const char* numa_nodes, topofile_error** err
     return guarded(error, [&] {
         const CpuSet cpu_set = set_in(cpus ? cpus : "", "the CPUs");
         const CpuSet node_set = set_in(numa_nodes ? numa_nodes : "", "the NUMA nodes");
-        if (!cpu_set.empty()) {
-            bind_cpus(cpu_set);
-        }
-        if (!node_set.empty()) {
-            bind_memory(node_set);
+        const CpuSet before = bound_cpus();
+        try {
+            if (!cpu_set.empty()) {
+                bind_cpus(cpu_set);
+            }
+            if (!node_set.empty()) {
+                bind_memory(node_set);
+            }
+        } catch (const Error&) {
+            bind_cpus(before);
+            throw;
         }
         return 0;
     });

@@ -32,7 +32,7 @@ char** topofile_select(const topofile_topology* topology, const char* expression
 char* topofile_parent(const topofile_topology* topology, const char* selector, topofile_error** error) {
     return guarded(error, [&] {
         const std::optional<Object> parent = object_of(topology, selector).parent();
-        return hand_over(parent ? parent->selector() : "");
+        return hand_over(parent ? handle_of(*parent) : "");
     });
 }
 
@@ -42,7 +42,10 @@ char** topofile_children(const topofile_topology* topology, const char* selector
 
 char** topofile_attributes(const topofile_topology* topology, const char* selector, topofile_error** error) {
     return guarded(error, [&] {
-        const auto name_of = [](const Slot& slot) { return std::string(spec_of(slot.id).name); };
+        // As in `query`, `name` is what the user calls it.
+        const auto name_of = [](const Slot& slot) {
+            return std::string(slot.id == AttributeId::name ? "os_name" : spec_of(slot.id).name);
+        };
         return hand_over_list(mapped(slots_of(object_of(topology, selector)), name_of));
     });
 }
@@ -68,8 +71,9 @@ int topofile_get_number(const topofile_topology* topology, const char* selector,
         }
         const std::optional<double> number = values.size() == 1 ? number_in(values.front()) : std::nullopt;
         if (!number) {
-            throw Error(ErrorCode::bad_request, fmt::format("{} of {}: expected one number, found {}", name, selector,
-                                                            in_quotes(property.text(values))));
+            throw Error(
+                ErrorCode::bad_request,
+                fmt::format("{} of {} is text, a set or several values; read it with topofile_get", name, selector));
         }
         *required(value, "the value") = *number;
         return 1;

@@ -130,7 +130,8 @@ ReportRow finding_row(const Finding& finding) {
             .details = {"why: " + finding.why, "try: " + finding.advice},
             .brief = finding.brief,
             .slot = finding.location.slot,
-            .expectation = finding.expectation};
+            .expectation = finding.expectation,
+            .repeats = finding.repeats};
 }
 
 std::string abi2::format_report(const Health& health, const ReportOptions& options) {

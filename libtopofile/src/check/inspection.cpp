@@ -102,6 +102,7 @@ std::vector<Finding> fold_repeats(const Topology& topology, std::vector<Finding>
         for (const std::size_t place : std::span(places).subspan(1)) {
             Finding other = std::exchange(findings[place], {});
             names.push_back(part_name(objects[place]));
+            first.repeats.emplace_back(other.object, other.location.slot);
             other.related.insert(other.related.begin(), other.object);
             std::ranges::copy_if(other.related, std::back_inserter(first.related),
                                  [&](const std::string& each) { return covered.insert(each).second; });

@@ -87,6 +87,9 @@ void FindingTally::finish(const NodeList& all, Fleet& fleet) && {
                                        [](const Distinct* each) { return each->finding.object; });
             result.finding = std::move(lead.finding);
             result.finding.message += others.empty() ? "" : "; likewise " + list_of(others, 7);
+            for (const Distinct* other : std::span(line).subspan(first + 1, step - 1)) {
+                result.finding.repeats.emplace_back(other->finding.object, other->finding.location.slot);
+            }
             std::ranges::copy(others, std::back_inserter(result.finding.related));
             findings.push_back(std::move(result));
         }

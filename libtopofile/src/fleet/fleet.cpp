@@ -68,6 +68,15 @@ std::vector<Change> blind_spots_of(const Group& group, NodeList& all) {
 
 /// A slip in a host list must not lift the roles without a word.
 void note_lack_of_role(const Group& group, const Sorting& sorting, std::vector<Change>& notes) {
+    if (sorting.without_hosts.contains(group.sample)) {
+        const Golden& golden = *group.sample->golden;
+        const std::string what = fmt::format("the host list of {} names none of these nodes", golden.name);
+        notes.push_back({.severity = Severity::info,
+                         .object = golden.hosts,
+                         .new_object = golden.hosts,
+                         .message = what,
+                         .brief = what});
+    }
     Nodes nodes = group.nodes;
     std::erase_if(nodes, [&](const Node* node) { return !sorting.without_role.contains(node); });
     if (!nodes.empty()) {

@@ -41,8 +41,8 @@ std::string summary_of(const Fleet& fleet) {
             text += fmt::format(", {} {}", count, what);
         }
     }
-    const bool partly =
-        std::ranges::any_of(fleet.groups, [](const NodeGroup& group) { return !group.not_compared.empty(); });
+    const bool partly = std::ranges::any_of(
+        fleet.groups, [](const NodeGroup& group) { return !group.not_compared.empty() && !group.nodes.empty(); });
     return text + (partly ? "; some were compared only in part" : "") +
            never_looked_for_text("some files are", fleet.never_looked_for) +
            omissions_text(fleet.unchecked, fleet.exemptions);
@@ -72,7 +72,7 @@ std::string groups_text(const Fleet& fleet, const ReportOptions& options) {
 std::string references_text(const Fleet& fleet) {
     std::string out;
     for (const NodeGroup& group : fleet.groups) {
-        if (!group.against && group.golden.empty()) {
+        if (!group.against && group.golden.empty() && !group.nodes.empty()) {
             out += fmt::format("a reference: {} like {} ({})\n", count_of(group.nodes.size(), "node"),
                                printable(group.nodes.front().host), group.hardware);
         }

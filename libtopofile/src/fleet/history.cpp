@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cstring>
 #include <fmt/format.h>
+#include <functional>
+#include <map>
 #include <mutex>
 #include <set>
 #include <topofile/history.hpp>
@@ -57,6 +59,9 @@ std::set<std::string> objects_of(const Change& change, std::string Change::*own,
     return objects;
 }
 
+/// Given the steps of a loss and of a gain: true if the same part of the machine went and came.
+using IsBack = std::function<bool(const HistoryStep&, const Change&, const HistoryStep&, const Change&)>;
+
 struct OpenFault {
     const HistoryStep* step = nullptr;
     Change* change = nullptr;
@@ -66,13 +71,16 @@ struct OpenFault {
 
 /// The diff takes a card that is back for as grave as one that is gone. Here it is good news, and each end says when
 /// the other was.
-void mark_cleared(std::vector<HistoryStep>& steps, const MemoryTolerance& tolerance) {
+void mark_cleared(std::vector<HistoryStep>& steps, const MemoryTolerance& tolerance, const IsBack& is_back) {
     std::vector<OpenFault> open;
     for (HistoryStep& step : steps) {
         for (Change& change : step.changes) {
             const std::set<std::string> objects = objects_of(change, &Change::object, &Related::object);
             const auto fault = std::find_if(open.rbegin(), open.rend(), [&](const OpenFault& each) {
-                return each.step != &step && undoes(change, *each.change, tolerance) &&
+                const bool may_be_back = each.change->kind == ChangeKind::removed && change.kind == ChangeKind::added;
+                return each.step != &step &&
+                       (undoes(change, *each.change, tolerance) ||
+                        (may_be_back && is_back(*each.step, *each.change, step, change))) &&
                        (each.objects.empty() || std::ranges::includes(each.objects, objects));
             });
             if (fault != open.rend()) {
@@ -109,6 +117,44 @@ Topology known_after(const Topology& before, const Topology& now) {
         return now;
     }
 }
+
+/// The selectors of the PCI functions that are the same in both, but have another address.
+std::set<std::pair<std::string, std::string>> functions_paired(const Topology& before, const Topology& after) {
+    std::set<std::pair<std::string, std::string>> pairs;
+    const Diff found = diff(before, after);
+    for (const Object function : before.all(Kind::pci)) {
+        if (const auto partner = found.partners[function.index()];
+            partner && partner->selector() != function.selector()) {
+            pairs.emplace(function.selector(), partner->selector());
+        }
+    }
+    return pairs;
+}
+
+/// Memory may go in steps that are each within the tolerance. So it is also held against that of the last step that
+/// told of it.
+class MemoryDrift {
+public:
+    void add_to(HistoryStep& step, const Topology& now, const DiffOptions& rules) {
+        const auto is_memory = [](const Change& change) { return change.attribute == "memory"; };
+        if (told_ && std::ranges::none_of(step.changes, is_memory)) {
+            for (Change& change : diff(*told_, now, rules).changes) {
+                if (is_memory(change) && change.severity > Severity::info) {
+                    change.message += ", little by little since " + when_;
+                    step.changes.push_back(std::move(change));
+                }
+            }
+        }
+        if (!told_ || std::ranges::any_of(step.changes, is_memory)) {
+            told_ = now;
+            when_ = when_of(step);
+        }
+    }
+
+private:
+    std::optional<Topology> told_;
+    std::string when_;
+};
 
 std::string history_summary(const History& history) {
     std::vector<Change> all;
@@ -159,18 +205,31 @@ History abi2::read_history(const std::vector<std::string>& paths, const FleetOpt
 
     History history;
     std::optional<Topology> known;
+    MemoryDrift drift;
     for (const fleet::Node* capture : captures) {
         const Topology now = all.open(*capture);
         history.steps.push_back(
             {.file = fleet::file_name(capture->file),
              .captured = times[capture->ticket],
              .changes = known ? fleet::changes_with_swaps(*known, now, options.rules) : std::vector<Change>()});
+        drift.add_to(history.steps.back(), now, options.rules);
         known = known ? known_after(*known, now) : now;
         if (options.diff_progress) {
             options.diff_progress(history.steps.size(), captures.size());
         }
     }
-    mark_cleared(history.steps, options.rules.memory_tolerance);
+    // A part may come back under another address, as when the buses were numbered anew.
+    std::map<std::pair<std::size_t, std::size_t>, std::set<std::pair<std::string, std::string>>> pairings;
+    const auto is_back = [&](const HistoryStep& loss, const Change& gone, const HistoryStep& gain, const Change& come) {
+        const auto steps =
+            std::pair<std::size_t, std::size_t>(&loss - history.steps.data() - 1, &gain - history.steps.data());
+        const auto [pairs, is_new] = pairings.try_emplace(steps);
+        if (is_new) {
+            pairs->second = functions_paired(all.open(*captures[steps.first]), all.open(*captures[steps.second]));
+        }
+        return pairs->second.contains({gone.object, come.object});
+    };
+    mark_cleared(history.steps, options.rules.memory_tolerance, is_back);
     history.unreadable = mapped(all.failures, [](const fleet::Failure& failure) {
         return UnreadableFile{.node = {.file = fleet::file_name(failure.file)}, .message = failure.message};
     });

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <unordered_map>
 #include <unordered_set>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "fleet/host_list.hpp"
 
@@ -43,6 +45,21 @@ bool recorded_names_repeat(const std::vector<Node>& nodes) {
     });
 }
 
+/// Hosts of two domains may share both their short names and those of their files.
+void tell_namesakes_apart(std::vector<Node>& nodes, const std::vector<std::string>& recorded) {
+    std::unordered_map<std::string, std::unordered_set<std::string>> bearers;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        bearers[nodes[index].host].insert(recorded[index]);
+    }
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        const std::string& whole = recorded[index];
+        if (nodes[index].golden == nullptr && bearers[nodes[index].host].size() > 1 && !whole.empty() &&
+            std::ranges::all_of(whole, is_safe)) {
+            nodes[index].host = whole;
+        }
+    }
+}
+
 }  // namespace
 
 std::string file_name(const NodeFile& file) {
@@ -69,6 +86,8 @@ JsonWriter& write_unreadable(JsonWriter& json, const std::vector<UnreadableFile>
 }
 
 void name_hosts(NodeList& all, const std::vector<std::string>& expected, bool from_files, Fleet& fleet) {
+    const std::vector<std::string> whole_names = mapped(all.nodes, &Node::host);
+    const bool forced = from_files;
     from_files = from_files || recorded_names_repeat(all.nodes);
     std::unordered_set<std::string> heard_from;
     std::unordered_set<std::string> prefixes;
@@ -80,6 +99,9 @@ void name_hosts(NodeList& all, const std::vector<std::string>& expected, bool fr
             heard_from.insert(host_key(node.host));
             prefixes.emplace(host_prefix(host_key(node.host)));
         }
+    }
+    if (from_files && !forced) {
+        tell_namesakes_apart(all.nodes, whole_names);
     }
     std::unordered_set<std::string> awaited;
     std::ranges::transform(expected, std::inserter(awaited, awaited.end()), host_key);

@@ -47,6 +47,14 @@ Profile::Totals totals_of(const Topology& topology) {
     return totals;
 }
 
+std::vector<Object> named_by(const Topology& topology, const std::string& selector) {
+    try {
+        return evaluate(topology, selector).objects();
+    } catch (const Error&) {
+        return {};  // It names what only other nodes have.
+    }
+}
+
 }  // namespace
 
 Profiler::Profiler(const DiffOptions& rules) : ignores_(rules.ignore) {
@@ -95,12 +103,8 @@ std::uint64_t Profiler::fingerprint(const Topology& topology) const {
     std::uint64_t hash = hash_below(topology.machine(), 0, !sees(topology.machine(), Sight::beyond_cgroup));
     // A selector may go by a host's name or a serial number, which the hash leaves out.
     for (const std::string& selector : ignores_) {
-        try {
-            for (const Object object : evaluate(topology, selector).objects()) {
-                hash = mix(hash, object.index());
-            }
-        } catch (const Error&) {
-            // It names what only other nodes have.
+        for (const Object object : named_by(topology, selector)) {
+            hash = mix(hash, object.index());
         }
     }
     return hash;
@@ -129,6 +133,10 @@ Profile Profiler::profile(const Topology& topology) const {
         }
     }
     profile.coverage = static_cast<int>(seen.count()) - static_cast<int>(topology.all(Kind::unread).size());
+    // What is ignored on this node alone would be ignored on all that are set against it.
+    for (const std::string& selector : ignores_) {
+        profile.coverage -= selector.find('[') != std::string::npos && !named_by(topology, selector).empty() ? 1 : 0;
+    }
     return profile;
 }
 

@@ -89,9 +89,15 @@ Sorting sort_nodes(NodeList& all, const Roles& roles, const DiffOptions& rules, 
     for (const Node& golden : std::span(all.nodes).first(roles.size())) {
         sorting.groups.push_back({.sample = &golden});
         sorting.explanations.push_back({.reason = std::string(matches_golden)});
+        if (!golden.golden->hosts.empty()) {
+            sorting.without_hosts.insert(&golden);
+        }
     }
     std::vector<std::pair<Group, Explanation>> others;
     for (const auto& [goldens, nodes] : casts_of(all, roles, sorting.without_role)) {
+        if (!sorting.without_role.contains(nodes.front())) {
+            std::ranges::for_each(goldens, [&](const Node* golden) { sorting.without_hosts.erase(golden); });
+        }
         Nodes cast = goldens;
         cast.insert(cast.end(), nodes.begin(), nodes.end());
         Bearings bearings(all, rules, workers);

@@ -13,6 +13,8 @@ struct Sorting {
     std::vector<Explanation> explanations;
     /// The nodes on no host list, where each of several golden files has one.
     std::unordered_set<const Node*> without_role{};
+    /// The golden files whose list names none of the nodes.
+    std::unordered_set<const Node*> without_hosts{};
 };
 
 /// The hosts of each golden file's list, as `host_key` gives them. Throws Error if a list is malformed.

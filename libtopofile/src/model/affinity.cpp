@@ -181,4 +181,12 @@ bool is_smt_off(const Topology& topology) {
     return offline.size() % cores.size() == 0 || std::ranges::any_of(topology.all(Kind::cpu_kind), accounts_for_them);
 }
 
+std::uint64_t total_memory(Object machine) {
+    std::uint64_t total = 0;
+    for (const Object node : detail::Internals::store(machine).by_kind[static_cast<std::size_t>(Kind::numa)]) {
+        total += node.get(attr::memory).value_or(0);
+    }
+    return total;
+}
+
 }  // namespace topofile

@@ -1,4 +1,6 @@
 #pragma once
+#include <array>
+
 #include "model/attributes.hpp"
 
 /// Network cards and their ports, and the links between GPUs.
@@ -31,5 +33,10 @@ enum class Fabric : std::uint8_t { none, native, over_ethernet };
 /// one direction, and the GPU's generation gives the other.
 [[nodiscard]] std::optional<double> bundle_bytes_per_s(Object link);
 [[nodiscard]] std::uint64_t bundle_size(Object link);
+
+/// The kernel's words for an interface's `operstate` and an RDMA port's `state`, and ours for a port that is silent.
+inline constexpr auto known_states =
+    std::to_array<std::string_view>({"up", "down", "dormant", "lowerlayerdown", "notpresent", "testing", "unknown",
+                                     "active", "active_defer", "armed", "init", "nop", "unresponsive"});
 
 }  // namespace topofile

@@ -48,8 +48,10 @@ std::vector<std::string> values_among(std::span<const Object> objects, std::stri
         if (whole != nullptr && property.spec().unit == "bytes" && *whole % gibibyte == 0) {
             return fmt::format("{}GiB", *whole / gibibyte);
         }
-        return whole != nullptr && name == "rate" && *whole % 1000 == 0 ? fmt::format("{}G", *whole / 1000)
-                                                                        : property.text(value);
+        if (whole != nullptr && name == "rate") {
+            return *whole % 1000 == 0 ? fmt::format("{}G", *whole / 1000) : fmt::format("{}M", *whole);
+        }
+        return property.text(value);
     });
 }
 

@@ -178,7 +178,7 @@ private:
             const Condition& first = demand.choices.front();
             if (first.is_open(object)) {
                 open.push_back(fmt::format("{} is unknown, wanted {}", first.name(), demand.wanted));
-            } else if (std::ranges::none_of(demand.choices, [&](const Condition& one) { return one.holds(object); })) {
+            } else if (!Condition::holds_throughout(demand.choices, object)) {
                 failed.push_back(fmt::format("{}, wanted {}", found_in(object, first.property()), demand.wanted));
                 may_idle = may_idle || (first.name() == "link_speed" && link_of(function_of(object)).may_idle());
             }

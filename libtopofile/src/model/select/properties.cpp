@@ -86,6 +86,13 @@ std::string_view name_in(std::string_view condition) {
     return condition.substr(0, condition.find_first_of(comparison_letters));
 }
 
+/// A smaller number was surely meant in GiB or Gb/s.
+double least_without_unit(const AttributeSpec& spec) {
+    constexpr std::array<std::string_view, 4> capacities{"size", "cache_size", "ram_size", "pmem_size"};
+    const bool is_capacity = spec.name.ends_with("memory") || std::ranges::count(capacities, spec.name) > 0;
+    return is_capacity && spec.unit == "bytes" ? 4096 : spec.id == attr::rate.id ? 1000 : 0;
+}
+
 std::optional<double> read_number(const AttributeSpec& spec, std::string_view text) {
     if (spec.type != ValueType::hex) {
         return parse_in_unit(text, spec.unit);
@@ -131,6 +138,9 @@ std::vector<Value> Property::values(Object object) const {
     };
     if (const Value* const own = own_value(object)) {
         return {*own};
+    }
+    if (const auto total = object.kind() == Kind::machine && spec_.id == attr::memory.id ? total_memory(object) : 0) {
+        return {Value(total)};
     }
     std::vector<Value> found;
     const bool has_os_devices = object.kind() == Kind::rdma || (object.kind() == Kind::pci && !is_bridge(object));
@@ -198,9 +208,9 @@ Condition::Condition(std::string_view text) : property_(name_in(text)) {
     }
     comparison_ = *comparison;
     rest = trim(rest.substr(rest.starts_with("==") ? 2 : comparison_.size()));
-    if (rest.size() > 1 && rest.starts_with('"') && rest.ends_with('"')) {
-        rest = rest.substr(1, rest.size() - 2);
-    }
+    const bool quoted = rest.size() > 1 && (rest.front() == '"' || rest.front() == '\'') && rest.back() == rest.front();
+    rest = quoted ? rest.substr(1, rest.size() - 2) : rest;
+    bare_ = quoted ? "" : rest;
     const AttributeSpec& spec = property_.spec();
     const bool numeric = spec.type == ValueType::number || spec.type == ValueType::hex || spec.type == ValueType::real;
     if (numeric && comparison_ != "~") {
@@ -222,21 +232,45 @@ Condition::Condition(std::string_view text) : property_(name_in(text)) {
 Condition Condition::strict(std::string_view text) {
     Condition condition(text);
     const AttributeSpec& spec = condition.property_.spec();
+    const auto refuse = [&](std::string_view expected) {
+        throw Error(ErrorCode::bad_selector,
+                    fmt::format("{}: expected {}, found {}", spec.name, expected, in_quotes(condition.wanted_)));
+    };
+    if (condition.bare_.find_first_of("=<>'\"") != std::string::npos) {
+        refuse("one value; put commas between tests, and double quotes around such a value");
+    }
+    const bool asks_equality = condition.comparison_.ends_with('=');
     const bool has_few_values = spec.type == ValueType::choice || spec.type == ValueType::flag;
-    if (has_few_values && condition.comparison_.ends_with('=') && !parse_value(spec, condition.wanted_)) {
-        throw Error(ErrorCode::bad_selector, fmt::format("{}: expected {}, found {}", spec.name, expectation(spec),
-                                                         in_quotes(condition.wanted_)));
+    if (has_few_values && asks_equality && !parse_value(spec, condition.wanted_)) {
+        refuse(expectation(spec));
+    }
+    if (spec.id == attr::state.id && asks_equality && std::ranges::count(known_states, condition.wanted_) == 0) {
+        refuse(fmt::format("one of {}", fmt::join(known_states, ", ")));
+    }
+    if (const auto number = parse_real(condition.bare_); number > 0 && number < least_without_unit(spec)) {
+        refuse(fmt::format("a unit, as in {}{}", condition.bare_, spec.unit == "bytes" ? "GiB" : "G"));
     }
     return condition;
 }
 
 bool Condition::holds(Object object) const {
     const std::vector<Value> values = property_.values(object);
-    if (comparison_.empty() || comparison_ == "!") {
+    if (asks_presence()) {
         return values.empty() == (comparison_ == "!");
     }
     const bool any = std::ranges::any_of(values, [&](const Value& value) { return accepts(value); });
     return comparison_ == "!=" ? !values.empty() && !any : any;
+}
+
+bool Condition::holds_throughout(std::span<const Condition> choices, Object object) {
+    const Condition& first = choices.front();
+    if (first.asks_presence() || first.comparison_ == "!=") {
+        return first.holds(object);
+    }
+    const std::vector<Value> values = first.property_.values(object);
+    return !values.empty() && std::ranges::all_of(values, [&](const Value& value) {
+        return std::ranges::any_of(choices, [&](const Condition& choice) { return choice.accepts(value); });
+    });
 }
 
 bool Condition::is_open(Object object) const {
@@ -256,9 +290,8 @@ bool Condition::is_open(Object object) const {
         return false;
     }
     // A state such as `suspended` is written only where it holds.
-    const bool asks_presence = comparison_.empty() || comparison_ == "!";
     const bool is_state = spec.type == ValueType::flag && spec.varies == Varies::by_moment;
-    return !asks_presence || !is_state || !records_gaps || spec.since > reader_version_of(object);
+    return !asks_presence() || !is_state || !records_gaps || spec.since > reader_version_of(object);
 }
 
 bool Condition::accepts(const Value& value) const {
@@ -266,6 +299,9 @@ bool Condition::accepts(const Value& value) const {
         const std::string text = to_lower(property_.text(value));
         if (property_.spec().id == attr::state.id && wanted_ == "up") {
             return means_up(text);
+        }
+        if (property_.spec().id == attr::host_name.id && text.starts_with(wanted_ + '.')) {
+            return true;  // Slurm and our reports leave out the domain.
         }
         return comparison_ == "~" ? text.find(wanted_) != std::string::npos : text == wanted_;
     }

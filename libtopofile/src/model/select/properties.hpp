@@ -1,5 +1,6 @@
 #pragma once
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,10 +42,14 @@ class Condition {
 public:
     /// Throws Error if the property is unknown, or the value is not of its type.
     explicit Condition(std::string_view text);
-    /// Also throws for a misspelt choice, which no object could have.
+    /// Also throws for the slips that would make it pass or fail always: a misspelt choice, two tests without a comma,
+    /// or a size or rate without its unit.
     [[nodiscard]] static Condition strict(std::string_view text);
 
     [[nodiscard]] bool holds(Object object) const;
+    /// Where an object has several values, as for its ports, `holds` is content with one. Here each must pass one of
+    /// the `choices`, which differ only in what they want.
+    [[nodiscard]] static bool holds_throughout(std::span<const Condition> choices, Object object);
     /// True if `holds` says what it does only because the input does not give the value.
     [[nodiscard]] bool is_open(Object object) const;
     [[nodiscard]] const Property& property() const { return property_; }
@@ -52,11 +57,14 @@ public:
 
 private:
     [[nodiscard]] bool accepts(const Value& value) const;
+    [[nodiscard]] bool asks_presence() const { return comparison_.empty() || comparison_ == "!"; }
 
     Property property_;
     /// Empty for a test of presence, and `!` for one of absence.
     std::string_view comparison_;
     std::string wanted_;
+    /// The value as it was typed, unless that was in quotes.
+    std::string bare_;
     std::optional<double> number_;
 };
 

@@ -190,8 +190,7 @@ private:
         if (!all && management_.contains(device.index())) {
             return "management port";
         }
-        if (!all && tone == Tone::accelerator && role_of(device) != Role::accelerator &&
-            !draft_.topology.gpus().empty()) {
+        if (outliner_.leaves_out_as_double(device)) {
             return "unplaced compute device";
         }
         if (!all && device.kind() != Kind::pci && !states_locality(device)) {

@@ -137,6 +137,9 @@ void write_footnotes(Draft& draft, const std::vector<Face*>& faces) {
     }
     std::vector<std::string> things;
     things.reserve(draft.left_out.size());
+    if (!draft.options.only.empty()) {
+        things.emplace_back("what was not selected");
+    }
     for (const auto& [noun, count] : draft.left_out) {
         things.push_back(count_of(count, noun, noun.ends_with("ch") ? noun + "es" : ""));
     }

@@ -234,14 +234,21 @@ private:
         return site != nullptr ? *site : hosts_.size() == 1 ? hosts_.front() : anywhere_;
     }
 
+    /// A core that is gone is marked where its neighbours are.
+    Site* site_of_mark(Object object) {
+        const bool gone = !object.cpus().intersects(online_) && object.kind() != Kind::package;
+        return gone && kinds::cpu_tree.contains(object.parent()->kind())
+                   ? site_of_mark(*object.parent())
+                   : innermost(object.cpus(), object.kind() == Kind::package ? Level::host : Level::cores);
+    }
+
     /// The marks of cores, caches and the like go to the box around them.
     void add_marks() {
         for (const auto objects : {topology_.objects(), outliner_.marks.other_ghosts()}) {
             for (const Object object : objects) {
-                Site* const site =
-                    kinds::cpu_tree.contains(object.kind()) && outliner_.marks.singles_out(object)
-                        ? innermost(object.cpus(), object.kind() == Kind::package ? Level::host : Level::cores)
-                        : nullptr;
+                Site* const site = kinds::cpu_tree.contains(object.kind()) && outliner_.marks.singles_out(object)
+                                       ? site_of_mark(object)
+                                       : nullptr;
                 Site* const shown =
                     site != nullptr && site->level == Level::domain ? innermost(site->cpus, Level::host) : site;
                 for (Note& note : shown != nullptr ? outliner_.marks.take(object) : std::vector<Note>()) {

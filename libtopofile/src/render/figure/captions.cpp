@@ -53,10 +53,7 @@ void caption_page(const Outliner& outliner, Part& page) {
     const auto packages = topology.all(Kind::package);
     page.caption.title = title_of_page(topology, outliner.options);
 
-    std::uint64_t memory = 0;
-    for (const Object node : topology.all(Kind::numa)) {
-        memory += node.get(attr::memory).value_or(0);
-    }
+    const std::uint64_t memory = total_memory(machine);
     const auto total = [](std::size_t count, std::string_view noun) { return count == 0 ? "" : count_of(count, noun); };
     page.caption.lines.push_back(
         phrases({total(packages.size(), "package"), total(topology.all(Kind::numa).size(), "NUMA node"),
@@ -66,6 +63,10 @@ void caption_page(const Outliner& outliner, Part& page) {
                  offline_cpus_of(machine).empty() ? "" : cpu_list(offline_cpus_of(machine)) + " offline"}));
     page.caption.lines.push_back(empty_view_text(topology, outliner.options.view));
     page.caption.lines.push_back(left_out_text(topology));
+    const auto unplaced = static_cast<std::size_t>(std::ranges::count_if(machine.children(), [&](Object device) {
+        return outliner.leaves_out_as_double(device) && !outliner.hides(device);
+    }));
+    page.caption.lines.push_back(unplaced == 0 ? "" : "Not drawn: " + count_of(unplaced, "unplaced compute device"));
 }
 
 void caption_object(const Outliner& outliner, Part& part) {

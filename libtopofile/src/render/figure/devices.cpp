@@ -49,7 +49,8 @@ public:
             return false;
         }
         const bool wanted = outliner_.options.all_io && !is_bridge(device);
-        return !outliner_.hides(device) && (wanted || !is_clutter(device) || outliner_.singles_out(device));
+        return !outliner_.hides(device) && !outliner_.leaves_out_as_double(device) &&
+               (wanted || !is_clutter(device) || outliner_.singles_out(device));
     }
 
 private:

@@ -159,6 +159,11 @@ bool Outliner::is_selected(Object object) const {
     return selected_.contains(object.index()) && !marks.is_ghost(object);
 }
 
+bool Outliner::leaves_out_as_double(Object device) const {
+    return device.kind() == Kind::compute && device.parent()->kind() == Kind::machine && !topology.gpus().empty() &&
+           !options.all_io && !singles_out(device);
+}
+
 void Outliner::cover(const CpuSet& cpus, Part& part) {
     if (!cpus.empty() && cpus.last() >= part_of_cpu_.size()) {
         part_of_cpu_.resize(cpus.last() + 1);

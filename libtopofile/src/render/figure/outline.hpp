@@ -27,6 +27,8 @@ public:
     /// True if it is marked, named, or asked for by `only`: it then gets a box of its own.
     [[nodiscard]] bool singles_out(Object object) const;
     [[nodiscard]] bool is_selected(Object object) const;
+    /// True for a runtime's device that the input ties to no card. It is most likely one of the GPUs over again.
+    [[nodiscard]] bool leaves_out_as_double(Object device) const;
 
     /// Records that a part is the innermost one around these CPUs.
     void cover(const CpuSet& cpus, Part& part);

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/shared_library.hpp"
+#include "base/text.hpp"
 #include "render/output/png.hpp"
 
 namespace topofile::drawing {
@@ -67,6 +68,9 @@ struct Cairo {
     TOPOFILE_IMPORT(library, cairo_select_font_face);
     TOPOFILE_IMPORT(library, cairo_set_font_matrix);
     TOPOFILE_IMPORT(library, cairo_text_extents);
+    TOPOFILE_IMPORT(library, cairo_get_scaled_font);
+    TOPOFILE_IMPORT(library, cairo_scaled_font_text_to_glyphs);
+    TOPOFILE_IMPORT(library, cairo_glyph_free);
     TOPOFILE_IMPORT(library, cairo_show_text);
 };
 
@@ -88,7 +92,8 @@ void require(cairo_status_t status) {
 class Painter {
 public:
     /// The scene lies in the middle of a sheet of this size.
-    Painter(cairo_surface_t* surface, const Scene& scene, double scale, double width, double height)
+    Painter(cairo_surface_t* surface, const Scene& scene, double scale, double width, double height,
+            Diagnostics& warnings)
         : context_(api_.cairo_create(surface), api_.cairo_destroy),
           cr_(context_.get()),
           scene_(scene),
@@ -107,6 +112,13 @@ public:
         }
         for (auto& [font, set] : sets_) {
             measure(font, set);
+            const auto lacking =
+                std::ranges::find_if(set.labels, [&](const Label* label) { return lacks_glyphs(label->text); });
+            if (lacking != set.labels.end()) {
+                warnings.push_back(
+                    {.message = fmt::format("the font lacks some letters of {}; set another with --theme, or write SVG",
+                                            in_quotes((*lacking)->text))});
+            }
         }
     }
 
@@ -214,6 +226,16 @@ private:
         }
     }
 
+    /// In the chosen font. Cairo does not fall back on another.
+    bool lacks_glyphs(const std::string& text) {
+        cairo_glyph_t* glyphs = nullptr;
+        int count = 0;
+        require(api_.cairo_scaled_font_text_to_glyphs(api_.cairo_get_scaled_font(cr_), 0, 0, text.c_str(), -1, &glyphs,
+                                                      &count, nullptr, nullptr, nullptr));
+        const Owned<cairo_glyph_t> owner(glyphs, api_.cairo_glyph_free);
+        return std::any_of(glyphs, glyphs + count, [](const cairo_glyph_t& glyph) { return glyph.index == 0; });
+    }
+
     void paint(const Label& label, double width) {
         const double spare = label.rect.width - width;
         set_color(label.color);
@@ -266,7 +288,7 @@ std::string write_png(const Scene& scene, double scale, Diagnostics& warnings) {
         api.cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(band.data()), CAIRO_FORMAT_RGB24,
                                                 width, rows, 4 * width),
         api.cairo_surface_destroy);
-    Painter painter(surface.get(), scene, scale, width, height);
+    Painter painter(surface.get(), scene, scale, width, height, warnings);
     return encode_png(width, height, [&](int row) {
         if (row % rows == 0) {
             painter.paint(row, rows);
@@ -290,7 +312,7 @@ std::string write_pdf(const Scene& scene, Diagnostics& warnings) {
     api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_TITLE, scene.title.c_str());
     // Left alone, Cairo writes the present time.
     api.cairo_pdf_surface_set_metadata(surface.get(), CAIRO_PDF_METADATA_CREATE_DATE, "1970-01-01T00:00:00Z");
-    Painter(surface.get(), scene, scale, width, height).paint(0, height);
+    Painter(surface.get(), scene, scale, width, height, warnings).paint(0, height);
     api.cairo_surface_finish(surface.get());
     require(api.cairo_surface_status(surface.get()));
     return out;
