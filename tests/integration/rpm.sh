@@ -11,9 +11,9 @@ trap 'rm -rf "$root"' EXIT
 if rpm -qpR "$package" | grep -v '^rpmlib('; then exit 1; fi
 rpm --root "$root" --install "$package"
 ls "$root"/usr/share/man/man1/topofile-check.1
-mkdir "$root"/{sys,proc,work}
-cp fixtures/guests/pcie-node.tar.xz "$root/work"
-gzip <fixtures/reports/lspci.txt >"$root/work/lspci.gz"
+mkdir "$root"/{sys,proc,data}
+cp fixtures/guests/pcie-node.tar.xz "$root/data"
+gzip <fixtures/reports/lspci.txt >"$root/data/lspci.gz"
 
 # The mounts end with their namespace, so that removing the folder cannot reach into them.
 inside() {
@@ -22,12 +22,12 @@ inside() {
     "$root" /usr/bin/topofile "$@"
 }
 
-inside capture -o /work/golden.xml
+inside capture -o /data/golden.xml
 inside check live
-inside diff /work/golden.xml live
-topofile diff "$root/work/golden.xml" live
+inside diff /data/golden.xml live
+topofile diff "$root/data/golden.xml" live
 inside exec --rank 0 -n 1 -- /usr/bin/topofile --version
-[[ $(inside query /work/pcie-node.tar.xz numa:all --count) == 2 ]]
-[[ $(inside query /work/lspci.gz gpu:all --count) == 4 ]]
-if inside render /work/golden.xml -o /work/node.png 2>"$root/refusal"; then exit 1; fi
+[[ $(inside query /data/pcie-node.tar.xz numa:all --count) == 2 ]]
+[[ $(inside query /data/lspci.gz gpu:all --count) == 4 ]]
+if inside render /data/golden.xml -o /data/node.png 2>"$root/refusal"; then exit 1; fi
 grep Cairo "$root/refusal"

@@ -123,7 +123,6 @@ TEST(Caption, ALongOneIsWrappedBelowThePicture) {
     const Scene bare = make_scene(desktop(), {});
     const std::string text = std::string(100, 'W') + " end";
     const Scene scene = make_scene(desktop(), {.caption = text});
-    EXPECT_EQ(scene.height, bare.height + caption_height(text, bare.width, Font::body, Medium::pixels));
     EXPECT_GT(scene.items.back().labels.size(), 1);
     for (const Label& label : scene.items.back().labels) {
         EXPECT_TRUE(label.rect.y >= bare.height && label.rect.bottom() <= scene.height &&

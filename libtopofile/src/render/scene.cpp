@@ -45,10 +45,6 @@ std::string sort_of(Tone tone, std::optional<Object> object, bool ghost) {
     return ghost ? sort + " ghost" : sort;
 }
 
-int caption_height(std::string_view text, int width, Font font, Medium medium) {
-    return height_with_margin(set_page_caption(text, width, font, medium));
-}
-
 void append_caption(Scene& scene, std::string_view text, Font font, Medium medium) {
     Item caption = set_page_caption(text, scene.width, font, medium);
     if (caption.labels.empty()) {

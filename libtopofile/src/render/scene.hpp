@@ -111,8 +111,6 @@ struct Scene {
 /// An item's `sort`: the tone's class, the kind of `object` where that tells more, and `ghost`.
 [[nodiscard]] std::string sort_of(Tone tone, std::optional<Object> object, bool ghost);
 
-/// What `append_caption` adds to the height of a scene of this width. 0 without a text.
-[[nodiscard]] int caption_height(std::string_view text, int width, Font font, Medium medium);
 /// Writes a text below a finished scene, in as many lines as it needs.
 void append_caption(Scene& scene, std::string_view text, Font font, Medium medium);
 
