@@ -14,7 +14,11 @@ rm -r build/lib
 export LD_LIBRARY_PATH=$root/build/lib
 
 # Its JSON lacks only what its structs have no room for.
-comparable() { sed -e '/^ *"related": \[$/,/^ *\],$/d' -e '/^ *"related": \[\],$/d' -e '/^ *"location": {$/,/^ *}$/d'; }
+comparable() {
+  sed -e '/^ *"related": \[$/,/^ *\],$/d' -e '/^ *"related": \[\],$/d' -e '/^ *"location": {$/,/^ *}$/d' \
+    -e '/^  "\(host\|chassis_serial\)": /d'
+}
+failures=0
 
 same() {
   local old new
@@ -23,16 +27,17 @@ same() {
   if [[ $old != "$new" || $old == *"exit 2" ]]; then
     diff <(echo "$old") <(echo "$new") || true
     echo "FAIL: topofile $*" >&2
-    exit 1
+    failures=$((failures + 1))
+  else
+    echo "same: topofile $*"
   fi
-  echo "same: topofile $*"
 }
 
 good=fixtures/gpu-node.xml bad=fixtures/gpu-node-faulty.xml guest=fixtures/guests/pcie-node.tar.xz
 sed 's/firmware="28[^"]*"/firmware="28.99.0"/' $good >flashed.xml
 build/bin/topofile diff $good $bad --format patch >node.patch || true
 same capture --root $guest --anonymize --probe-dimm off
-same probes
+same probes --probe-nvidia-smi off # Only today's program turns it on by itself.
 same show $bad --all --no-fold
 same show $guest --summary --json
 same render $bad --against $good --check --place 8 --highlight nic:0 --theme dark --title Rack --format svg
@@ -51,7 +56,7 @@ same annotate $good --name gpu:0=left --label numa:0=first
 same distance $bad gpu:2 nic:0 --explain
 same distance $bad gpu:2 --nearest nic --json
 same distance $bad gpu:all --nearest nic
-same distance $bad --show bandwidth --csv
+same distance fixtures/nvlink-node.xml --show bandwidth --csv
 same place $good -n 8 --threads 2 --smt 1 --reserve core:0 --format rankfile --host n1
 same place $good --format gres
 same exec --rank 0 -n 1 --threads 1 --no-mem-bind -- printenv OMP_NUM_THREADS
@@ -61,3 +66,4 @@ c++ -std=c++20 "${flags[@]}" examples/plan_job.cpp -o plan_job -L "$LD_LIBRARY_P
 cc -std=c99 "${flags[@]}" examples/nearest_nic.c -o nearest_nic -L "$LD_LIBRARY_PATH" -ltopofile
 ./plan_job $good 8
 ./nearest_nic $good
+((failures == 0))

@@ -5,6 +5,7 @@ set -euo pipefail
 work=$(mktemp -d)
 port=$work/node/sys/class/infiniband/mlx5_2/ports/1
 tools/make-node "$work/node" --cores 16
+rm -r "${port:?}"/*
 
 # Once a FUSE server has taken a request, the kernel waits for its answer as it waits for a stuck driver.
 /usr/bin/python3 - "$port" <<'END' &
