@@ -4,12 +4,13 @@
 #include <csignal>
 #include <cstdio>
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <system_error>
 #include <unistd.h>
+
+#include "cli/heap.hpp"
 
 namespace topofile::cli {
 namespace {
@@ -50,10 +51,7 @@ void continue_in_child() {
     }
     pipe_to_parent = ends[1];
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-#ifdef M_ARENA_MAX
-    // The thread that reads should use the heap that was prepared.
-    ::mallopt(M_ARENA_MAX, 1);
-#endif
+    prepare_heap_of_child();
 }
 
 void release_parent(int code) {

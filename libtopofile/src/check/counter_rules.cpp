@@ -60,6 +60,8 @@ public:
         }
     }
 
+    [[nodiscard]] bool is_empty() const { return briefs_.empty(); }
+
     void report(Inspection& inspection, Object part, Fault fault = {}) const {
         if (!briefs_.empty()) {
             fault.brief += fmt::to_string(fmt::join(briefs_, ", "));
@@ -92,6 +94,9 @@ void judge_link_errors(Inspection& inspection, Object card, std::span<const Obje
             fault.related = {worst};
         }
     }
+    if (excess.is_empty()) {
+        return;
+    }
     if (const std::vector<Object> cards = cards_among(endpoints_in(card)); is_bridge(card) && !cards.empty()) {
         fault.detail += "; it leads to " + list_of(mapped(cards, part_name), 8);
         fault.related.insert(fault.related.end(), cards.begin(), cards.end());
@@ -102,9 +107,12 @@ void judge_link_errors(Inspection& inspection, Object card, std::span<const Obje
 }  // namespace
 
 void pcie_errors(Inspection& inspection) {
-    bool any = false;
-    for (const Object function : inspection.topology.all(Kind::pci)) {
-        any = any || function.get(attr::aer_fatal) || function.get(attr::replays);
+    const auto functions = inspection.topology.all(Kind::pci);
+    if (std::ranges::none_of(functions,
+                             [](Object each) { return each.get(attr::aer_fatal) || each.get(attr::replays); })) {
+        inspection.lacks_counters("AER counters");
+    }
+    for (const Object function : inspection.tally.has_counters() ? functions : std::span<const Object>()) {
         if (faces_down(function)) {
             std::vector<Object> ends = children_of_kind(function, Kind::pci);
             const std::vector<Object> cards = cards_among(ends);
@@ -113,9 +121,6 @@ void pcie_errors(Inspection& inspection) {
         } else if (!faces_down(*function.parent())) {
             judge_link_errors(inspection, function, {&function, 1});
         }
-    }
-    if (!any) {
-        inspection.lacks_counters("AER counters");
     }
 }
 

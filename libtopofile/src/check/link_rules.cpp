@@ -65,8 +65,11 @@ std::vector<std::vector<ServingLink>> twin_links(Inspection& inspection) {
     std::map<std::tuple<FunctionModel, std::string_view, std::size_t>, std::vector<ServingLink>> twins;
     bool any_limit = false;
     for (const Object function : inspection.topology.all(Kind::pci)) {
-        ServingLink link{link_of(function)};
         any_limit = any_limit || function.get(attr::max_link_width);
+        if (!faces_down(function) && (faces_down(*function.parent()) || !is_vital(function))) {
+            continue;
+        }
+        ServingLink link{link_of(function)};
         const bool has_only_one_end =
             !link.port && is_vital(function) && card_of(function) == *function.get(attr::address);
         if ((link.port != function && !has_only_one_end) || is_dead(function) || is_dead(link.device) ||

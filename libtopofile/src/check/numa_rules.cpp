@@ -42,14 +42,15 @@ std::vector<Object> separate_nodes(const Topology& topology) {
 }
 
 std::uint64_t cores_in(Object holder) {
-    std::set<std::uint32_t> cores;
+    std::vector<std::uint32_t> cores;
     for (const std::uint32_t id : holder.cpus()) {
         const auto cpu = find_cpu(holder, id);
         if (const auto core = cpu ? enclosing(*cpu, Kind::core) : std::nullopt) {
-            cores.insert(core->index());
+            cores.push_back(core->index());
         }
     }
-    return cores.size();
+    std::ranges::sort(cores);
+    return cores.size() - std::ranges::unique(cores).size();
 }
 
 /// What is senseless in one node's row of the matrix, if anything.

@@ -38,15 +38,29 @@ bool is_only_for_fabrics(const FabricPort& port) {
     return layer ? layer != "ethernet" : fabric_of(port.function) == Fabric::native;
 }
 
-bool is_without_ports(Object nic) {
-    return fabric_of(nic) == Fabric::native && ports_of(nic).empty() && !is_kept_for_guest(nic);
-}
+/// Cards for a fabric that show no ports.
+struct Portless {
+    /// A twin has ports, so the input does show them, and it is the card that has none.
+    std::vector<Object> faulty;
+    bool any_unknown = false;
+};
 
-/// Then the input does show ports, and it is the card that has none.
-bool has_twin_with_ports(const Topology& topology, Object nic) {
-    return !is_unread(nic, "answer") && std::ranges::any_of(topology.nics(), [&](Object other) {
-        return function_model_of(other) == function_model_of(nic) && !ports_of(other).empty();
+Portless portless_cards(const Topology& topology) {
+    std::vector<Object> cards;
+    std::ranges::copy_if(topology.nics(), std::back_inserter(cards), [](Object nic) {
+        return fabric_of(nic) == Fabric::native && ports_of(nic).empty() && !is_kept_for_guest(nic);
     });
+    std::set<FunctionModel> with_ports;
+    for (const Object nic : cards.empty() ? std::span<const Object>() : topology.nics()) {
+        if (!ports_of(nic).empty()) {
+            with_ports.insert(function_model_of(nic));
+        }
+    }
+    const auto is_unknown = [&](Object nic) {
+        return is_unread(nic, "answer") || !with_ports.contains(function_model_of(nic));
+    };
+    const bool any_unknown = std::erase_if(cards, is_unknown) > 0;
+    return {.faulty = std::move(cards), .any_unknown = any_unknown};
 }
 
 /// The ports of RDMA devices and the interfaces of Slingshot ones, where their state is known.
@@ -55,11 +69,11 @@ std::vector<FabricPort> fabric_ports(Inspection& inspection) {
     if (!inspection.knows_pci()) {
         return ports;
     }
+    if (portless_cards(inspection.topology).any_unknown) {
+        inspection.lacks("port states", "rdma");
+    }
     for (const Object nic : inspection.topology.nics()) {
         const bool slingshot = !children_of_kind(nic, Kind::cxi).empty();
-        if (is_without_ports(nic) && !has_twin_with_ports(inspection.topology, nic)) {
-            inspection.lacks("port states", "rdma");
-        }
         for (const Object port : ports_of(nic)) {
             if (port.kind() != Kind::port && (port.kind() != Kind::net || !slingshot)) {
                 continue;
@@ -127,10 +141,9 @@ void down_ports(Inspection& inspection) {
         }
     }
     const bool all_down = report_all_down(inspection, ports);
-    for (const Object nic : inspection.topology.nics()) {
+    for (const Object nic : portless_cards(inspection.topology).faulty) {
         // A container may have been given only some cards' devices, so this is no error.
-        if (is_without_ports(nic) && !nic.get(attr::driver).value_or("").empty() && !is_dead(nic) &&
-            has_twin_with_ports(inspection.topology, nic)) {
+        if (!nic.get(attr::driver).value_or("").empty() && !is_dead(nic)) {
             inspection.report(nic, {.brief = "its driver has made no port",
                                     .detail = ", unlike its twins'",
                                     .severity = Severity::warning});

@@ -82,7 +82,7 @@ public:
 private:
     [[nodiscard]] Chosen choose(const std::string& expression) const {
         Chosen chosen;
-        chosen.objects = evaluate(topology_, expression, chosen.doubts).objects();
+        chosen.objects = evaluate_objects(topology_, expression, chosen.doubts);
         const auto weigh = [&](std::string_view word) {
             if (const Census census = census_of(topology_, word); census < chosen.census) {
                 chosen.census = census;

@@ -89,6 +89,21 @@ public:
         return result;
     }
 
+    /// One term needs no CPU sets, which cost most of the time for all cores.
+    std::vector<Object> objects() {
+        if (tokens_.size() != 1 || sign_of(tokens_.front()) != Sign::term) {
+            return run().objects();
+        }
+        std::vector<Object> found = resolve_term(topology_, tokens_.front(), picked_, doubts_);
+        std::vector<bool> seen(topology_.objects().size());
+        std::erase_if(found, [&](Object object) {
+            const bool repeated = seen[object.index()];
+            seen[object.index()] = true;
+            return repeated;
+        });
+        return found;
+    }
+
 private:
     [[noreturn]] void fail(std::string_view why) const {
         const std::string whole = fmt::format("{}", fmt::join(tokens_, " "));
@@ -251,6 +266,13 @@ Selection evaluate(const Topology& topology, std::string_view expression, Doubts
     Selection selection = Evaluator(topology, parts, &doubts).run();
     std::ranges::for_each(doubts.absent, refuse_misspelling);
     return selection;
+}
+
+std::vector<Object> evaluate_objects(const Topology& topology, std::string_view expression, Doubts& doubts) {
+    const std::array parts{std::string(expression)};
+    std::vector<Object> objects = Evaluator(topology, parts, &doubts).objects();
+    std::ranges::for_each(doubts.absent, refuse_misspelling);
+    return objects;
 }
 
 void vet_expression(std::string_view expression) {

@@ -45,7 +45,10 @@ private:
 /// The same, but a term that names nothing is only noted. Throws Error for what is wrong on any machine: bad syntax,
 /// an unknown attribute, or a misspelt word such as `gpus`.
 [[nodiscard]] Selection evaluate(const Topology& topology, std::string_view expression, Doubts& doubts);
-/// Throws what that would.
+/// Only its objects, which is quicker.
+[[nodiscard]] std::vector<Object> evaluate_objects(const Topology& topology, std::string_view expression,
+                                                   Doubts& doubts);
+/// Throws what those would.
 void vet_expression(std::string_view expression);
 
 /// True for a word that an expression gives a meaning, such as `and`.
