@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SOCKETS = (2, 20)
 MOST_GROWTH = 12
+LEAST_SECONDS = 4
 
 
 @dataclass
@@ -123,7 +124,9 @@ def measure(job: Job, topofile: str, fill: dict[str, str], runs: int) -> Result:
     ours = Process([topofile, *(word.format(**fill) for word in job.ours.split())], dict(os.environ))
     theirs = Process([word.format(**fill) for word in job.theirs.split()], os.environ | job.their_env)
     both = [ours, theirs] if job.theirs else [ours]
-    for _ in range(runs):
+    # A virtual machine has slow spells, and one may outlast all the runs of a quick job.
+    end = time.perf_counter() + (LEAST_SECONDS if job.theirs else 0)
+    while len(ours.times) < runs or time.perf_counter() < end:
         for process in both:
             process.run()
     peer = (theirs.milliseconds(), theirs.peak_mib()) if job.theirs else (0, 0)
@@ -173,7 +176,7 @@ def main() -> int:
     parser.add_argument("topofile", type=Path)
     parser.add_argument("floor", type=Path, help="the program of floor.cpp")
     parser.add_argument("--hwloc", type=Path, help="the bin folder of the hwloc to time; PNG uses the one on PATH")
-    parser.add_argument("--runs", type=int, default=60, help="on the small machine; the large one gets a quarter")
+    parser.add_argument("--runs", type=int, default=60, help="at least, on the small machine; the large gets a quarter")
     args = parser.parse_args()
     topofile, hwloc = str(args.topofile.resolve()), find_hwloc(args.hwloc and args.hwloc.resolve())
     for key in ("lstopo", "cairo_lstopo"):
