@@ -177,6 +177,12 @@ TEST(Spec, ASlipThatWouldAlwaysPassIsRefused) {
                 ElementsAre(StartsWith("failed")));
 }
 
+TEST(Spec, AValueMayHoldAnEqualsSignOrBlanks) {
+    const Topology node = h100_node({{"<machine", "kernel_parameters", "iommu=pt isolcpus=2"}});
+    EXPECT_THAT(spec_verdicts(node, each_of("machine", "kernel_parameters~iommu=pt isolcpus=2")), IsEmpty());
+    EXPECT_THAT(spec_verdicts(node, each_of("gpu", "model~H100 80GB")), IsEmpty());
+}
+
 TEST(Spec, EachPortOfACardMustPass) {
     std::string text = h100_text();
     text.insert(text.find("<port "), R"(<port id="2" state="active" rate="100000"/>)");

@@ -86,6 +86,20 @@ std::string_view name_in(std::string_view condition) {
     return condition.substr(0, condition.find_first_of(comparison_letters));
 }
 
+/// True if another test follows it after a blank, or a comma has cut it out of its quotes. `iommu=pt` is one value.
+bool is_more_than_a_value(std::string_view text) {
+    const std::vector<std::string_view> parts = words(text);
+    for (std::size_t index = 1; index < parts.size(); ++index) {
+        const std::string name = to_lower(name_in(parts[index]));
+        const bool compares =
+            name.size() < parts[index].size() || (index + 1 < parts.size() && name_in(parts[index + 1]).empty());
+        if (compares && (attribute_named(name) != nullptr || row_with(derived, &Derived::name, name) != nullptr)) {
+            return true;
+        }
+    }
+    return text.starts_with('\'');
+}
+
 /// A smaller number was surely meant in GiB or Gb/s.
 double least_without_unit(const AttributeSpec& spec) {
     constexpr std::array<std::string_view, 4> capacities{"size", "cache_size", "ram_size", "pmem_size"};
@@ -236,7 +250,7 @@ Condition Condition::strict(std::string_view text) {
         throw Error(ErrorCode::bad_selector,
                     fmt::format("{}: expected {}, found {}", spec.name, expected, in_quotes(condition.wanted_)));
     };
-    if (condition.bare_.find_first_of("=<>'\"") != std::string::npos) {
+    if (is_more_than_a_value(condition.bare_)) {
         refuse("one value; put commas between tests, and double quotes around such a value");
     }
     const bool asks_equality = condition.comparison_.ends_with('=');
