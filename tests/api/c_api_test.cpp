@@ -170,9 +170,22 @@ TEST_F(CApi, BindsTheCallingThreadAndFindsWhatIsNearIt) {
     EXPECT_EQ(topofile_bind("first", nullptr, &error), -1);
     EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("expected a list"));
 
-    const PlanHandle plan(topofile_place(node.get(), 8, nullptr, &error), topofile_plan_free);
-    EXPECT_STREQ(topofile_plan_rank(plan.get(), 2)->cpu_list, "48-71,240-263");
-    EXPECT_STREQ(topofile_plan_rank(plan.get(), 2)->numa_node_list, "1");
+    const Handle here = own(topofile_load("live", &error));
+    const PlanHandle plan(topofile_place(here.get(), 1, nullptr, &error), topofile_plan_free);
+    const topofile_rank* const rank = topofile_plan_rank(plan.get(), 0);
+    ASSERT_NE(rank, nullptr);
+    std::thread([&] {
+        // Containers often forbid binding memory.
+        if (topofile_plan_bind(plan.get(), 0, &error) != 0) {
+            EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("cannot bind memory"));
+            return;
+        }
+        const CpuSet bound = bound_cpus();
+        EXPECT_TRUE(
+            std::ranges::equal(std::vector(bound.begin(), bound.end()), std::span(rank->cpus, rank->cpu_count)));
+    }).join();
+    EXPECT_EQ(topofile_plan_bind(plan.get(), 1, &error), -1);
+    EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("no rank 1"));
 }
 
 TEST_F(CApi, ChecksWithASitesOptions) {

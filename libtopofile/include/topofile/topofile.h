@@ -5,8 +5,7 @@
  * Returned `char*` text is the caller's, to be freed with topofile_string_free. So is a returned `char**` list, which
  * ends with NULL, to be freed with topofile_list_free. Every *_free takes NULL.
  * `options` is NULL, or a list of `NAME=VALUE` texts that ends with NULL. An unknown name is an error.
- * A struct that the caller allocates never grows: what later releases add comes through new functions. topofile_rank,
- * which the library hands out one at a time, may gain members at its end.
+ * A struct never grows: what later releases add comes through new functions.
  * There is no global state, and topologies and plans never change, so any number of threads may read one at once.
  */
 #pragma once
@@ -176,9 +175,6 @@ typedef struct topofile_rank {
     const char* const* nics;
     /** Each is `NAME=VALUE`. */
     const char* const* variables;
-    /** `cpus` and `numa_nodes` as topofile_bind takes them. Since 1.1. */
-    const char* cpu_list;
-    const char* numa_node_list;
 } topofile_rank;
 
 /** `options` may be NULL. The plan may outlive the topology. */
@@ -195,6 +191,8 @@ TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
  * list such as `0-3,8`; NULL or an empty one leaves that binding as it is. Returns 0. A failure changes neither.
  * Every CPU must be allowed; of the nodes, the kernel takes those that are, if there is one. */
 TOPOFILE_API int topofile_bind(const char* cpus, const char* numa_nodes, topofile_error** error);
+/** The same, to the CPUs and NUMA nodes of one rank of a plan. */
+TOPOFILE_API int topofile_plan_bind(const topofile_plan* plan, uint32_t rank, topofile_error** error);
 
 /* Judging and writing */
 

@@ -44,9 +44,7 @@ topofile_rank view_of(topofile_plan& plan, const Rank& rank) {
             .numa_nodes = plan.numbers.emplace_back(rank.numa_nodes.begin(), rank.numa_nodes.end()).data(),
             .gpus = keep_texts(plan, rank.gpus, selector),
             .nics = keep_texts(plan, rank.nics, selector),
-            .variables = keep_texts(plan, variables, [](const Variable& one) { return one.name + '=' + one.value; }),
-            .cpu_list = plan.texts.emplace_back(rank.cpus.to_string()).c_str(),
-            .numa_node_list = plan.texts.emplace_back(rank.numa_nodes.to_string()).c_str()};
+            .variables = keep_texts(plan, variables, [](const Variable& one) { return one.name + '=' + one.value; })};
 }
 
 std::optional<CpuLevel> level_of(const char* word, std::string_view name) {
@@ -108,6 +106,22 @@ std::string text_of(const topofile_plan& plan, const char* format) {
     return gres || layout == rankfile ? text + lines_of(notes, "# warning: ") : text;
 }
 
+/// An empty set leaves that binding as it is, and a failure leaves both.
+void bind_both(const CpuSet& cpus, const CpuSet& numa_nodes) {
+    const CpuSet before = bound_cpus();
+    try {
+        if (!cpus.empty()) {
+            bind_cpus(cpus);
+        }
+        if (!numa_nodes.empty()) {
+            bind_memory(numa_nodes);
+        }
+    } catch (const Error&) {
+        bind_cpus(before);
+        throw;
+    }
+}
+
 }  // namespace
 
 topofile_plan* topofile_place(const topofile_topology* topology, uint32_t ranks, const topofile_place_options* options,
@@ -135,19 +149,17 @@ void topofile_plan_free(topofile_plan* plan) { delete plan; }
 int topofile_bind(const char* cpus, const char* numa_nodes, topofile_error** error) {
     return guarded(error, [&] {
         const CpuSet cpu_set = set_in(cpus ? cpus : "", "the CPUs");
-        const CpuSet node_set = set_in(numa_nodes ? numa_nodes : "", "the NUMA nodes");
-        const CpuSet before = bound_cpus();
-        try {
-            if (!cpu_set.empty()) {
-                bind_cpus(cpu_set);
-            }
-            if (!node_set.empty()) {
-                bind_memory(node_set);
-            }
-        } catch (const Error&) {
-            bind_cpus(before);
-            throw;
+        bind_both(cpu_set, set_in(numa_nodes ? numa_nodes : "", "the NUMA nodes"));
+        return 0;
+    });
+}
+
+int topofile_plan_bind(const topofile_plan* plan, uint32_t rank, topofile_error** error) {
+    return guarded(error, [&] {
+        if (rank >= required(plan, "the plan")->ranks.size()) {
+            throw Error(ErrorCode::bad_request, "the plan has no rank " + std::to_string(rank));
         }
+        bind_both(plan->ranks[rank].cpus, plan->ranks[rank].numa_nodes);
         return 0;
     });
 }
