@@ -79,7 +79,8 @@ std::string with_files_of_1_1(const std::string& line, int status = 0) {
 
 TEST(StoredFilesOf11, PatchesApplyToATreeAndToAReport) {
     with_files_of_1_1("topofile patch ../guests/pcie-node.tar.xz tree.patch | cmp - tree-patched.xml");
-    with_files_of_1_1("topofile patch ../guests/cxl-ram-1way.truth/lspci-whole.txt.xz lspci.patch | cmp - lspci-patched.xml");
+    with_files_of_1_1(
+        "topofile patch ../guests/cxl-ram-1way.truth/lspci-whole.txt.xz lspci.patch | cmp - lspci-patched.xml");
 }
 
 TEST(StoredFilesOf11, ASnapshotStillHoldsItsMachineAndItsCounters) {
