@@ -245,6 +245,7 @@ Health judged(const CheckOptions& options) {
 
 std::vector<std::string> objects_of(const Health& health) {
     std::vector<std::string> objects;
+    objects.reserve(health.findings.size());
     for (const Finding& finding : health.findings) {
         objects.push_back(finding.rule + ' ' + finding.object);
     }

@@ -129,7 +129,7 @@ void Panel::draw_line(const Line& line, int y, const Palette& palette, Item& ite
         const int clear = in_cells() ? 0 : 2;
         stroke(line.left, x - clear, 0, 3);
         stroke(x + width + clear - (in_cells() ? 1 : 0), line.right, 0, 3);
-        write(x, std::move(number));
+        write(x, number);
     } else if (line.count == 2) {
         stroke(line.left, line.right, -2, 2);
         stroke(line.left, line.right, 2, 2);
