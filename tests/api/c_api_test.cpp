@@ -102,6 +102,7 @@ TEST_F(CApi, EachSelectorAndAttributeThatItGivesLeadsBack) {
         </host_bridge></machine></topofile>)";
     const Handle odd = own(topofile_parse(twice.data(), twice.size(), &error));
     EXPECT_THAT(take_list(topofile_select(odd.get(), "pci:all", &error)), ElementsAre("pci:0000:00:01.0", "nic:0"));
+    EXPECT_EQ(take(topofile_find(odd.get(), "nic:0", &error)), "nic:0");
 }
 
 TEST_F(CApi, TellsAnUnknownValueFromAMisspeltName) {

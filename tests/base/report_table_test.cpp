@@ -86,6 +86,13 @@ TEST(ReportFormats, AReasonIsOneShortLineThatKeepsTheSlot) {
     }
 }
 
+TEST(ReportFormats, AFoldedFindingCountsOnceAndHasASeriesForEachPart) {
+    const ReportRow row{.object = "a", .category = "c", .slot = "1", .repeats = {{"b", "2"}}};
+    EXPECT_THAT(format_table({.job = "check", .rows = {row}}, {.format = ReportFormat::prometheus}),
+                AllOf(HasSubstr("_findings{severity=\"error\"} 1\n"), HasSubstr(R"(object="a",slot="1"} 1)"),
+                      HasSubstr(R"(object="b",slot="2"} 1)")));
+}
+
 TEST(ReportFormats, MetricsExistWithoutFindingsAndRepeatNoSeries) {
     const ReportOptions metrics{.format = ReportFormat::prometheus};
     EXPECT_THAT(format_table({.job = "diff"}, metrics),

@@ -177,6 +177,17 @@ TEST(Spec, ASlipThatWouldAlwaysPassIsRefused) {
                 ElementsAre(StartsWith("failed")));
 }
 
+TEST(Spec, AnAttributeOfAnotherKindIsAMistakeAndNotUnknown) {
+    const auto error_in = [](const std::string& spec) {
+        return error_of([&] { std::ignore = spec_verdicts(h100_node(), spec); });
+    };
+    EXPECT_THAT(error_in(each_of("gpu", "memory>=80GiB")),
+                HasSubstr(R"(has the attribute "memory"; did you mean "gpu_memory"?)"));
+    EXPECT_THAT(error_in("[[expect]]\nselect = \"core[rate>=400G]\"\ncount = 0\n"),
+                testing::EndsWith(R"(no core has the attribute "rate")"));
+    EXPECT_THAT(spec_verdicts(h100_node(), each_of("nic", "rate>=400G")), IsEmpty());
+}
+
 TEST(Spec, AValueMayHoldAnEqualsSignOrBlanks) {
     const Topology node = h100_node({{"<machine", "kernel_parameters", "iommu=pt isolcpus=2"}});
     EXPECT_THAT(spec_verdicts(node, each_of("machine", "kernel_parameters~iommu=pt isolcpus=2")), IsEmpty());

@@ -16,7 +16,7 @@ const Range* reaching(std::span<const Range> ranges, std::uint32_t member) {
                                 [member](const Range& range) { return range.last < member; });
 }
 
-/// Takes a number, and the blanks around it, from the start of the text.
+/// Takes a number, and the blanks around it, from the start of the text; `parse_unsigned` wants it cut out first.
 bool take_member(std::string_view& text, std::uint32_t& member) {
     text = trim(text);
     const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), member);

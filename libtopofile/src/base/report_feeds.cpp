@@ -109,7 +109,7 @@ std::string as_metrics(const ReportTable& table, Severity fail_on) {
                 ++findings[labels];
             }
         }
-        counts[row.severity] += std::max<std::size_t>(row.hosts.size(), 1) * parts.size();
+        counts[row.severity] += std::max<std::size_t>(row.hosts.size(), 1);
         passes = passes && row.severity < fail_on;
     }
 

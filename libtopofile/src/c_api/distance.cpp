@@ -65,7 +65,7 @@ char* topofile_nearest(const topofile_topology* topology, const char* from, cons
         if (ranking.empty() || ranking.front().to.get(attr::memory) == 0U) {
             refuse_none(sort);
         }
-        return hand_over(ranking.front().to.selector());
+        return hand_over(handle_of(ranking.front().to));
     });
 }
 

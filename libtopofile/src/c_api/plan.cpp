@@ -33,7 +33,6 @@ const char* const* keep_texts(topofile_plan& plan, const Items& items, Text text
 topofile_rank view_of(topofile_plan& plan, const Rank& rank) {
     Diagnostics notes;
     const std::vector<Variable> variables = rank_environment(plan.topology, rank, notes);
-    const auto selector = [](Object object) { return object.selector(); };
     return {.threads = rank.threads,
             .cpu_count = static_cast<uint32_t>(rank.cpus.size()),
             .numa_node_count = static_cast<uint32_t>(rank.numa_nodes.size()),
@@ -42,8 +41,8 @@ topofile_rank view_of(topofile_plan& plan, const Rank& rank) {
             .variable_count = static_cast<uint32_t>(variables.size()),
             .cpus = plan.numbers.emplace_back(rank.cpus.begin(), rank.cpus.end()).data(),
             .numa_nodes = plan.numbers.emplace_back(rank.numa_nodes.begin(), rank.numa_nodes.end()).data(),
-            .gpus = keep_texts(plan, rank.gpus, selector),
-            .nics = keep_texts(plan, rank.nics, selector),
+            .gpus = keep_texts(plan, rank.gpus, handle_of),
+            .nics = keep_texts(plan, rank.nics, handle_of),
             .variables = keep_texts(plan, variables, [](const Variable& one) { return one.name + '=' + one.value; })};
 }
 

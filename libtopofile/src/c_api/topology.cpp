@@ -70,7 +70,7 @@ const char* topofile_warnings(const topofile_topology* topology) { return topolo
 void topofile_free(topofile_topology* topology) { delete topology; }
 
 char* topofile_find(const topofile_topology* topology, const char* selector, topofile_error** error) {
-    return guarded(error, [&] { return hand_over(object_of(topology, selector).selector()); });
+    return guarded(error, [&] { return hand_over(handle_of(object_of(topology, selector))); });
 }
 
 int topofile_count(const topofile_topology* topology, const char* expression, topofile_error** error) {

@@ -32,9 +32,8 @@ public:
     Scope(const Topology& topology, std::string_view selector)
         : topology_(topology), selector_(to_lower(trim(selector))), inside_(topology.objects().size()) {
         Doubts doubts;
-        const Selection selection = evaluate(topology, selector, doubts);
-        for (const Object object : selection.objects()) {
-            const Object top = selection.picked && object.kind() != Kind::port ? card_called(object) : object;
+        for (const Object object : objects_named(topology, selector, doubts)) {
+            const Object top = doubts.picked && object.kind() != Kind::port ? card_called(object) : object;
             std::fill_n(inside_.begin() + top.index(), top.descendants().size() + 1, true);
         }
     }
@@ -127,7 +126,7 @@ std::vector<std::string> Policy::unused_ignores(const Topology& topology) const 
     std::vector<std::string> unused;
     for (const std::string& selector : ignores_) {
         Doubts doubts;
-        if (evaluate(topology, selector, doubts).items().empty() && !doubts.absent.empty()) {
+        if (objects_named(topology, selector, doubts).empty() && !doubts.absent.empty()) {
             unused.push_back(selector);
         }
     }

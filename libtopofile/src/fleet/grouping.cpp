@@ -203,15 +203,6 @@ const Node* most_typical(const Nodes& nodes) {
     return *std::ranges::min_element(nodes, [&](const Node* a, const Node* b) { return rank(a) < rank(b); });
 }
 
-bool is_near(const Memory& centre, const Memory& memory, const MemoryTolerance& tolerance) {
-    for (std::size_t numa = 0; numa < std::min(centre.size(), memory.size()); ++numa) {
-        if (centre[numa] && memory[numa] && !tolerance.allows(*centre[numa], *memory[numa])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 void split_by_memory(const Nodes& list, const MemoryTolerance& tolerance, std::vector<Group>& groups) {
     Nodes goldens;
     Nodes pool;

@@ -1,113 +1,18 @@
 #include <algorithm>
 #include <cstring>
-#include <fmt/format.h>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
 #include <topofile/history.hpp>
 
 #include "base/lists.hpp"
-#include "base/text.hpp"
-#include "diff/change_report.hpp"
-#include "fleet/host_names.hpp"
+#include "fleet/cleared_faults.hpp"
+#include "fleet/node_list.hpp"
+#include "fleet/profile.hpp"
 #include "fleet/swaps.hpp"
-#include "model/network.hpp"
 
 namespace topofile {
 namespace {
-
-const std::string& when_of(const HistoryStep& step) { return step.captured.empty() ? step.file : step.captured; }
-
-/// Positive for a gain, negative for a loss, and 0 where the values have no order.
-int direction_of(const Change& change) {
-    if (change.kind == ChangeKind::added || change.kind == ChangeKind::removed) {
-        return change.kind == ChangeKind::added ? 1 : -1;
-    }
-    if (change.attribute == "state") {
-        return means_up(change.new_value.value_or("")) ? 1 : -1;
-    }
-    const auto from = parse_real(change.old_value.value_or(""));
-    const auto to = parse_real(change.new_value.value_or(""));
-    return !from || !to ? 0 : *to > *from ? 1 : -1;
-}
-
-bool undoes(const Change& later, const Change& fault, const MemoryTolerance& tolerance) {
-    if (fault.kind == ChangeKind::removed) {
-        const bool same_slot = !fault.location.slot.empty() && later.location.slot == fault.location.slot;
-        return later.kind == ChangeKind::added && later.attribute == fault.attribute &&
-               (later.object == fault.object || same_slot);
-    }
-    if (later.kind != fault.kind || later.attribute != fault.attribute || direction_of(later) < 0 || !fault.old_value ||
-        !later.new_value) {
-        return false;
-    }
-    const auto was = parse_unsigned(*fault.old_value);
-    const auto now = parse_unsigned(*later.new_value);
-    return later.new_value == fault.old_value ||
-           (fault.attribute == "memory" && was && now && tolerance.allows(*was, *now));
-}
-
-/// The diff folds a setting that changed alike in several objects into one change. These are they, on one side.
-std::set<std::string> objects_of(const Change& change, std::string Change::*own, std::string Related::*others) {
-    std::set<std::string> objects{change.*own};
-    for (const Related& other : change.related) {
-        if (other.brief == change.brief) {
-            objects.insert(other.*others);
-        }
-    }
-    return objects;
-}
-
-/// Given the steps of a loss and of a gain: true if the same part of the machine went and came.
-using IsBack = std::function<bool(const HistoryStep&, const Change&, const HistoryStep&, const Change&)>;
-
-struct OpenFault {
-    const HistoryStep* step = nullptr;
-    Change* change = nullptr;
-    /// Those that still have it. None for a part that is gone.
-    std::set<std::string> objects;
-};
-
-/// The diff takes a card that is back for as grave as one that is gone. Here it is good news, and each end says when
-/// the other was.
-void mark_cleared(std::vector<HistoryStep>& steps, const MemoryTolerance& tolerance, const IsBack& is_back) {
-    std::vector<OpenFault> open;
-    for (HistoryStep& step : steps) {
-        for (Change& change : step.changes) {
-            const std::set<std::string> objects = objects_of(change, &Change::object, &Related::object);
-            const auto fault = std::find_if(open.rbegin(), open.rend(), [&](const OpenFault& each) {
-                const bool may_be_back = each.change->kind == ChangeKind::removed && change.kind == ChangeKind::added;
-                return each.step != &step &&
-                       (undoes(change, *each.change, tolerance) ||
-                        (may_be_back && is_back(*each.step, *each.change, step, change))) &&
-                       (each.objects.empty() || std::ranges::includes(each.objects, objects));
-            });
-            if (fault != open.rend()) {
-                std::erase_if(fault->objects, [&](const std::string& object) { return objects.contains(object); });
-                const std::string_view extent = fault->objects.empty() ? "" : " in part";
-                fault->change->message += fmt::format("; cleared{} by {}", extent, when_of(step));
-                change.message += fmt::format("; clears{} the change of {}", extent, when_of(*fault->step));
-                change.severity = Severity::info;
-                if (fault->objects.empty()) {
-                    open.erase(std::next(fault).base());
-                }
-            } else if (change.attribute.starts_with("link_") && direction_of(change) > 0) {
-                // A repair, of a fault that is older than the log or is not yet whole.
-                change.severity = Severity::info;
-            } else if (change.severity > Severity::info && direction_of(change) <= 0 &&
-                       change.attribute != "host_name") {
-                open.push_back({.step = &step, .change = &change});
-                if (change.kind != ChangeKind::removed) {
-                    open.back().objects = objects_of(change, &Change::new_object, &Related::new_object);
-                }
-            }
-        }
-    }
-    for (HistoryStep& step : steps) {
-        std::ranges::stable_sort(step.changes, std::greater(), &Change::severity);
-    }
-}
 
 /// What is known of the machine after a capture: that capture, and what it could not read from the ones before.
 Topology known_after(const Topology& before, const Topology& now) {
@@ -137,7 +42,8 @@ class MemoryDrift {
 public:
     void add_to(HistoryStep& step, const Topology& now, const DiffOptions& rules) {
         const auto is_memory = [](const Change& change) { return change.attribute == "memory"; };
-        if (told_ && std::ranges::none_of(step.changes, is_memory)) {
+        if (told_ && std::ranges::none_of(step.changes, is_memory) &&
+            !fleet::is_near(fleet::memory_of(*told_), fleet::memory_of(now), rules.memory_tolerance)) {
             for (Change& change : diff(*told_, now, rules).changes) {
                 if (is_memory(change) && change.severity > Severity::info) {
                     change.message += ", little by little since " + when_;
@@ -147,7 +53,7 @@ public:
         }
         if (!told_ || std::ranges::any_of(step.changes, is_memory)) {
             told_ = now;
-            when_ = when_of(step);
+            when_ = fleet::when_of(step);
         }
     }
 
@@ -155,32 +61,6 @@ private:
     std::optional<Topology> told_;
     std::string when_;
 };
-
-std::string history_summary(const History& history) {
-    std::vector<Change> all;
-    for (const HistoryStep& step : history.steps) {
-        all.insert(all.end(), step.changes.begin(), step.changes.end());
-    }
-    return fmt::format("{}: {}{}", count_of(history.steps.size(), "capture"),
-                       all.empty() ? "no changes" : fmt::to_string(fmt::join(severity_counts(all), ", ")),
-                       history.unreadable.empty() ? "" : fmt::format("; {} unreadable", history.unreadable.size()));
-}
-
-std::string history_json(const History& history) {
-    JsonWriter json;
-    json.begin_object().key("steps").begin_array();
-    for (std::size_t index = 1; index < history.steps.size(); ++index) {
-        const HistoryStep& step = history.steps[index];
-        json.begin_object().field("file", step.file).field("captured", unless_empty(step.captured));
-        json.key("changes").begin_array();
-        for (const Change& change : step.changes) {
-            write_change(json.begin_object(), change).end_object();
-        }
-        json.end_array().end_object();
-    }
-    fleet::write_unreadable(json.end_array(), history.unreadable).field("summary", history_summary(history));
-    return json.end_object().finish();
-}
 
 }  // namespace
 
@@ -229,31 +109,11 @@ History abi2::read_history(const std::vector<std::string>& paths, const FleetOpt
         }
         return pairs->second.contains({gone.object, come.object});
     };
-    mark_cleared(history.steps, options.rules.memory_tolerance, is_back);
+    fleet::mark_cleared(history.steps, options.rules.memory_tolerance, is_back);
     history.unreadable = mapped(all.failures, [](const fleet::Failure& failure) {
         return UnreadableFile{.node = {.file = fleet::file_name(failure.file)}, .message = failure.message};
     });
     return history;
-}
-
-std::string abi2::format_report(const History& history, const ReportOptions& options) {
-    if (options.format == ReportFormat::json) {
-        return history_json(history);
-    }
-    std::string out;
-    for (const HistoryStep& step : history.steps) {
-        const std::string title = printable(step.captured.empty() ? step.file : step.captured + "  " + step.file);
-        if (step.changes.empty()) {
-            out += fmt::format("{}: {}\n", title, out.empty() ? "the first capture" : "no changes");
-        } else {
-            out += fmt::format("{}{}\n", out.ends_with("\n\n") ? "" : "\n", heading(title, options)) +
-                   format_table({.rows = mapped(step.changes, row_of)}, {.color = options.color});
-        }
-    }
-    for (const UnreadableFile& file : history.unreadable) {
-        out += "unreadable: " + printable(file.message) + '\n';
-    }
-    return out + history_summary(history) + '\n';
 }
 
 }  // namespace topofile

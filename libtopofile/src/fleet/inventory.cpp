@@ -33,7 +33,7 @@ std::vector<Value> inventory_values(const Property& property, Object object) {
 
 std::vector<Listed> list_objects(const Topology& topology, const std::string& expression,
                                  const std::vector<Property>& properties, Doubts& doubts) {
-    return mapped(evaluate(topology, expression, doubts).objects(), [&](Object object) {
+    return mapped(objects_named(topology, expression, doubts), [&](Object object) {
         return Listed{object.selector(),
                       mapped(properties, [&](const Property& each) { return inventory_values(each, object); })};
     });

@@ -47,6 +47,7 @@ Profile::Totals totals_of(const Topology& topology) {
     return totals;
 }
 
+/// As the diff reads an ignore, which takes filters that `objects_named` would refuse.
 std::vector<Object> named_by(const Topology& topology, const std::string& selector) {
     try {
         return evaluate(topology, selector).objects();
@@ -133,9 +134,9 @@ Profile Profiler::profile(const Topology& topology) const {
         }
     }
     profile.coverage = static_cast<int>(seen.count()) - static_cast<int>(topology.all(Kind::unread).size());
-    // What is ignored on this node alone would be ignored on all that are set against it.
+    // A filter may hold on this node alone, and what it ignores would be ignored on all that are set against it.
     for (const std::string& selector : ignores_) {
-        profile.coverage -= selector.find('[') != std::string::npos && !named_by(topology, selector).empty() ? 1 : 0;
+        profile.coverage -= has_filter(selector) && !named_by(topology, selector).empty() ? 1 : 0;
     }
     return profile;
 }
@@ -150,6 +151,15 @@ bool may_match(const Profile& one, const Profile& other) {
 
 Memory memory_of(const Topology& topology) {
     return mapped(topology.all(Kind::numa), [](Object node) { return node.get(attr::memory); });
+}
+
+bool is_near(const Memory& centre, const Memory& memory, const MemoryTolerance& tolerance) {
+    for (std::size_t numa = 0; numa < std::min(centre.size(), memory.size()); ++numa) {
+        if (centre[numa] && memory[numa] && !tolerance.allows(*centre[numa], *memory[numa])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 }  // namespace topofile::fleet

@@ -69,5 +69,7 @@ private:
 [[nodiscard]] bool may_match(const Profile& one, const Profile& other);
 
 [[nodiscard]] Memory memory_of(const Topology& topology);
+/// True if each node that both know is within the tolerance.
+[[nodiscard]] bool is_near(const Memory& centre, const Memory& memory, const MemoryTolerance& tolerance);
 
 }  // namespace topofile::fleet

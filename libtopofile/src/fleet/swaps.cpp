@@ -76,7 +76,7 @@ std::vector<bool> ignored_in(const Topology& topology, const DiffOptions& rules)
     std::vector<bool> ignored(topology.objects().size());
     for (const std::string& selector : rules.ignore) {
         Doubts doubts;
-        for (const Object object : evaluate(topology, selector, doubts).objects()) {
+        for (const Object object : objects_named(topology, selector, doubts)) {
             const Object top = card_called(object);
             std::fill_n(ignored.begin() + top.index(), top.descendants().size() + 1, true);
         }

@@ -1,8 +1,10 @@
 #include "model/affinity.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
+#include "model/devices.hpp"
 #include "model/selector.hpp"
 #include "model/sources.hpp"
 #include "model/store.hpp"
@@ -40,6 +42,14 @@ template <class T>
 auto cgroup_limit(const Topology& topology, Key<T> key) {
     const auto groups = topology.all(Kind::cgroup);
     return groups.empty() ? nullptr : groups.front().get(key);
+}
+
+std::uint64_t memory_where(Object machine, const auto& counts) {
+    std::uint64_t total = 0;
+    for (const Object node : detail::Internals::store(machine).by_kind[static_cast<std::size_t>(Kind::numa)]) {
+        total += counts(node) ? node.get(attr::memory).value_or(0) : 0;
+    }
+    return total;
 }
 
 }  // namespace
@@ -133,7 +143,7 @@ CpuSet node_numbers(std::span<const Object> nodes) {
 std::vector<Object> memory_near(const Topology& topology, Object home) {
     const CpuSet* const allowed = cgroup_limit(topology, attr::allowed_nodes);
     const auto usable = [&](Object node) {
-        return node.get(attr::memory) != 0U && node.get(attr::memory_kind) != "gpu" &&
+        return node.get(attr::memory) != 0U && !is_gpu_memory(node) &&
                (!allowed || allowed->contains(static_cast<std::uint32_t>(*node.get(attr::id))));
     };
     if (usable(home)) {
@@ -182,11 +192,9 @@ bool is_smt_off(const Topology& topology) {
 }
 
 std::uint64_t total_memory(Object machine) {
-    std::uint64_t total = 0;
-    for (const Object node : detail::Internals::store(machine).by_kind[static_cast<std::size_t>(Kind::numa)]) {
-        total += node.get(attr::memory).value_or(0);
-    }
-    return total;
+    return memory_where(machine, [](Object) { return true; });
 }
+
+std::uint64_t host_memory(Object machine) { return memory_where(machine, std::not_fn(is_gpu_memory)); }
 
 }  // namespace topofile

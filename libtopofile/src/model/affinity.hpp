@@ -57,5 +57,7 @@ namespace topofile {
 
 /// That of all NUMA nodes, as far as it is known.
 [[nodiscard]] std::uint64_t total_memory(Object machine);
+/// The same without what GPUs lend.
+[[nodiscard]] std::uint64_t host_memory(Object machine);
 
 }  // namespace topofile

@@ -219,10 +219,9 @@ Object card_called(Object object) {
 bool is_remote_disk(Object object) { return object.get(attr::transport).has_value(); }
 
 bool has_gpu_memory_nodes(const Topology& topology) {
-    const auto is_of_gpu = [](Object node) { return node.get(attr::memory_kind) == "gpu"; };
     const auto is_nvidia = [](Object gpu) { return gpu.get(attr::pci_vendor) == nvidia_vendor; };
     // Under MIG the driver does not say which nodes are its own.
-    return std::ranges::any_of(topology.all(Kind::numa), is_of_gpu) ||
+    return std::ranges::any_of(topology.all(Kind::numa), is_gpu_memory) ||
            (topology.machine().get(attr::architecture) == "aarch64" && std::ranges::any_of(topology.gpus(), is_nvidia));
 }
 

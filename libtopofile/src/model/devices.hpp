@@ -49,6 +49,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 
 /// True for a disk that is reached over a network, and so is no part of the machine.
 [[nodiscard]] bool is_remote_disk(Object object);
+/// True for a NUMA node that is known to be a GPU's memory.
+[[nodiscard]] inline bool is_gpu_memory(Object node) { return node.get(attr::memory_kind) == "gpu"; }
 /// True where GPUs lend their memory to the kernel as NUMA nodes, as on Grace Hopper.
 [[nodiscard]] bool has_gpu_memory_nodes(const Topology& topology);
 /// On such a machine, true for a node that is, or may be, one of those.

@@ -1,6 +1,7 @@
 #include "model/kinds.hpp"
 
 #include <array>
+#include <utility>
 
 #include "base/lists.hpp"
 
@@ -81,5 +82,18 @@ std::optional<Kind> kind_named(std::string_view name) {
 }
 
 std::string_view to_string(Kind kind) { return spec_of(kind).name; }
+
+KindSet kinds_below(Kind kind) {
+    KindSet below;
+    for (bool grew = true; std::exchange(grew, false);) {
+        for (const KindSpec& spec : kind_table()) {
+            if (!below.contains(spec.kind) && spec.parents.overlaps(below | KindSet{kind})) {
+                below = below | KindSet{spec.kind};
+                grew = true;
+            }
+        }
+    }
+    return below;
+}
 
 }  // namespace topofile

@@ -20,6 +20,7 @@ public:
         }
     }
     [[nodiscard]] constexpr bool contains(Kind kind) const { return (bits_ & bit(kind)) != 0; }
+    [[nodiscard]] constexpr bool overlaps(KindSet other) const { return (bits_ & other.bits_) != 0; }
     /// Every other kind, also those that are added later.
     [[nodiscard]] constexpr KindSet operator~() const {
         KindSet others;
@@ -73,6 +74,8 @@ struct KindSpec {
 [[nodiscard]] std::span<const KindSpec> kind_table();
 [[nodiscard]] const KindSpec& spec_of(Kind kind);
 [[nodiscard]] std::optional<Kind> kind_named(std::string_view name);
+/// What may lie below an object of this kind, at any depth.
+[[nodiscard]] KindSet kinds_below(Kind kind);
 
 [[nodiscard]] inline std::string_view noun_for(Kind kind) {
     return spec_of(kind).noun.empty() ? spec_of(kind).name : spec_of(kind).noun;

@@ -70,6 +70,9 @@ public:
     std::vector<Finding> run() && {
         const Chosen chosen = choose(wanted_.select);
         judge_count(chosen);
+        for (const Demand& demand : wanted_.demands) {
+            demand.choices.front().property().require_on(chosen.objects);
+        }
         for (const Object object : chosen.objects) {
             judge_demands(object);
         }
@@ -82,7 +85,7 @@ public:
 private:
     [[nodiscard]] Chosen choose(const std::string& expression) const {
         Chosen chosen;
-        chosen.objects = evaluate_objects(topology_, expression, chosen.doubts);
+        chosen.objects = objects_named(topology_, expression, chosen.doubts);
         const auto weigh = [&](std::string_view word) {
             if (const Census census = census_of(topology_, word); census < chosen.census) {
                 chosen.census = census;

@@ -8,6 +8,7 @@
 #include "diff/match/locality.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
+#include "model/devices.hpp"
 #include "model/selector.hpp"
 
 namespace topofile::diffing {
@@ -139,9 +140,7 @@ std::multimap<std::uint32_t, Object> memory_sources(const Match& match) {
 
 /// The driver takes an idle GPU's memory offline. Under MIG it deals it out to spare nodes, and claims none of them.
 bool follows_its_gpu(const Match& match, Object before, Object after) {
-    const auto in_plain_use = [](Object node) {
-        return node.get(attr::memory_kind) == "gpu" && node.get(attr::memory) > 0U;
-    };
+    const auto in_plain_use = [](Object node) { return is_gpu_memory(node) && node.get(attr::memory) > 0U; };
     return match.follows_gpu(before) && match.follows_gpu(after) &&
            !(in_plain_use(before) && (in_plain_use(after) || is_online_for_gpu(after)));
 }

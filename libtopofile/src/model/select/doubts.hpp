@@ -27,6 +27,8 @@ struct Doubts {
     std::vector<Tested> rejected;
     /// An undecided object may be among the result, as after a subtraction.
     bool may_hold_too_many = false;
+    /// As `Selection::picked`.
+    bool picked = false;
 };
 
 }  // namespace topofile

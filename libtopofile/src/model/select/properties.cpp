@@ -107,6 +107,13 @@ double least_without_unit(const AttributeSpec& spec) {
     return is_capacity && spec.unit == "bytes" ? 4096 : spec.id == attr::rate.id ? 1000 : 0;
 }
 
+/// A card answers for its OS devices, and the machine for its memory.
+bool can_answer(Kind kind, const AttributeSpec& spec) {
+    const bool has_os_devices = kind == Kind::pci || kind == Kind::rdma;
+    return spec.on.contains(kind) || kind == Kind::unknown || (kind == Kind::machine && spec.id == attr::memory.id) ||
+           (has_os_devices && spec.on.overlaps(kinds_below(kind)));
+}
+
 std::optional<double> read_number(const AttributeSpec& spec, std::string_view text) {
     if (spec.type != ValueType::hex) {
         return parse_in_unit(text, spec.unit);
@@ -140,6 +147,22 @@ Property::Property(std::string_view name) {
     } else {
         refuse_property(lower);
     }
+}
+
+void Property::require_on(std::span<const Object> objects) const {
+    if (derive_ || objects.empty() ||
+        std::ranges::any_of(objects, [&](Object object) { return can_answer(object.kind(), spec_); })) {
+        return;
+    }
+    const Kind kind = objects.front().kind();
+    const auto longer = std::ranges::find_if(attribute_table(), [&](const AttributeSpec& other) {
+        return other.on.contains(kind) && other.name.ends_with(fmt::format("_{}", spec_.name));
+    });
+    throw Error(
+        ErrorCode::bad_selector,
+        fmt::format(
+            "no {} has the attribute {}{}", noun_for(kind), in_quotes(spec_.name),
+            longer == attribute_table().end() ? "" : fmt::format("; did you mean {}?", in_quotes(longer->name))));
 }
 
 std::vector<Value> Property::values(Object object) const {

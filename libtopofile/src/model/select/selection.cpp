@@ -104,6 +104,8 @@ public:
         return found;
     }
 
+    [[nodiscard]] bool picked() const { return picked_; }
+
 private:
     [[noreturn]] void fail(std::string_view why) const {
         const std::string whole = fmt::format("{}", fmt::join(tokens_, " "));
@@ -261,24 +263,21 @@ Selection evaluate(const Topology& topology, std::string_view expression) {
     return evaluate(topology, std::array{std::string(expression)});
 }
 
-Selection evaluate(const Topology& topology, std::string_view expression, Doubts& doubts) {
+std::vector<Object> objects_named(const Topology& topology, std::string_view expression, Doubts& doubts) {
     const std::array parts{std::string(expression)};
-    Selection selection = Evaluator(topology, parts, &doubts).run();
-    std::ranges::for_each(doubts.absent, refuse_misspelling);
-    return selection;
-}
-
-std::vector<Object> evaluate_objects(const Topology& topology, std::string_view expression, Doubts& doubts) {
-    const std::array parts{std::string(expression)};
-    std::vector<Object> objects = Evaluator(topology, parts, &doubts).objects();
+    Evaluator evaluator(topology, parts, &doubts);
+    std::vector<Object> objects = evaluator.objects();
+    doubts.picked = evaluator.picked();
     std::ranges::for_each(doubts.absent, refuse_misspelling);
     return objects;
 }
 
 void vet_expression(std::string_view expression) {
     Doubts doubts;
-    std::ignore = evaluate(empty_topology(), expression, doubts);
+    std::ignore = objects_named(empty_topology(), expression, doubts);
 }
+
+bool has_filter(std::string_view expression) { return expression.find('[') != std::string_view::npos; }
 
 bool is_keyword(std::string_view text) { return sign_of(text) != Sign::term; }
 

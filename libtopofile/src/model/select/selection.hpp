@@ -42,14 +42,13 @@ private:
 /// Evaluates the parts as one expression. A part that is a name is taken whole.
 [[nodiscard]] Selection evaluate(const Topology& topology, std::span<const std::string> parts);
 [[nodiscard]] Selection evaluate(const Topology& topology, std::string_view expression);
-/// The same, but a term that names nothing is only noted. Throws Error for what is wrong on any machine: bad syntax,
-/// an unknown attribute, or a misspelt word such as `gpus`.
-[[nodiscard]] Selection evaluate(const Topology& topology, std::string_view expression, Doubts& doubts);
-/// Only its objects, which is quicker.
-[[nodiscard]] std::vector<Object> evaluate_objects(const Topology& topology, std::string_view expression,
-                                                   Doubts& doubts);
-/// Throws what those would.
+/// Only its objects, and a term that names nothing is only noted. Throws Error for what is wrong on any machine: bad
+/// syntax, an unknown attribute, or a misspelt word such as `gpus`.
+[[nodiscard]] std::vector<Object> objects_named(const Topology& topology, std::string_view expression, Doubts& doubts);
+/// Throws what that would.
 void vet_expression(std::string_view expression);
+/// True if it goes by attributes, as `machine[host_name=n1].gpu:0` does.
+[[nodiscard]] bool has_filter(std::string_view expression);
 
 /// True for a word that an expression gives a meaning, such as `and`.
 [[nodiscard]] bool is_keyword(std::string_view text);

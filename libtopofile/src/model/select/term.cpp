@@ -78,6 +78,11 @@ Step parse_step(const Topology& topology, std::string_view text, bool strict) {
 }
 
 void apply_filter(const Step& step, Objects& objects, Doubts* doubts) {
+    if (doubts != nullptr) {
+        for (const Condition& test : step.conditions) {
+            test.property().require_on(objects);
+        }
+    }
     std::erase_if(objects, [&](Object object) {
         const Condition* open = nullptr;
         for (const Condition& test : step.conditions) {

@@ -15,7 +15,7 @@ namespace topofile {
 void doubt_locality(std::span<const Object> one, std::span<const Object> other, Doubts& doubts);
 
 /// The objects that one term of an expression names, such as `package:1.core:0-3` or `gpu[link_width<16],nic:0`.
-/// One may come more than once. Sets `picked` as `Selection` describes it, and `doubts` as `evaluate` does.
+/// One may come more than once. Sets `picked` as `Selection` describes it, and `doubts` as `objects_named` does.
 [[nodiscard]] std::vector<Object> resolve_term(const Topology& topology, std::string_view term, bool& picked,
                                                Doubts* doubts);
 

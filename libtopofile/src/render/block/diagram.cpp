@@ -104,10 +104,7 @@ void write_summary(Draft& draft) {
                        packages.size() ==
                    cores;
         });
-    std::uint64_t memory = 0;
-    for (const Object node : topology.all(Kind::numa)) {
-        memory += node.get(attr::memory_kind) == "gpu" ? 0 : node.get(attr::memory).value_or(0);
-    }
+    const std::uint64_t memory = host_memory(topology.machine());
     std::size_t nics = 0;
     for (const Branch* const branch : all_branches(draft.diagram)) {
         nics += branch->face.tone == Tone::nic && !branch->face.ghost ? branch->copies : 0;
