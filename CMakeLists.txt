@@ -13,6 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  option(CMAKE_UNITY_BUILD "Compile each module as one unit" ON)
 endif()
 
 include(GNUInstallDirs)

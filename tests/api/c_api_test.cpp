@@ -152,6 +152,19 @@ TEST_F(CApi, RanksNeighboursAndSharesThemAmongRanksThatAreBoundAlike) {
     EXPECT_THAT(failure(TOPOFILE_ERROR_BAD_REQUEST), HasSubstr("none of the CPUs"));
 }
 
+TEST_F(CApi, ARankWithAGpuOnOneOfItsNodesTakesNoOtherRanks) {
+    const std::string text = R"(<topofile version="1.1"><machine>
+        <cpu id="0"/><cpu id="1"/><cpu id="2"/><cpu id="3"/>
+        <numa id="0" cpus="0"/><numa id="1" cpus="1"/><numa id="2" cpus="2"/><numa id="3" cpus="3"/>
+        <host_bridge domain="0" bus="1"><pci address="0000:01:00.0" pci_class="0x0302" pci_vendor="0x10de" numa_node="1"/></host_bridge>
+        <host_bridge domain="0" bus="2"><pci address="0000:02:00.0" pci_class="0x0302" pci_vendor="0x10de" numa_node="2"/></host_bridge>
+        </machine></topofile>)";
+    const Handle sparse = own(topofile_parse(text.data(), text.size(), &error));
+    EXPECT_EQ(take(topofile_nearest_to_cpus(sparse.get(), "0-1", "gpu", 0, &error)), "pci:0000:01:00.0");
+    EXPECT_EQ(take(topofile_nearest_to_cpus(sparse.get(), "2-3", "gpu", 1, &error)), "pci:0000:02:00.0");
+    EXPECT_EQ(take(topofile_nearest_to_cpus(sparse.get(), "3", "gpu", 0, &error)), "pci:0000:01:00.0");
+}
+
 TEST_F(CApi, BindsTheCallingThreadAndFindsWhatIsNearIt) {
     const std::uint32_t cpu = bound_cpus().last();
     const Handle two_a_node =

@@ -133,8 +133,8 @@ TEST(Spec, AMistakeNamesItsLine) {
              {"each = 'port_type=endpiont'", "expected one of"},
              {"each = ''", "some text"},
              {"one_of = { bios = ['1'] }", "no attribute \"bios\""},
-             {"one_of = { bios_version = [1.10] }", "in quotes"},
-             {"one_of = { bios_version = [] }", "empty"},
+             {"one_of = { firmware = [1.10] }", "in quotes"},
+             {"one_of = { firmware = [] }", "empty"},
              {"near = 'nic'", "go together"},
              {"near = 'nics'\nwithin = 'PIX'", "did you mean \"nic\""},
              {"near = 'nic[rate'\nwithin = 'PIX'", "not closed"},
@@ -179,13 +179,18 @@ TEST(Spec, ASlipThatWouldAlwaysPassIsRefused) {
 
 TEST(Spec, AnAttributeOfAnotherKindIsAMistakeAndNotUnknown) {
     const auto error_in = [](const std::string& spec) {
-        return error_of([&] { std::ignore = spec_verdicts(h100_node(), spec); });
+        return error_of([&] { std::ignore = Spec::parse(spec, "s.toml"); });
     };
     EXPECT_THAT(error_in(each_of("gpu", "memory>=80GiB")),
                 HasSubstr(R"(has the attribute "memory"; did you mean "gpu_memory"?)"));
     EXPECT_THAT(error_in("[[expect]]\nselect = \"core[rate>=400G]\"\ncount = 0\n"),
                 testing::EndsWith(R"(no core has the attribute "rate")"));
     EXPECT_THAT(spec_verdicts(h100_node(), each_of("nic", "rate>=400G")), IsEmpty());
+    EXPECT_THAT(spec_verdicts(h100_node(), each_of("package.nic", "rate>=400G")), IsEmpty());
+    EXPECT_THAT(spec_verdicts(h100_node(), each_of("mlx5_0 & numa", "rate>=400G")), IsEmpty());
+    // Also on a node that has no finding to waive.
+    EXPECT_THAT(error_of([] { std::ignore = check(h100_node(), {.waive = {"port-down=gpu[memory>1GiB]"}}); }),
+                HasSubstr("gpu_memory"));
 }
 
 TEST(Spec, AValueMayHoldAnEqualsSignOrBlanks) {

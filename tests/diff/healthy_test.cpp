@@ -175,6 +175,29 @@ TEST(HiddenLoss, ACappedPortIsAnErrorEvenWhileItsGpuIdles) {
                 ElementsAre("warning changed pci:0000:33:00.0"));
 }
 
+TEST(HiddenLoss, AGpusSpeedIsAFaultWhereIdlingCannotExplainIt) {
+    const auto verdict = [](std::uint64_t device, double speed, std::optional<std::uint64_t> state) {
+        const auto at = [&](double trained) {
+            Edit edit = node()
+                            .set("33:00.0", attr::pci_device, device)
+                            .set("33:00.0", attr::device_name, "A card")
+                            .train("33:00.0", trained, 16);
+            return state ? edit.set("33:00.0", attr::performance_state, *state).done() : edit.done();
+        };
+        EXPECT_THAT(faults(at(speed), at(32)), IsEmpty());
+        return faults(at(32), at(speed));
+    };
+    constexpr std::uint64_t h100 = 0x2330;
+    constexpr std::uint64_t rtx_pro_6000 = 0x2bb5;
+    const auto is_error = ElementsAre("error changed pci:0000:33:00.0");
+    EXPECT_THAT(verdict(h100, 8, std::nullopt), ElementsAre("warning changed pci:0000:33:00.0"));
+    EXPECT_THAT(verdict(h100, 2.5, std::nullopt), IsEmpty());
+    EXPECT_THAT(verdict(h100, 2.5, 0), is_error);
+    EXPECT_THAT(verdict(rtx_pro_6000, 8, std::nullopt), IsEmpty());
+    EXPECT_THAT(verdict(rtx_pro_6000, 8, 2), is_error);
+    EXPECT_THAT(verdict(rtx_pro_6000, 2.5, 8), IsEmpty());
+}
+
 TEST(HiddenLoss, SleepExcusesLostLanesUnlessVfioHoldsTheGpu) {
     const auto asleep = [](std::string_view driver) {
         return node()
@@ -235,7 +258,7 @@ TEST(HiddenLoss, LosingTheOnlyCoreWithTwoThreadsIsNoChangeOfSmt) {
 TEST(HiddenLoss, ACappedPortShowsAgainstAFileThatHasNoLimits) {
     Diagnostics dropped;
     const Topology golden = parse(serialize(gpu_node(), {.format = Format::nccl}, dropped), "nccl.xml", dropped);
-    EXPECT_THAT(faults(golden, node().train("33:00.0", 16, 16).done()), IsEmpty());
+    EXPECT_THAT(faults(golden, node().train("33:00.0", 2.5, 16).done()), IsEmpty());
     EXPECT_THAT(faults(golden, node().train("33:00.0", 16, 16).set("32:00.0", attr::max_link_speed, 16).done()),
                 ElementsAre("error changed pci:0000:33:00.0"));
 }

@@ -316,6 +316,29 @@ TEST_F(Site, ACaptureThatCouldNotReadTheModulesHidesNoSwap) {
     EXPECT_THAT(told_by(read_history({folder.path()})), ElementsAre(AllOf(StartsWith("3.xml"), EndsWith("-> NEW"))));
 }
 
+TEST_F(Site, ADayWithoutItsUuidHidesNoSwapOfAGpu) {
+    std::string blind = h100_text();
+    const std::size_t uuid = blind.find(R"( uuid="GPU-00000002)");
+    blind.erase(uuid, blind.find('"', uuid + 8) + 1 - uuid);
+    folder.write("1.xml", h100_text());
+    folder.write("2.xml", blind);
+    folder.write("3.xml", h100_text({{"GPU-00000002", "uuid", "GPU-f00d"}}));
+    EXPECT_THAT(told_by(read_history({folder.path()})),
+                ElementsAre(AllOf(StartsWith("3.xml"), EndsWith("-> GPU-f00d"))));
+}
+
+TEST_F(Site, TheRulesOfTheDiffHoldForASwap) {
+    folder.write("1.xml", h100_text());
+    folder.write("2.xml", h100_text({{"GPU-00000002", "uuid", "GPU-f00d"}}));
+    const auto told_with = [&](const DiffOptions& rules) {
+        return told_by(read_history({folder.path()}, {.rules = rules}));
+    };
+    EXPECT_THAT(told_with({.ignore_attributes = {"uuid"}}), testing::IsEmpty());
+    EXPECT_THAT(told_with({.ignore = {"gpu"}}), testing::IsEmpty());
+    EXPECT_THAT(told_with({.severities = {{"uuid", Severity::error}}}),
+                ElementsAre(AllOf(StartsWith("2.xml error"), HasSubstr("replaced: uuid"))));
+}
+
 TEST_F(Site, TheLogTellsOfMemoryThatGoesLittleByLittle) {
     constexpr std::uint64_t whole = std::uint64_t{400} << 30;
     for (std::uint64_t day = 0; day < 5; ++day) {

@@ -10,7 +10,7 @@ unset LD_LIBRARY_PATH
 
 # Without optimisation, which would only slow the test.
 build() {
-  cmake -G Ninja -S "$1" -B "$1/build" --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON "${@:2}"
+  cmake -G Ninja -S "$1" -B "$1/build" --log-level=WARNING -DCMAKE_BUILD_TYPE=None "${@:2}"
   cmake --build "$1/build" -j "${JOBS:-$(nproc)}" -- --quiet
 }
 
@@ -33,7 +33,8 @@ END
 }
 
 git clone -q "file://$root" clone
-build clone -DTOPOFILE_TESTS=OFF
+# File by file, where a missing #include shows.
+build clone -DTOPOFILE_TESTS=OFF -DCMAKE_UNITY_BUILD=OFF
 cmake --install clone/build --prefix first-prefix >/dev/null
 rm -rf clone
 mv first-prefix prefix
@@ -57,7 +58,7 @@ echo "pkg-config works"
 consumer fetched "include(FetchContent)
 FetchContent_Declare(topofile GIT_REPOSITORY file://$root GIT_TAG $(git -C "$root" rev-parse HEAD))
 FetchContent_MakeAvailable(topofile)"
-build fetched -DTOPOFILE_CAIRO=OFF
+build fetched -DTOPOFILE_CAIRO=OFF -DCMAKE_UNITY_BUILD=ON
 fetched/build/consumer
 [[ -z $(find fetched/build -name '*_tests') ]]
 echo "FetchContent works, and builds no tests"

@@ -55,7 +55,7 @@ TOPOFILE_API topofile_topology* topofile_load_with(const char* input, const char
                                                    topofile_error** error);
 /** Reads the bytes of a topology file. */
 TOPOFILE_API topofile_topology* topofile_parse(const char* bytes, size_t size, topofile_error** error);
-/** Reads a sysfs folder or archive or, for NULL, this machine. */
+/** Reads a sysfs folder or archive or, for NULL or "", this machine. */
 TOPOFILE_API topofile_topology* topofile_capture(const char* root, topofile_error** error);
 /** Replaces a file atomically: JSON for `.json`, and otherwise XML. A picture's extension is refused. Returns 0. */
 TOPOFILE_API int topofile_save(const topofile_topology* topology, const char* file, topofile_error** error);
@@ -125,10 +125,11 @@ TOPOFILE_API char* topofile_distance_text(const topofile_topology* topology, con
                                           topofile_error** error);
 /** `PIX` and the like, or NULL for another value. Not to be freed. */
 TOPOFILE_API const char* topofile_path_name(topofile_path path);
-/** The selector of the best `nic`, `gpu`, `numa` or `drive` for an object. Fails if there is none. */
+/** The selector of the best `nic`, `gpu`, `numa` or `drive` for an object, other than itself. Fails if there is none.
+ */
 TOPOFILE_API char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort,
                                     topofile_error** error);
-/** The selectors of all of that sort, the best first. */
+/** The selectors of all others of that sort, the best first. */
 TOPOFILE_API char** topofile_neighbors(const topofile_topology* topology, const char* from, const char* sort,
                                        topofile_error** error);
 /** The selector of the best of that sort for a rank that is bound to `cpus`, a list such as `0-3,8`; NULL is where the

@@ -75,7 +75,7 @@ std::string reason_from(std::span<const ReportRow* const> rows, Severity fail_on
     const ReportRow& first = *failing.front();
     const std::size_t room = longest_reason - rest_after(1).size();
     std::string text = printable(first.object + ' ' + first.message);
-    if (text.size() > room || text.find(first.slot) == std::string::npos || !first.repeats.empty()) {
+    if (text.size() > room || text.find(slot_phrase(first.slot)) == std::string::npos || !first.repeats.empty()) {
         text = cut_to(short_clause(first), room);
     }
     std::size_t told = 1;

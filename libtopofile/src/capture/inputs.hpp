@@ -20,7 +20,7 @@ namespace topofile {
 [[nodiscard]] bool holds_reports(std::string_view text, const std::string& name);
 [[noreturn]] void refuse_as_no_report(const std::string& name);
 
-/// Takes the folder `options.root` for this machine, so that the probes run programs.
+/// For tests: takes the folder `options.root` for this machine, so that the probes run programs.
 [[nodiscard]] CaptureResult capture_as_live(const CaptureOptions& options, Diagnostics& warnings);
 
 }  // namespace topofile

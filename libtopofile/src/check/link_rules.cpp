@@ -234,7 +234,6 @@ void narrow_links(Inspection& inspection) {
 }
 
 void slow_links(Inspection& inspection) {
-    constexpr double idle_speed = 2.5;
     for (const std::vector<ServingLink>& twins : twin_links(inspection)) {
         const Ranking ranking(twins, &ServingLink::busy_speed);
         for (const ServingLink& link : twins) {
@@ -249,9 +248,7 @@ void slow_links(Inspection& inspection) {
                         .detail = " as both ends can do"};
             if (link.port && link.port->get(attr::target_link_speed) == link.speed.trained) {
                 fault.detail += ", since its port's target speed is set so";
-            } else if (link.speed.trained == idle_speed && link.may_idle() &&
-                       !link.device.get(attr::performance_state)) {
-                // That such a GPU never idles is known only from nvidia-smi, which wakes it.
+            } else if (link.may_be_idle()) {
                 fault.detail += ", unless it is idle";
                 fault.severity = standing.twins > 0 && standing.better == 0 ? Severity::info : Severity::warning;
             }

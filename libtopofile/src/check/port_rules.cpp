@@ -32,12 +32,6 @@ PortPlace place_of(const FabricPort& port) {
             port.port.get(attr::id).value_or(0), port.port.get(attr::link_layer).value_or("")};
 }
 
-/// As opposed to a card that may be there for plain Ethernet.
-bool is_only_for_fabrics(const FabricPort& port) {
-    const auto layer = port.port.kind() == Kind::port ? port.port.get(attr::link_layer) : std::nullopt;
-    return layer ? layer != "ethernet" : fabric_of(port.function) == Fabric::native;
-}
-
 /// Cards for a fabric that show no ports.
 struct Portless {
     /// A twin has ports, so the input does show them, and it is the card that has none.
@@ -103,7 +97,7 @@ bool report_all_down(Inspection& inspection, std::span<const FabricPort> ports) 
     std::vector<Object> related;
     std::vector<std::string> names;
     for (const FabricPort& port : ports) {
-        if (is_only_for_fabrics(port)) {
+        if (is_only_for_fabrics(port.port)) {
             if (port.active) {
                 return false;
             }
@@ -157,8 +151,8 @@ void down_ports(Inspection& inspection) {
         // A card's second port often has no cable, and many an Ethernet card that could do RDMA is not in use.
         const std::size_t twins = active_twins[place_of(port)];
         const bool spare = twins == 0 && (cards_in_use.contains(card_of(port.function)) ||
-                                          !(is_only_for_fabrics(port) || may_be_rails));
-        if (port.active || (all_down && is_only_for_fabrics(port)) || (answers && spare) ||
+                                          !(is_only_for_fabrics(port.port) || may_be_rails));
+        if (port.active || (all_down && is_only_for_fabrics(port.port)) || (answers && spare) ||
             is_unread(port.function, "answer")) {
             continue;
         }

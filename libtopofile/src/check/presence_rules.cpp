@@ -10,6 +10,7 @@
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/gpu_boards.hpp"
 #include "model/gpu_products.hpp"
 #include "model/network.hpp"
 #include "model/pci_tree.hpp"
@@ -19,18 +20,6 @@
 
 namespace topofile::health {
 namespace {
-
-constexpr std::size_t hgx_gpus = 8;
-
-/// The port that a GPU is plugged into, above any switch inside it. A guest has none that is real.
-std::optional<Object> real_port_of(Object gpu) {
-    std::optional<Object> port = link_of(gpu).port;
-    const auto is_own = [gpu](Object bridge) { return bridge.get(attr::pci_vendor) == gpu.get(attr::pci_vendor); };
-    if (port && is_own(*port) && is_switch(*port->parent())) {
-        port = link_of(*port->parent()).port;
-    }
-    return port && !is_emulated(*port) && !is_invented(*port) ? port : std::nullopt;
-}
 
 /// The empty ports that are to their switch or processor what the ports of these GPUs are to theirs.
 std::vector<Object> empty_twins_of(const Topology& topology, std::span<const Object> ports) {
@@ -46,18 +35,6 @@ std::vector<Object> empty_twins_of(const Topology& topology, std::span<const Obj
                taken.contains(place_of(port));
     });
     return empty;
-}
-
-/// How many a board holds, of which there are `count` left.
-std::size_t board_size(Object gpu, std::size_t count, bool beside_nvswitches) {
-    // POWER9 and Aurora's blades have three to each processor.
-    const bool in_threes = gpu.get(attr::pci_vendor) == intel_vendor || is_power(machine_of(gpu)) ||
-                           (!machine_of(gpu).get(attr::architecture) && built_in_links(gpu, false) == "NVLinks" &&
-                            link_of(gpu).width.limit < 16U);
-    if (beside_nvswitches && count < hgx_gpus) {
-        return hgx_gpus;
-    }
-    return count <= 2 || (in_threes && count % 3 == 0) ? count : (count + 3) / 4 * 4;
 }
 
 /// Where `missing` GPUs would be, if the ports tell: in empty twins of the others' ports, or of their root ports.

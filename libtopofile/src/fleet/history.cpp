@@ -7,6 +7,7 @@
 
 #include "base/lists.hpp"
 #include "fleet/cleared_faults.hpp"
+#include "fleet/host_names.hpp"
 #include "fleet/node_list.hpp"
 #include "fleet/profile.hpp"
 #include "fleet/swaps.hpp"
@@ -88,12 +89,13 @@ History abi2::read_history(const std::vector<std::string>& paths, const FleetOpt
     MemoryDrift drift;
     for (const fleet::Node* capture : captures) {
         const Topology now = all.open(*capture);
-        history.steps.push_back(
-            {.file = fleet::file_name(capture->file),
-             .captured = times[capture->ticket],
-             .changes = known ? fleet::changes_with_swaps(*known, now, options.rules) : std::vector<Change>()});
+        fleet::Interval interval =
+            known ? fleet::compare_captures(*known, now, options.rules) : fleet::Interval{.after = now};
+        history.steps.push_back({.file = fleet::file_name(capture->file),
+                                 .captured = times[capture->ticket],
+                                 .changes = std::move(interval.changes)});
         drift.add_to(history.steps.back(), now, options.rules);
-        known = known ? known_after(*known, now) : now;
+        known = known ? known_after(*known, interval.after) : now;
         if (options.diff_progress) {
             options.diff_progress(history.steps.size(), captures.size());
         }

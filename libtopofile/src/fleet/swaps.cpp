@@ -7,12 +7,14 @@
 
 #include "base/lists.hpp"
 #include "base/text.hpp"
+#include "diff/report/rules.hpp"
+#include "model/builder.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/judges.hpp"
 #include "model/pci_tree.hpp"
-#include "model/select/selection.hpp"
 #include "model/slots.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::fleet {
 namespace {
@@ -71,22 +73,14 @@ std::string mark_of(Object part) {
     return "";
 }
 
-/// The objects whose changes the user does not want to see, by index.
-std::vector<bool> ignored_in(const Topology& topology, const DiffOptions& rules) {
-    std::vector<bool> ignored(topology.objects().size());
-    for (const std::string& selector : rules.ignore) {
-        Doubts doubts;
-        for (const Object object : objects_named(topology, selector, doubts)) {
-            const Object top = card_called(object);
-            std::fill_n(ignored.begin() + top.index(), top.descendants().size() + 1, true);
-        }
-    }
-    return ignored;
-}
+/// A part, the one that took its place, and what tells them apart.
+struct Swap {
+    Object before;
+    Object after;
+    Key<std::string> mark;
+};
 
-void add_swapped_parts(const Topology& before, const Diff& found, const DiffOptions& rules,
-                       std::vector<Change>& changes) {
-    const std::vector<bool> ignored = ignored_in(before, rules);
+void add_swapped_parts(const Topology& before, const Diff& found, std::vector<Swap>& swaps) {
     // A card has several functions and devices, and a drive says its serial number twice.
     std::set<PciAddress> cards;
     std::set<std::pair<std::string_view, std::string_view>> told;
@@ -94,7 +88,7 @@ void add_swapped_parts(const Topology& before, const Diff& found, const DiffOpti
         for (const Object object : before.objects().subspan(1)) {
             const std::optional<Object> partner = found.partners[object.index()];
             const Object function = function_of(object);
-            if (!partner || !differ_in(mark.id, object, *partner) || ignored[object.index()] ||
+            if (!partner || !differ_in(mark.id, object, *partner) ||
                 KindSet{Kind::compute, Kind::cxl_region}.contains(object.kind()) || is_virtual_function(function) ||
                 is_remote_disk(object) || !same_source(object, *partner)) {
                 continue;
@@ -102,15 +96,57 @@ void add_swapped_parts(const Topology& before, const Diff& found, const DiffOpti
             const bool is_card = function.kind() == Kind::pci && object.kind() != Kind::block;
             if (told.emplace(*object.get(mark), *partner->get(mark)).second &&
                 (!is_card || cards.insert(card_of(function)).second)) {
-                changes.push_back(swap_of(object, *partner, mark, "replaced"));
+                swaps.push_back({object, *partner, mark});
             }
         }
     }
 }
 
+/// The user's rules hold for a swap as for any change in its attribute.
+void tell_swaps(std::span<const Swap> swaps, const Topology& before, const Topology& after, const Diff& found,
+                const DiffOptions& options, std::vector<Change>& changes) {
+    diffing::Matching matching(before, after);
+    for (const Object object : before.objects().subspan(1)) {
+        if (const std::optional<Object> partner = found.partners[object.index()]) {
+            matching.pair(object, *partner);
+        }
+    }
+    const diffing::Rules rules(options, matching);
+    for (const Swap& swap : swaps) {
+        if (rules.hides(swap.before, swap.mark.id)) {
+            continue;
+        }
+        Change told =
+            swap_of(swap.before, swap.after, swap.mark, swap.mark.id == attr::host_name.id ? "renamed" : "replaced");
+        const auto bare = std::ranges::find_if(changes, [&](const Change& change) {
+            return change.attribute == told.attribute && change.old_value == told.old_value;
+        });
+        if (bare != changes.end()) {
+            told.severity = bare->severity;
+            changes.erase(bare);
+        }
+        changes.push_back(std::move(told));
+    }
+}
+
+/// `after`, with the marks that it lacks and `before` has, as when a GPU's driver was not loaded.
+Topology with_marks_of(const Topology& before, const Topology& after, const Diff& found) {
+    std::optional<Builder> builder;
+    for (const Object object : before.objects()) {
+        const std::optional<Object> partner = object.parent() ? found.partners[object.index()] : after.machine();
+        for (const Key<std::string> mark : object.parent() ? marks_of_parts : marks_of_machines) {
+            if (partner && partner->kind() == object.kind() && object.get(mark) && !partner->get(mark)) {
+                (builder ? *builder : builder.emplace(after)).object(partner->index()).set(mark, *object.get(mark));
+            }
+        }
+    }
+    Problems problems("");
+    return builder ? std::move(*builder).build(problems) : after;
+}
+
 }  // namespace
 
-std::vector<Change> changes_with_swaps(const Topology& before, const Topology& after, const DiffOptions& rules) {
+Interval compare_captures(const Topology& before, const Topology& after, const DiffOptions& rules) {
     const Diff found = diff(before, after, rules);
     std::vector<Change> changes = found.changes;
     for (Change& change : changes) {
@@ -128,16 +164,20 @@ std::vector<Change> changes_with_swaps(const Topology& before, const Topology& a
         Change other = swap_of(before.machine(), after.machine(), attr::host_name, "this is another machine");
         other.severity = Severity::warning;
         changes.push_back(std::move(other));
-        return changes;
+        return {std::move(changes), after};
     }
+    std::vector<Swap> swaps;
     for (const Key<std::string> mark : marks_of_machines) {
         if (differs(mark)) {
-            const bool renamed = mark.id == attr::host_name.id;
-            changes.push_back(swap_of(before.machine(), after.machine(), mark, renamed ? "renamed" : "replaced"));
+            swaps.push_back({before.machine(), after.machine(), mark});
         }
     }
-    add_swapped_parts(before, found, rules, changes);
-    return changes;
+    add_swapped_parts(before, found, swaps);
+    if (!swaps.empty()) {
+        tell_swaps(swaps, before, after, found, rules, changes);
+    }
+    return {std::move(changes),
+            same_source(before.machine(), after.machine()) ? with_marks_of(before, after, found) : after};
 }
 
 }  // namespace topofile::fleet

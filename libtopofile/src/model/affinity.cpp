@@ -191,6 +191,14 @@ bool is_smt_off(const Topology& topology) {
     return offline.size() % cores.size() == 0 || std::ranges::any_of(topology.all(Kind::cpu_kind), accounts_for_them);
 }
 
+CpuSet all_cpus_of(std::span<const Object> objects) {
+    CpuSet cpus;
+    for (const Object object : objects) {
+        cpus |= object.cpus();
+    }
+    return cpus;
+}
+
 std::uint64_t total_memory(Object machine) {
     return memory_where(machine, [](Object) { return true; });
 }

@@ -55,6 +55,8 @@ namespace topofile {
 /// True if every core is left with the same number of threads, and the offline CPUs are as many as their siblings.
 [[nodiscard]] bool is_smt_off(const Topology& topology);
 
+[[nodiscard]] CpuSet all_cpus_of(std::span<const Object> objects);
+
 /// That of all NUMA nodes, as far as it is known.
 [[nodiscard]] std::uint64_t total_memory(Object machine);
 /// The same without what GPUs lend.

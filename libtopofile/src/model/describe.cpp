@@ -66,8 +66,8 @@ std::string listed_name(Object function) {
     return tidy(name);
 }
 
-std::string function_name(Object function) {
-    const std::string vendor = short_vendor_name(function);
+/// What the function, its runtime, `pci.ids` or our own list calls it; empty if none does.
+std::string given_name(Object function) {
     std::string product = tidy(function.get(attr::model).value_or(""));
     if (product.empty() && role_of(function) == Role::gpu) {
         product = child_model(function, Kind::compute);
@@ -82,16 +82,20 @@ std::string function_name(Object function) {
     if (product.empty()) {
         product = known_product(function);
     }
-    if (product.empty()) {
-        product = class_noun(function);
-        const auto vendor_id = function.get(attr::pci_vendor);
-        const auto device_id = function.get(attr::pci_device);
-        if (vendor_id && device_id) {
-            return fmt::format("{}{}{} [{:04x}:{:04x}]", vendor, vendor.empty() ? "" : " ", product, *vendor_id,
-                               *device_id);
-        }
+    return product.empty() ? "" : with_vendor(short_vendor_name(function), product);
+}
+
+std::string function_name(Object function) {
+    if (std::string name = given_name(function); !name.empty()) {
+        return name;
     }
-    return with_vendor(vendor, product);
+    const std::string vendor = short_vendor_name(function);
+    const std::string noun(class_noun(function));
+    const auto vendor_id = function.get(attr::pci_vendor);
+    const auto device_id = function.get(attr::pci_device);
+    return vendor_id && device_id
+               ? fmt::format("{}{}{} [{:04x}:{:04x}]", vendor, vendor.empty() ? "" : " ", noun, *vendor_id, *device_id)
+               : with_vendor(vendor, noun);
 }
 
 /// A machine that was put together from parts goes by its board.
@@ -161,6 +165,8 @@ std::string product_name(Object object) {
     }
     return std::string(kind_noun(object));
 }
+
+bool has_product_name(Object function) { return !given_name(function).empty(); }
 
 std::vector<std::string> os_names(Object function) {
     std::vector<Object> devices;

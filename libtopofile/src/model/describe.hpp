@@ -11,6 +11,8 @@ namespace topofile {
 /// What it is, in a few words: `NVIDIA H100 SXM5 80GB`, `Mellanox ConnectX-7`, `L3 cache`, `NUMA node`. A PCI function
 /// without names gives its vendor, class and ids: `NVIDIA GPU [10de:2330]`.
 [[nodiscard]] std::string product_name(Object object);
+/// False for such a function.
+[[nodiscard]] bool has_product_name(Object function);
 
 /// `L3`, `L1d`
 [[nodiscard]] std::string cache_name(Object cache);

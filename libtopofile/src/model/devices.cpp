@@ -7,6 +7,7 @@
 #include "model/slots.hpp"
 #include "model/sources.hpp"
 #include "model/store.hpp"
+#include "model/versions.hpp"
 
 namespace topofile {
 namespace {
@@ -216,7 +217,19 @@ Object card_called(Object object) {
     return alike == 1 || object.kind() == Kind::drm ? function : object;
 }
 
+bool is_ata_controller(Object function) {
+    constexpr std::uint64_t ide_class = 0x0101;
+    constexpr std::uint64_t sata_class = 0x0106;
+    return function.get(attr::pci_class) == ide_class || function.get(attr::pci_class) == sata_class;
+}
+
 bool is_remote_disk(Object object) { return object.get(attr::transport).has_value(); }
+
+bool may_be_remote(Object disk) {
+    return disk.kind() == Kind::block && disk.parent()->kind() == Kind::machine &&
+           disk.get(attr::name).value_or("").starts_with("sd") &&
+           (!sees(disk, Sight::own_gaps) || reader_version_of(disk) == 0);
+}
 
 bool has_gpu_memory_nodes(const Topology& topology) {
     const auto is_nvidia = [](Object gpu) { return gpu.get(attr::pci_vendor) == nvidia_vendor; };

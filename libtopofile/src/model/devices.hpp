@@ -49,6 +49,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 
 /// True for a disk that is reached over a network, and so is no part of the machine.
 [[nodiscard]] bool is_remote_disk(Object object);
+/// True for a disk that may be such a one. A file that gives no transports hangs a disk on iSCSI from the machine.
+[[nodiscard]] bool may_be_remote(Object disk);
 /// True for a NUMA node that is known to be a GPU's memory.
 [[nodiscard]] inline bool is_gpu_memory(Object node) { return node.get(attr::memory_kind) == "gpu"; }
 /// True where GPUs lend their memory to the kernel as NUMA nodes, as on Grace Hopper.
@@ -63,6 +65,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 [[nodiscard]] bool is_unlisted_gpu(Object function);
 
 [[nodiscard]] bool is_nvme_function(Object function);
+/// True for an IDE or SATA controller, which most chipsets have whether or not a disk is plugged in.
+[[nodiscard]] bool is_ata_controller(Object function);
 
 /// True for a bridge that a hypervisor has made up, whose limits say nothing of the real slot.
 [[nodiscard]] bool is_emulated(Object bridge);

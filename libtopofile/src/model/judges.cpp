@@ -83,12 +83,18 @@ Weight judge_link_speed(Object before, Object after) {
     if (!link_of(before).may_idle() || !link_of(after).may_idle()) {
         return Weight::error;
     }
-    if (is_capped(link_of(before), link_of(after))) {
+    const PcieLink now = link_of(after);
+    if (is_capped(link_of(before), now)) {
         return Weight::error;
+    }
+    const auto speed = now.speed.trained;
+    if (speed && speed < link_of(before).speed.trained && speed < now.speed.limit && !now.may_be_idle()) {
+        // Without its state, only its product says that it cannot be idle.
+        return now.sole_gpu().value_or(after).get(attr::performance_state) ? Weight::error : Weight::warning;
     }
     // No idling lowers a limit, but cloud providers write their NCCL files by hand.
     const bool limits = gives_limits_as_links(before) && gives_limits_as_links(after);
-    return limits && link_of(after).speed.trained < link_of(before).speed.trained ? Weight::warning : Weight::info;
+    return limits && speed < link_of(before).speed.trained ? Weight::warning : Weight::info;
 }
 
 Weight judge_link_width(Object before, Object after) {

@@ -46,6 +46,8 @@ inline constexpr KindSet cpu_holders = cpu_tree | KindSet{machine, numa, cpu_kin
 inline constexpr KindSet pci_tree{host_bridge, pci};
 /// What the OS or a runtime calls by a name of its own.
 inline constexpr KindSet os_devices{net, rdma, nvme, block, drm, compute, accel, cxi, dax, device, cxl_memdev};
+/// The OS devices that make a function worth showing, whatever its class.
+inline constexpr KindSet notable_devices{net, rdma, cxi, nvme, block, compute, accel, dax, cxl_memdev};
 /// What goes by its name in a selector.
 inline constexpr KindSet named_by_os = os_devices | KindSet{cxl_window, cxl_decoder, cxl_region};
 /// Things that a person can point at and label, as opposed to relations and notes.

@@ -89,6 +89,11 @@ Fabric fabric_of(Object nic) {
     return children_of_kind(nic, Kind::rdma).empty() ? Fabric::none : Fabric::over_ethernet;
 }
 
+bool is_only_for_fabrics(Object port) {
+    const auto layer = port.kind() == Kind::port ? port.get(attr::link_layer) : std::nullopt;
+    return layer ? layer != "ethernet" : fabric_of(function_of(port)) == Fabric::native;
+}
+
 std::string_view network_of(Object nic) {
     const std::uint64_t device = nic.get(attr::pci_device).value_or(0);
     for (const FabricCard& card : fabric_cards) {

@@ -24,6 +24,8 @@ inline constexpr std::string_view unresponsive = "unresponsive";
 /// `native` is InfiniBand, Omni-Path, Slingshot or EFA, and `over_ethernet` any other RDMA.
 enum class Fabric : std::uint8_t { none, native, over_ethernet };
 [[nodiscard]] Fabric fabric_of(Object nic);
+/// True for a port of a fabric, as opposed to one that may be there for plain Ethernet.
+[[nodiscard]] bool is_only_for_fabrics(Object port);
 /// `InfiniBand`, `Omni-Path`, `Slingshot` or `EFA`; empty for any other card.
 [[nodiscard]] std::string_view network_of(Object nic);
 /// Of a machine's NICs, the slow Ethernet ones that stand beside a much faster network.

@@ -137,6 +137,12 @@ std::vector<Object> cards_among(std::span<const Object> functions) {
     return cards;
 }
 
+std::optional<Object> node_of_region(Object region) {
+    const auto id = region.get(attr::numa_node);
+    const auto node = id ? find_numa(region, *id) : std::nullopt;
+    return node && node->cpus().empty() ? node : std::nullopt;
+}
+
 std::vector<Object> cards_of_region(Object region) {
     std::vector<Object> cards;
     for (const Object target : children_of_kind(region, Kind::target)) {

@@ -41,6 +41,8 @@ enum class PortSide : std::uint8_t { not_a_port, root, upstream, downstream };
 [[nodiscard]] std::vector<Object> cards_among(std::span<const Object> functions);
 /// The PCI functions behind a CXL region, in interleave order; a memory device that has none stands for itself.
 [[nodiscard]] std::vector<Object> cards_of_region(Object region);
+/// The NUMA node that a CXL region's memory has become, if it has no CPUs.
+[[nodiscard]] std::optional<Object> node_of_region(Object region);
 
 /// True if `inner` is `outer`, or lies below it.
 [[nodiscard]] bool is_within(Object inner, Object outer);

@@ -1,6 +1,7 @@
 #include "model/selector.hpp"
 
 #include <algorithm>
+#include <array>
 #include <fmt/format.h>
 #include <topofile/diagnostics.hpp>
 
@@ -34,12 +35,6 @@ std::optional<ObjectSpan> called(const Store& store, std::string_view word) {
     if (word == "gpu" || word == "nic" || word == "drive") {
         return word == "gpu" ? store.gpus : word == "nic" ? store.nics : store.drives;
     }
-    if (word == "cpu" || word == "thread" || word == "pu") {
-        return store.cpus_by_id;
-    }
-    if (word == "socket" || word == "node") {
-        return of_kind(store, word == "node" ? Kind::numa : Kind::package);
-    }
     if (is_cache_word(word)) {
         // `l1` is the data cache where the level is split, as in hwloc.
         for (const std::string& exact : {std::string(word), std::string(word) + 'd'}) {
@@ -50,7 +45,10 @@ std::optional<ObjectSpan> called(const Store& store, std::string_view word) {
         }
         return ObjectSpan();
     }
-    const auto kind = word == to_string(Kind::unknown) ? Kind::unknown : kind_named(word);
+    const auto kind = kind_called(word);
+    if (kind == Kind::cpu) {
+        return store.cpus_by_id;
+    }
     return kind ? std::optional(of_kind(store, *kind)) : std::nullopt;
 }
 
@@ -187,6 +185,22 @@ std::string selector_word(Object object) {
 }
 
 std::uint32_t selector_number(Object object) { return Internals::node(object).position; }
+
+std::optional<Kind> kind_called(std::string_view word) {
+    using Synonym = std::pair<std::string_view, Kind>;
+    constexpr auto synonyms = std::to_array<Synonym>({{"gpu", Kind::pci},
+                                                      {"nic", Kind::pci},
+                                                      {"drive", Kind::pci},
+                                                      {"thread", Kind::cpu},
+                                                      {"pu", Kind::cpu},
+                                                      {"socket", Kind::package},
+                                                      {"node", Kind::numa},
+                                                      {"unknown", Kind::unknown}});
+    if (const Synonym* const synonym = row_with(synonyms, &Synonym::first, word)) {
+        return synonym->second;
+    }
+    return is_cache_word(word) ? Kind::cache : kind_named(word);
+}
 
 std::optional<ObjectSpan> objects_called(const Topology& topology, std::string_view word) {
     return called(Internals::store(topology), word);

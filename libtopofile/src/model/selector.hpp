@@ -17,6 +17,8 @@ namespace topofile {
 /// The objects that a word in lower case stands for, by rising number; nullopt if it is no such word. `gpu`, `nic`
 /// and `drive` are words too, and `socket`, `node`, `thread` and `pu` are synonyms.
 [[nodiscard]] std::optional<std::span<const Object>> objects_called(const Topology& topology, std::string_view word);
+/// The kind of those objects, on any machine.
+[[nodiscard]] std::optional<Kind> kind_called(std::string_view word);
 
 [[nodiscard]] std::optional<Object> find_pci(Object any, PciAddress address);
 [[nodiscard]] std::optional<Object> find_numa(Object any, std::uint64_t id);

@@ -67,6 +67,8 @@ inline constexpr std::uint32_t domain_of_invented_bridges = 0xfff2;
 inline constexpr std::string_view not_in_report = "not in the report";
 /// The reason of an `unread` for what had not answered when a capture's time was up.
 inline constexpr std::string_view timed_out = "timed out";
+/// The reason of an `unread` for what only waking the device would tell.
+inline constexpr std::string_view was_suspended = "suspended";
 
 /// True for a topology that was read from reports, whose `unread` objects also limit its sights.
 [[nodiscard]] bool is_reported(Object any);

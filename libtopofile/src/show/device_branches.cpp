@@ -16,10 +16,6 @@
 namespace topofile::outline {
 namespace {
 
-/// The OS devices that make a function worth a line, whatever its class.
-constexpr KindSet useful_devices{Kind::net,     Kind::rdma,  Kind::cxi, Kind::block,
-                                 Kind::compute, Kind::accel, Kind::dax, Kind::cxl_memdev};
-
 Tone tone_of(Object function) {
     switch (role_of(function)) {
         case Role::gpu:
@@ -39,7 +35,7 @@ Tone tone_of(Object function) {
 bool is_named_by_user(Object object) { return object.get(attr::alias) || object.get(attr::label); }
 
 bool is_worth_a_line(Object function) {
-    const auto useful = [](Object child) { return useful_devices.contains(child.kind()); };
+    const auto useful = [](Object child) { return kinds::notable_devices.contains(child.kind()); };
     return role_of(function) != Role::other || is_named_by_user(function) || function.get(attr::cxl_type) ||
            std::ranges::any_of(function.children(), useful);
 }
@@ -101,7 +97,7 @@ public:
         for (const Object child : parent.children()) {
             if (kinds::pci_tree.contains(child.kind())) {
                 add(child, lines);
-            } else if (parent.kind() == Kind::machine && useful_devices.contains(child.kind())) {
+            } else if (parent.kind() == Kind::machine && kinds::notable_devices.contains(child.kind())) {
                 lines.push_back({child, loose_device(child)});
             }
         }

@@ -4,6 +4,7 @@
 
 #include "base/lists.hpp"
 #include "capture/source/fields.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::sysfs {
 namespace {
@@ -219,10 +220,10 @@ void FunctionReader::read(PciFunction& function) {
         physical_functions_.emplace_back(object, *physical);
     }
     if (!link_readable) {
-        mark_unread(object, "pci_link", "suspended");
+        mark_unread(object, "pci_link", was_suspended);
     }
     if (function.keep_asleep) {
-        mark_unread(object, "pci_config", "suspended");
+        mark_unread(object, "pci_config", was_suspended);
     } else if (wants_config_ && read_config_space(dir, object) == ConfigAccess::header_only) {
         config_denied_ = true;
         read_aspm(function);

@@ -1,5 +1,6 @@
 #include <array>
 #include <fmt/format.h>
+#include <utility>
 
 #include "base/limits.hpp"
 #include "base/lists.hpp"

@@ -155,9 +155,8 @@ private:
 
     static std::vector<std::string> tests_of_cards(const Objects& cards) {
         const bool may_idle = std::ranges::any_of(cards, [](Object card) { return link_of(card).may_idle(); });
-        // Of the GPUs, only NVIDIA's keep their lanes when they idle.
-        const bool keeps_width = !may_idle || cards.front().get(attr::pci_vendor) == nvidia_vendor;
-        return {floor_of(cards, keeps_width ? "link_width" : "max_link_width"),
+        const bool may_narrow = std::ranges::any_of(cards, [](Object card) { return link_of(card).may_narrow(); });
+        return {floor_of(cards, may_narrow ? "max_link_width" : "link_width"),
                 floor_of(cards, may_idle ? "max_link_speed" : "link_speed"),
                 fabric_of(cards.front()) != Fabric::none ? floor_of(cards, "rate") : ""};
     }

@@ -193,7 +193,7 @@ private:
         }
     }
 
-    void read_each(const toml::node& each, std::vector<Demand>& demands) const {
+    void read_each(const toml::node& each, std::span<const Kind> kinds, std::vector<Demand>& demands) const {
         const std::size_t before = demands.size();
         for (const toml::node* item : items_of(each)) {
             const std::string tests = text_of("each", *item);
@@ -201,6 +201,7 @@ private:
                 for (const std::string_view test : cut(tests, ",")) {
                     if (test != "," && !trim(test).empty()) {
                         demands.push_back({.wanted = std::string(trim(test)), .choices = {Condition::strict(test)}});
+                        demands.back().choices.front().property().require_on(kinds);
                     }
                 }
             });
@@ -228,13 +229,13 @@ private:
         return node.as_boolean()->get() ? "true" : "false";
     }
 
-    void read_one_of(const toml::node& one_of, std::vector<Demand>& demands) const {
+    void read_one_of(const toml::node& one_of, std::span<const Kind> kinds, std::vector<Demand>& demands) const {
         if (!one_of.is_table() || one_of.as_table()->empty()) {
             refuse(one_of.source(), R"(one_of: expected a table such as { bios_version = ["1.4.2", "1.5.0"] })");
         }
         for (const auto& entry : *one_of.as_table()) {
             std::optional<Property> property;
-            at(entry.first.source(), [&] { property.emplace(entry.first.str()); });
+            at(entry.first.source(), [&] { property.emplace(entry.first.str()).require_on(kinds); });
             const AttributeSpec& spec = property->spec();
             Demand demand;
             std::vector<std::string> values;
@@ -262,10 +263,10 @@ private:
                                 .select = selector_of("select", *field("select"))};
         read_count(fields, expectation);
         if (const toml::node* const each = field("each")) {
-            read_each(*each, expectation.demands);
+            read_each(*each, kinds_named(expectation.select), expectation.demands);
         }
         if (const toml::node* const one_of = field("one_of")) {
-            read_one_of(*one_of, expectation.demands);
+            read_one_of(*one_of, kinds_named(expectation.select), expectation.demands);
         }
         const toml::node* const near = field("near");
         const toml::node* const within = field("within");

@@ -70,9 +70,6 @@ public:
     std::vector<Finding> run() && {
         const Chosen chosen = choose(wanted_.select);
         judge_count(chosen);
-        for (const Demand& demand : wanted_.demands) {
-            demand.choices.front().property().require_on(chosen.objects);
-        }
         for (const Object object : chosen.objects) {
             judge_demands(object);
         }
@@ -183,7 +180,7 @@ private:
                 open.push_back(fmt::format("{} is unknown, wanted {}", first.name(), demand.wanted));
             } else if (!Condition::holds_throughout(demand.choices, object)) {
                 failed.push_back(fmt::format("{}, wanted {}", found_in(object, first.property()), demand.wanted));
-                may_idle = may_idle || (first.name() == "link_speed" && link_of(function_of(object)).may_idle());
+                may_idle = may_idle || (first.name() == "link_speed" && link_of(function_of(object)).may_be_idle());
             }
         }
         if (!failed.empty()) {

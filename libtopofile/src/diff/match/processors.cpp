@@ -5,6 +5,7 @@
 #include "diff/match/match.hpp"
 #include "model/affinity.hpp"
 #include "model/selector.hpp"
+#include "model/values.hpp"
 
 // CPU numbers and core ids only break ties here. What must agree is the shape: how many cores lie in each package and
 // NUMA node.

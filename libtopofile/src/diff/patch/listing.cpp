@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "model/builder.hpp"
+#include "model/sources.hpp"
 #include "model/values.hpp"
 
 namespace topofile::patching {
@@ -33,7 +34,7 @@ std::string quoted_text(std::string_view text) {
 /// Format 1.0's capture left the link of every sleeping device unread.
 bool was_left_asleep(Object object, unsigned minor) {
     const auto is_note = [](Object child, std::string_view topic) {
-        return child.get(attr::topic) == topic && child.get(attr::reason) == "suspended";
+        return child.get(attr::topic) == topic && child.get(attr::reason) == was_suspended;
     };
     return minor == 0 && minor_version_of(object) > 0 && object.get(attr::suspended) == true &&
            std::ranges::any_of(object.children(), [&](Object child) { return is_note(child, "pci_config"); }) &&
@@ -60,7 +61,7 @@ void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
             list(child, depth + 1, minor, listing);
         }
         if (asleep && child.kind() == Kind::unread) {
-            listing.push_back(fmt::format(R"({} unread topic="pci_link" reason="suspended")", depth + 1));
+            listing.push_back(fmt::format(R"({} unread topic="pci_link" reason="{}")", depth + 1, was_suspended));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diff/change_report.hpp"
 #include "diff/report/condense.hpp"
 
 namespace topofile::diffing {
@@ -20,10 +21,8 @@ void ChangeLog::add(Difference difference) {
 }
 
 Difference ChangeLog::absence(Object object) const {
-    const bool removed = matching_.side_of(object) == Side::golden;
-    return {.object = object,
-            .kind = removed ? ChangeKind::removed : ChangeKind::added,
-            .what = removed ? "missing" : "added"};
+    const ChangeKind kind = matching_.side_of(object) == Side::golden ? ChangeKind::removed : ChangeKind::added;
+    return {.object = object, .kind = kind, .what = std::string(bare_brief(kind))};
 }
 
 std::optional<std::size_t> ChangeLog::error_of(Object object) const {

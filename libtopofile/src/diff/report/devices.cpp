@@ -20,13 +20,6 @@ bool lost_its_driver(Object before, Object after) {
     return !before.get(attr::driver).value_or("").empty() && after.get(attr::driver) == "";
 }
 
-/// A file that does not give a disk's transport hangs one on iSCSI from the machine.
-bool may_be_remote(Object disk) {
-    return disk.kind() == Kind::block && disk.parent()->kind() == Kind::machine &&
-           disk.get(attr::name).value_or("").starts_with("sd") &&
-           (!sees(disk, Sight::own_gaps) || reader_version_of(disk) == 0);
-}
-
 /// `partner` is that of the device's parent.
 Weight weight_of_absence(const Match& match, Object device, Object partner) {
     const bool removed = match.side_of(device) == Side::golden;

@@ -8,6 +8,7 @@
 #include "diff/match/locality.hpp"
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
+#include "model/affinity.hpp"
 #include "model/devices.hpp"
 #include "model/selector.hpp"
 

@@ -11,6 +11,7 @@
 #include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 #include "model/slots.hpp"
+#include "model/sources.hpp"
 #include "model/values.hpp"
 
 namespace topofile::diffing {
@@ -24,7 +25,7 @@ bool holds_any(const Topology& topology, KindSet wanted) {
 
 /// Release 1.0 left every sleeping device's link unread.
 bool read_only_by_the_newer(Object unread, Object partner) {
-    return unread.get(attr::topic) == "pci_link" && unread.get(attr::reason) == "suspended" &&
+    return unread.get(attr::topic) == "pci_link" && unread.get(attr::reason) == was_suspended &&
            reader_version_of(unread) == 0 && reader_version_of(partner) > 0 && partner.get(attr::suspended) == true &&
            !is_unread(partner, "pci_link");
 }

@@ -14,26 +14,18 @@ namespace {
 /// More separate losses than this in one place are told as one.
 constexpr std::size_t most_told_apart = 4;
 
-CpuSet cpus_of(std::span<const Object> objects) {
-    CpuSet cpus;
-    for (const Object object : objects) {
-        cpus |= object.cpus();
-    }
-    return cpus;
-}
-
 std::string cpu_list(const CpuSet& cpus) { return (cpus.size() == 1 ? "CPU " : "CPUs ") + cpus.to_string(); }
 
 /// True if the side that lacks these says that they are switched off.
 bool are_offline(const Match& match, std::span<const Object> objects) {
     return offline_cpus_of(match.topology(opposite(match.side_of(objects.front()))).machine())
-        .includes(cpus_of(objects));
+        .includes(all_cpus_of(objects));
 }
 
 /// One change for packages, cores or CPUs of one side. It names the first.
 Difference absence_of(const Comparison& comparison, std::span<const Object> objects) {
     Difference absence = comparison.log.absence(objects.front());
-    const CpuSet cpus = cpus_of(objects);
+    const CpuSet cpus = all_cpus_of(objects);
     const bool removed = absence.kind == ChangeKind::removed;
     (removed ? absence.old_value : absence.new_value) = cpus.to_string();
     absence.attribute = AttributeId::cpus;
@@ -61,15 +53,16 @@ void report_core_count(Comparison& comparison, Object holder, std::span<const Ob
     };
     const std::string_view verb = side == Side::other ? "added" : are_offline(match, cores) ? "offline" : "lost";
     const std::string_view noun = noun_for(cores.front().kind());
-    comparison.log.add({.object = before,
-                        .cause = is_replaced(before, after) ? Cause::product : Cause::own,
-                        .attribute = verb == "offline" ? AttributeId::offline_cpus : AttributeId::cpus,
-                        .old_value = before.cpus().to_string(),
-                        .new_value = after.cpus().to_string(),
-                        .what = fmt::format("{} {}", count_of(cores.size(), noun), verb),
-                        .detail = fmt::format(", {} -> {}{}", count_in(before), count_in(after),
-                                              verb == "offline" ? fmt::format(" ({})", cpu_list(cpus_of(cores))) : ""),
-                        .covers = {cores.begin(), cores.end()}});
+    comparison.log.add(
+        {.object = before,
+         .cause = is_replaced(before, after) ? Cause::product : Cause::own,
+         .attribute = verb == "offline" ? AttributeId::offline_cpus : AttributeId::cpus,
+         .old_value = before.cpus().to_string(),
+         .new_value = after.cpus().to_string(),
+         .what = fmt::format("{} {}", count_of(cores.size(), noun), verb),
+         .detail = fmt::format(", {} -> {}{}", count_in(before), count_in(after),
+                               verb == "offline" ? fmt::format(" ({})", cpu_list(all_cpus_of(cores))) : ""),
+         .covers = {cores.begin(), cores.end()}});
 }
 
 /// Neighbours that went together, such as the cores of one chiplet, are one change.

@@ -379,12 +379,21 @@ std::optional<Object> nearest_to_cpus(const Topology& topology, const CpuSet& cp
     if (by_node.empty()) {
         locality::refuse(fmt::format("the machine has none of the CPUs {}", in_quotes(cpus.to_string())));
     }
-    const auto choosers = mapped(by_node, [](const auto& entry) { return entry.second; });
+    auto choosers = mapped(by_node, [](const auto& entry) { return entry.second; });
     std::vector<Object> usable;
     std::ranges::copy_if(locality::members_of(topology, sort), std::back_inserter(usable), [sort](Object member) {
         return sort == Neighbor::gpu ? !compute_devices(member).empty() : !is_kept_for_guest(member);
     });
     locality::Neighborhood neighborhood(topology, sort, std::move(usable));
+    // A node without such a device would take another rank's, while this rank has its own.
+    const auto has_none = [&](Object cpu) {
+        locality::Takers nobody;
+        const auto member = neighborhood.choose(cpu, nobody);
+        return !member || neighborhood.path_to(*member, cpu).path == PathClass::sys;
+    };
+    if (!std::ranges::all_of(choosers, has_none)) {
+        std::erase_if(choosers, has_none);
+    }
     locality::Takers takers;
     std::optional<Object> chosen;
     for (std::uint32_t before = 0; before <= turn % PlaceOptions::most; ++before) {

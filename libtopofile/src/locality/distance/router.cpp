@@ -76,7 +76,7 @@ Hop hop_up(Object stop, Object next, std::vector<std::string>& notes) {
         hop.link += " " + link.label();
     }
     if (const auto full = link.full_bytes_per_s(); hop.bytes_per_s && full > *hop.bytes_per_s * 1.01) {
-        const bool idle = link.speed.trained < link.speed.limit && link.may_idle();
+        const bool idle = link.speed.trained < link.speed.limit && link.may_be_idle();
         notes.push_back(fmt::format("the link of {} {}, but could carry {}{}", short_name(stop),
                                     link.width.trained == 0U ? "is down" : "runs at " + link.label(),
                                     format_bandwidth(*full), idle ? "; an idle GPU slows its link" : ""));

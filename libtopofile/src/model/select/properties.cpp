@@ -149,12 +149,11 @@ Property::Property(std::string_view name) {
     }
 }
 
-void Property::require_on(std::span<const Object> objects) const {
-    if (derive_ || objects.empty() ||
-        std::ranges::any_of(objects, [&](Object object) { return can_answer(object.kind(), spec_); })) {
+void Property::require_on(std::span<const Kind> kinds) const {
+    if (derive_ || kinds.empty() || std::ranges::any_of(kinds, [&](Kind kind) { return can_answer(kind, spec_); })) {
         return;
     }
-    const Kind kind = objects.front().kind();
+    const Kind kind = kinds.front();
     const auto longer = std::ranges::find_if(attribute_table(), [&](const AttributeSpec& other) {
         return other.on.contains(kind) && other.name.ends_with(fmt::format("_{}", spec_.name));
     });

@@ -18,8 +18,8 @@ class Property {
 public:
     /// Throws Error if there is none of that name.
     explicit Property(std::string_view name);
-    /// Throws Error if no object of their kinds can ever have it, as a cache has no `size`.
-    void require_on(std::span<const Object> objects) const;
+    /// Throws Error if no object of these kinds can ever have it, as a cache has no `size`. No kinds stand for any.
+    void require_on(std::span<const Kind> kinds) const;
 
     /// The object's own value or, for a PCI function without one, those of its OS devices. Empty if unknown.
     [[nodiscard]] std::vector<Value> values(Object object) const;

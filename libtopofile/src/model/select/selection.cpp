@@ -277,6 +277,14 @@ void vet_expression(std::string_view expression) {
     std::ignore = objects_named(empty_topology(), expression, doubts);
 }
 
+std::vector<Kind> kinds_named(std::string_view expression) {
+    Doubts doubts;
+    std::vector<Kind> kinds = mapped(objects_named(empty_topology(), expression, doubts), &Object::kind);
+    std::ranges::transform(doubts.words, std::back_inserter(kinds),
+                           [](const std::string& word) { return *kind_called(word); });
+    return doubts.absent.empty() ? kinds : std::vector<Kind>();
+}
+
 bool has_filter(std::string_view expression) { return expression.find('[') != std::string_view::npos; }
 
 bool is_keyword(std::string_view text) { return sign_of(text) != Sign::term; }

@@ -47,6 +47,8 @@ private:
 [[nodiscard]] std::vector<Object> objects_named(const Topology& topology, std::string_view expression, Doubts& doubts);
 /// Throws what that would.
 void vet_expression(std::string_view expression);
+/// The kinds among which those objects lie on any machine; none if names or numbers leave that open.
+[[nodiscard]] std::vector<Kind> kinds_named(std::string_view expression);
 /// True if it goes by attributes, as `machine[host_name=n1].gpu:0` does.
 [[nodiscard]] bool has_filter(std::string_view expression);
 

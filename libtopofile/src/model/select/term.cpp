@@ -1,6 +1,7 @@
 #include "model/select/term.hpp"
 
 #include <algorithm>
+#include <array>
 #include <fmt/format.h>
 #include <topofile/diagnostics.hpp>
 
@@ -78,9 +79,9 @@ Step parse_step(const Topology& topology, std::string_view text, bool strict) {
 }
 
 void apply_filter(const Step& step, Objects& objects, Doubts* doubts) {
-    if (doubts != nullptr) {
+    if (doubts != nullptr && step.family) {
         for (const Condition& test : step.conditions) {
-            test.property().require_on(objects);
+            test.property().require_on(std::array{*kind_called(step.word)});
         }
     }
     std::erase_if(objects, [&](Object object) {

@@ -22,7 +22,7 @@ using Branches = std::vector<Branch>;
 /// A link that slows down when it is idle goes by the speed that it works at.
 Lead pcie_lead(Object function) {
     PcieLink link = link_of(function);
-    if (link.may_idle() && link.speed.trained && link.speed.limit && link.width.trained) {
+    if (link.may_be_idle() && link.speed.trained && link.speed.limit && link.width.trained) {
         link.speed.trained = link.speed.limit;
         link.bytes_per_s = pcie_bytes_per_s(*link.speed.limit, *link.width.trained);
     }

@@ -38,16 +38,16 @@ std::string product_text(const Branch& branch) {
     const Object device = branch.face.objects.front();
     if (branch.shape == Shape::hub) {
         // Its ids alone would tell a reader nothing.
-        const std::string ids = fmt::format("[{:04x}:", device.get(attr::pci_vendor).value_or(0));
-        const std::string name = product_name(device);
-        return device.get(attr::pci_vendor) && !is_invented(device) && name.find(ids) == std::string::npos ? name : "";
+        return has_product_name(device) && !is_invented(device) ? product_name(device) : "";
     }
     const std::string name = product_name(device);
     const std::string_view network = network_of(device);
     const std::size_t parts = partitions_of(device).size();
     const std::string mode = text_of(device, attr::partition_mode);
     // RCCL's files give a GPU no ids, but its architecture.
-    const auto views = name.ends_with("GPU") ? children_of_kind(device, Kind::compute) : std::vector<Object>();
+    const auto views = role_of(device) == Role::gpu && !has_product_name(device)
+                           ? children_of_kind(device, Kind::compute)
+                           : std::vector<Object>();
     return phrases({name, views.empty() ? "" : text_of(views.front(), attr::gpu_architecture),
                     name.find(network) == std::string::npos ? std::string(network) : "", capacity_text(device),
                     parts == 0 ? "" : count_of(parts, "partition") + (mode.empty() ? "" : " (" + mode + ")")});

@@ -163,24 +163,14 @@ void add_regions(Outliner& outliner, PciTrees& trees) {
 }  // namespace
 
 bool is_clutter(Object device) {
-    constexpr KindSet notable{Kind::net,   Kind::rdma, Kind::cxi,  Kind::block,     Kind::compute,
-                              Kind::accel, Kind::dax,  Kind::nvme, Kind::cxl_memdev};
-    constexpr std::uint64_t ide_class = 0x0101;
-    constexpr std::uint64_t sata_class = 0x0106;
     if (device.kind() != Kind::pci) {
         // A DAX device that is online is drawn already, as its NUMA node.
-        return !notable.contains(device.kind()) || device.get(attr::online) == true;
+        return !kinds::notable_devices.contains(device.kind()) || device.get(attr::online) == true;
     }
-    const auto pci_class = device.get(attr::pci_class);
     const Role role = role_of(device);
-    return (role == Role::other || role == Role::bridge || pci_class == ide_class || pci_class == sata_class) &&
-           std::ranges::none_of(device.children(), [&](Object child) { return notable.contains(child.kind()); });
-}
-
-std::optional<Object> node_of_region(Object region) {
-    const auto id = region.get(attr::numa_node);
-    const auto node = id ? find_numa(region, *id) : std::nullopt;
-    return node && node->cpus().empty() ? node : std::nullopt;
+    return (role == Role::other || role == Role::bridge || is_ata_controller(device)) &&
+           std::ranges::none_of(device.children(),
+                                [&](Object child) { return kinds::notable_devices.contains(child.kind()); });
 }
 
 void outline_devices(Outliner& outliner) {

@@ -5,6 +5,7 @@
 #include <topofile/diff.hpp>
 
 #include "base/text.hpp"
+#include "diff/change_report.hpp"
 #include "model/affinity.hpp"
 #include "model/selector.hpp"
 #include "model/sources.hpp"
@@ -58,7 +59,7 @@ Marks::Marks(const Topology& topology, const RenderOptions& options)
     }
 }
 
-void Marks::add(Object object, Tone tone, std::string_view word, std::string_view reason) {
+void Marks::add(Object object, Tone tone, std::string_view word, std::string_view reason, std::string_view joint) {
     const Object drawn = drawn_as(object);
     std::string text(word);
     if (drawn != object) {
@@ -68,9 +69,8 @@ void Marks::add(Object object, Tone tone, std::string_view word, std::string_vie
         // The colour alone must not tell a lesser change from an error.
         text += fmt::format(" ({})", to_lower(legend_name(tone)));
     }
-    if (!reason.empty() && reason != to_lower(word) && reason != "missing") {
-        const bool reads_on = word.starts_with("Moved") && (reason.starts_with("from ") || reason.starts_with("to "));
-        text += (reads_on ? " " : ": ") + printable(reason);
+    if (!reason.empty()) {
+        text += std::string(joint) + printable(reason);
     }
     std::vector<Note>& notes = entry_of(drawn).notes;
     if (std::ranges::find(notes, text, &Note::text) == notes.end()) {
@@ -80,7 +80,9 @@ void Marks::add(Object object, Tone tone, std::string_view word, std::string_vie
 
 void Marks::add_change(const Change& change) {
     const Tone tone = tone_of(change.severity);
-    const std::string& reason = change.brief.empty() ? change.message : change.brief;
+    const std::string reason = change.brief.empty()                      ? change.message
+                               : change.brief == bare_brief(change.kind) ? ""
+                                                                         : change.brief;
     const auto golden = options_.golden ? options_.golden->find(change.object) : std::nullopt;
     if (change.kind == ChangeKind::removed) {
         if (golden) {
@@ -95,7 +97,12 @@ void Marks::add_change(const Change& change) {
     const bool moved = change.kind == ChangeKind::moved;
     const bool readdressed = change.attribute.empty() && change.object != now.selector();
     const std::string what = !moved ? reason : readdressed ? "from " + change.object : moved_how(change);
-    add(now, tone, moved ? "Moved" : change.kind == ChangeKind::added ? "Added" : "Changed", what);
+    const bool reads_on = moved && (readdressed || change.attribute == "numa_node");
+    add(now, tone,
+        moved                              ? "Moved"
+        : change.kind == ChangeKind::added ? "Added"
+                                           : "Changed",
+        what, reads_on ? " " : ": ");
     for (const Related& other : change.related) {
         if (const auto object = other.brief.empty() ? std::nullopt : topology_.find(other.new_object)) {
             add(*object, tone, "Changed", other.brief);
@@ -107,20 +114,21 @@ void Marks::add_change(const Change& change) {
     }
     // A function whose NUMA node alone changed has left no slot empty.
     if (moved && golden && golden->kind() == Kind::pci && change.attribute.empty()) {
-        add_ghost(*golden, tone, "Moved away", "to " + now.selector());
+        add_ghost(*golden, tone, "Moved away", "to " + now.selector(), " ");
     }
 }
 
-void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason) {
+void Marks::add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason,
+                      std::string_view joint) {
     const Object drawn = drawn_as(golden);
     if (drawn != golden || golden.kind() == Kind::machine) {
         // Only a piece of a box is gone, so the box that is left says so.
         add(counterpart(drawn).value_or(topology_.machine()), tone, fmt::format("{} {}", word, golden.selector()),
-            reason);
+            reason, joint);
         return;
     }
     const bool known = entries_.contains(key_of(golden));
-    add(golden, tone, word, reason);
+    add(golden, tone, word, reason, joint);
     if (known) {
         return;
     }

@@ -42,9 +42,10 @@ private:
 
     [[nodiscard]] Key key_of(Object object) const { return {is_ghost(object), object.index()}; }
     Entry& entry_of(Object drawn) { return entries_.try_emplace(key_of(drawn), Entry{.object = drawn}).first->second; }
-    void add(Object object, Tone tone, std::string_view word, std::string_view reason);
+    void add(Object object, Tone tone, std::string_view word, std::string_view reason, std::string_view joint = ": ");
     void add_change(const Change& change);
-    void add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason);
+    void add_ghost(Object golden, Tone tone, std::string_view word, std::string_view reason,
+                   std::string_view joint = ": ");
     void add_rank(const Rank& rank);
 
     const Topology& topology_;

@@ -62,7 +62,5 @@ void write_captions(const Outliner& outliner);
 [[nodiscard]] Tone tone_of(const Topology& topology, Object object);
 /// The chipset's functions, idle disk controllers, and OS devices that few would look for.
 [[nodiscard]] bool is_clutter(Object device);
-/// The NUMA node that a CXL region's memory has become, if it has no CPUs. It is drawn at the head of the region.
-[[nodiscard]] std::optional<Object> node_of_region(Object region);
 
 }  // namespace topofile::drawing

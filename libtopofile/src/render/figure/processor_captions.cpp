@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
 #include "model/likeness.hpp"
@@ -19,14 +20,6 @@ constexpr std::size_t most_tiles = 256;
 
 std::string in_gigahertz(std::uint64_t megahertz) {
     return format_rounded(static_cast<double>(megahertz) / 1000) + " GHz";
-}
-
-CpuSet all_cpus(const Part& part) {
-    CpuSet cpus;
-    for (const Object object : part.objects) {
-        cpus |= object.cpus();
-    }
-    return cpus;
 }
 
 /// The position that a ghost had may be another's now. The OS's numbers are not handed on.
@@ -60,7 +53,7 @@ void caption_core(const Outliner& outliner, Part& part) {
     std::ranges::replace(type, '_', '-');
     Caption& caption = part.caption;
     const std::string range = write_title(part, type.empty() ? noun_of(core) : type + " " + to_lower(noun_of(core)));
-    const CpuSet cpus = all_cpus(part);
+    const CpuSet cpus = all_cpus_of(part.objects);
     const bool numbered_alike = range == "#" + number_list(cpus);
     caption.aside = core.kind() == Kind::core ? phrases({numbered_alike ? "" : range, cpu_list(cpus)}) : range;
 
@@ -94,8 +87,8 @@ void caption_level(Part& part) {
         part.caption.title = with_copies(format_bytes(*size) + " " + noun_of(object), part);
         range = range.empty() && !has_stale_number(part) ? fmt::format("#{}", selector_number(object)) : range;
     }
-    part.caption.aside = phrases(
-        {range, model_of(object), text_of(object, attr::name), part.children.empty() ? cpu_list(all_cpus(part)) : ""});
+    part.caption.aside = phrases({range, model_of(object), text_of(object, attr::name),
+                                  part.children.empty() ? cpu_list(all_cpus_of(part.objects)) : ""});
 }
 
 void caption_node(Part& part) {
@@ -106,7 +99,7 @@ void caption_node(Part& part) {
     const std::string amount = node.get(attr::memory) == 0U
                                    ? "no memory"
                                    : std::string(trim(size + " " + memory_kind_name(text_of(node, attr::memory_kind))));
-    const CpuSet cpus = all_cpus(part);
+    const CpuSet cpus = all_cpus_of(part.objects);
     part.caption.aside = phrases({amount, range, cpus.empty() ? "no CPUs" : cpu_list(cpus)});
     for (const Object cache : children_of_kind(node, Kind::memory_cache)) {
         part.caption.lines.push_back(phrases({"Memory-side cache", bytes_of(cache, attr::cache_size)}));

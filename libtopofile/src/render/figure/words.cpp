@@ -214,8 +214,9 @@ std::string machine_title(const Topology& topology) {
     const auto is_like_first = [&](Object gpu) { return product_name(gpu) == product_name(gpus.front()); };
     if (title.empty() && gpus.size() > 1 && std::ranges::all_of(gpus, is_like_first)) {
         const std::string name = product_name(gpus.front());
-        return "Machine with " +
-               (name.ends_with("GPU") ? count_of(gpus.size(), name) : fmt::format("{} × {}", gpus.size(), name));
+        return "Machine with " + (!has_product_name(gpus.front()) && !gpus.front().get(attr::pci_device)
+                                      ? count_of(gpus.size(), name)
+                                      : fmt::format("{} × {}", gpus.size(), name));
     }
     return title.empty() ? "Machine" : title;
 }
