@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "model/sources.hpp"
 #include "support/support.hpp"
 
 namespace topofile::test {
@@ -53,7 +54,7 @@ TEST(StoredFiles, AnOldSnapshotDoesNotClaimToHaveLookedForMore) {
                     "topofile query new.tar machine --get reader_version",
                     folder.path())
                   .out,
-              "1\n");
+              fmt::format("{}\n", source_named("sysfs").reader_version));
 }
 
 TEST(StoredFiles, AConvertedNcclFileStillKnowsWhatWasInvented) {

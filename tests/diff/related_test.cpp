@@ -165,5 +165,18 @@ TEST(OlderReader, ASleepingCardsLinkIsOnlyInTheSummaryAndKeepsPatchesFitting) {
     EXPECT_TRUE(apply_patch(newer, make_patch(older, renamed), "stored.patch") == renamed);
 }
 
+TEST(StoredPatch, FitsWhatALaterReaderMakesOfTheSameMachine) {
+    const auto read_by = [](unsigned minor, std::string_view host) {
+        Diagnostics warnings;
+        return parse(
+            fmt::format(
+                R"(<topofile version="1.{0}"><machine source="sysfs" reader_version="{0}" host_name="{1}"/></topofile>)",
+                minor, host),
+            "node.xml", warnings);
+    };
+    const std::string patch = make_patch(read_by(1, "n1"), read_by(1, "n2"));
+    EXPECT_TRUE(apply_patch(read_by(2, "n1"), patch, "stored.patch") == read_by(1, "n2"));
+}
+
 }  // namespace
 }  // namespace topofile::test

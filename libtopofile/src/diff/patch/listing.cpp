@@ -7,6 +7,7 @@
 #include "model/builder.hpp"
 #include "model/sources.hpp"
 #include "model/values.hpp"
+#include "model/versions.hpp"
 
 namespace topofile::patching {
 namespace {
@@ -41,6 +42,13 @@ bool was_left_asleep(Object object, unsigned minor) {
            std::ranges::none_of(object.children(), [&](Object child) { return is_note(child, "pci_link"); });
 }
 
+/// The value that the readers of that minor version gave it.
+std::string text_in(unsigned minor, Object object, const Slot& slot) {
+    const bool is_newer_reader = slot.id == attr::reader_version.id && minor < minor_version_of(object);
+    return is_newer_reader ? std::to_string(std::min(reader_version_of(object), minor))
+                           : format_value(spec_of(slot.id), slot.value);
+}
+
 void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
     std::string line = std::to_string(depth) + ' ';
     line += object.kind() == Kind::unknown ? newer_text + quoted_text(element_name(object)) : element_name(object);
@@ -48,7 +56,7 @@ void list(Object object, std::size_t depth, unsigned minor, Listing& listing) {
     for (const Slot& slot : slots_of(object)) {
         if (const AttributeSpec& spec = spec_of(slot.id);
             spec.since <= minor && (!asleep || spec.cause != Cause::link)) {
-            line += fmt::format(" {}={}", spec.name, quoted_text(format_value(spec, slot.value)));
+            line += fmt::format(" {}={}", spec.name, quoted_text(text_in(minor, object, slot)));
         }
     }
     for (const Extra& extra : extras_of(object)) {
