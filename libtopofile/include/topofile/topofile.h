@@ -125,8 +125,7 @@ TOPOFILE_API char* topofile_distance_text(const topofile_topology* topology, con
                                           topofile_error** error);
 /** `PIX` and the like, or NULL for another value. Not to be freed. */
 TOPOFILE_API const char* topofile_path_name(topofile_path path);
-/** The selector of the best `nic`, `gpu`, `numa` or `drive` for an object, other than itself. Fails if there is none.
- */
+/** The selector of the best `nic`, `gpu`, `numa` or `drive` for an object, never itself. Fails if there is none. */
 TOPOFILE_API char* topofile_nearest(const topofile_topology* topology, const char* from, const char* sort,
                                     topofile_error** error);
 /** The selectors of all others of that sort, the best first. */

@@ -1,7 +1,6 @@
 #include "model/kinds.hpp"
 
 #include <array>
-#include <utility>
 
 #include "base/lists.hpp"
 
@@ -85,7 +84,8 @@ std::string_view to_string(Kind kind) { return spec_of(kind).name; }
 
 KindSet kinds_below(Kind kind) {
     KindSet below;
-    for (bool grew = true; std::exchange(grew, false);) {
+    for (bool grew = true; grew;) {
+        grew = false;
         for (const KindSpec& spec : kind_table()) {
             if (!below.contains(spec.kind) && spec.parents.overlaps(below | KindSet{kind})) {
                 below = below | KindSet{spec.kind};

@@ -97,7 +97,9 @@ public:
         for (const Object child : parent.children()) {
             if (kinds::pci_tree.contains(child.kind())) {
                 add(child, lines);
-            } else if (parent.kind() == Kind::machine && kinds::notable_devices.contains(child.kind())) {
+            } else if (parent.kind() == Kind::machine && kinds::notable_devices.contains(child.kind()) &&
+                       child.kind() != Kind::nvme) {
+                // A remote controller's disks stand for it.
                 lines.push_back({child, loose_device(child)});
             }
         }

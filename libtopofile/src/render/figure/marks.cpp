@@ -80,9 +80,8 @@ void Marks::add(Object object, Tone tone, std::string_view word, std::string_vie
 
 void Marks::add_change(const Change& change) {
     const Tone tone = tone_of(change.severity);
-    const std::string reason = change.brief.empty()                      ? change.message
-                               : change.brief == bare_brief(change.kind) ? ""
-                                                                         : change.brief;
+    const std::string& told = change.brief.empty() ? change.message : change.brief;
+    const std::string reason = told == bare_brief(change.kind) ? "" : told;
     const auto golden = options_.golden ? options_.golden->find(change.object) : std::nullopt;
     if (change.kind == ChangeKind::removed) {
         if (golden) {
@@ -98,11 +97,8 @@ void Marks::add_change(const Change& change) {
     const bool readdressed = change.attribute.empty() && change.object != now.selector();
     const std::string what = !moved ? reason : readdressed ? "from " + change.object : moved_how(change);
     const bool reads_on = moved && (readdressed || change.attribute == "numa_node");
-    add(now, tone,
-        moved                              ? "Moved"
-        : change.kind == ChangeKind::added ? "Added"
-                                           : "Changed",
-        what, reads_on ? " " : ": ");
+    const std::string_view word = moved ? "Moved" : change.kind == ChangeKind::added ? "Added" : "Changed";
+    add(now, tone, word, what, reads_on ? " " : ": ");
     for (const Related& other : change.related) {
         if (const auto object = other.brief.empty() ? std::nullopt : topology_.find(other.new_object)) {
             add(*object, tone, "Changed", other.brief);
