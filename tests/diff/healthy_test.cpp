@@ -189,13 +189,13 @@ TEST(HiddenLoss, AGpusSpeedIsAFaultWhereIdlingCannotExplainIt) {
     };
     constexpr std::uint64_t h100 = 0x2330;
     constexpr std::uint64_t rtx_pro_6000 = 0x2bb5;
-    const auto is_error = ElementsAre("error changed pci:0000:33:00.0");
-    EXPECT_THAT(verdict(h100, 8, std::nullopt), ElementsAre("warning changed pci:0000:33:00.0"));
-    EXPECT_THAT(verdict(h100, 2.5, std::nullopt), IsEmpty());
-    EXPECT_THAT(verdict(h100, 2.5, 0), is_error);
-    EXPECT_THAT(verdict(rtx_pro_6000, 8, std::nullopt), IsEmpty());
-    EXPECT_THAT(verdict(rtx_pro_6000, 8, 2), is_error);
-    EXPECT_THAT(verdict(rtx_pro_6000, 2.5, 8), IsEmpty());
+    // The P-state is a counter, which only `check` judges.
+    for (const std::optional<std::uint64_t> state : {std::optional<std::uint64_t>(), {0}, {2}, {8}}) {
+        EXPECT_THAT(verdict(h100, 8, state), ElementsAre("warning changed pci:0000:33:00.0"));
+        EXPECT_THAT(verdict(h100, 2.5, state), IsEmpty());
+        EXPECT_THAT(verdict(rtx_pro_6000, 8, state), IsEmpty());
+        EXPECT_THAT(verdict(rtx_pro_6000, 2.5, state), IsEmpty());
+    }
 }
 
 TEST(HiddenLoss, SleepExcusesLostLanesUnlessVfioHoldsTheGpu) {

@@ -248,7 +248,7 @@ void slow_links(Inspection& inspection) {
                         .detail = " as both ends can do"};
             if (link.port && link.port->get(attr::target_link_speed) == link.speed.trained) {
                 fault.detail += ", since its port's target speed is set so";
-            } else if (link.may_be_idle()) {
+            } else if (link.may_be_idle() && !link.sole_gpu().value_or(link.device).get(attr::performance_state)) {
                 fault.detail += ", unless it is idle";
                 fault.severity = standing.twins > 0 && standing.better == 0 ? Severity::info : Severity::warning;
             }

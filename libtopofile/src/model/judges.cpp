@@ -89,8 +89,8 @@ Weight judge_link_speed(Object before, Object after) {
     }
     const auto speed = now.speed.trained;
     if (speed && speed < link_of(before).speed.trained && speed < now.speed.limit && !now.may_be_idle()) {
-        // Without its state, only its product says that it cannot be idle.
-        return now.sole_gpu().value_or(after).get(attr::performance_state) ? Weight::error : Weight::warning;
+        // Only its product says that it cannot be idle.
+        return Weight::warning;
     }
     // No idling lowers a limit, but cloud providers write their NCCL files by hand.
     const bool limits = gives_limits_as_links(before) && gives_limits_as_links(after);

@@ -132,8 +132,8 @@ bool PcieLink::should_be_at_full_speed() const {
 bool PcieLink::may_be_idle() const {
     constexpr double idle_speed = 2.5;
     // That a GPU never idles is known only from nvidia-smi, which wakes it.
-    const bool maybe_unwoken = speed.trained == idle_speed && !sole_gpu().value_or(device).get(attr::performance_state);
-    return may_idle() && (!should_be_at_full_speed() || maybe_unwoken || is_asleep());
+    const std::optional<Object> gpu = sole_gpu();
+    return may_idle() && (!gpu || !keeps_link_speed(*gpu) || speed.trained == idle_speed || is_asleep());
 }
 
 }  // namespace topofile

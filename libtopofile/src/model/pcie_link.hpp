@@ -35,7 +35,7 @@ struct PcieLink {
     [[nodiscard]] bool may_narrow() const;
     /// True unless it may idle, or where its GPU was busy or is of a sort that has not been seen to.
     [[nodiscard]] bool should_be_at_full_speed() const;
-    /// True if idling may explain the speed that it has now.
+    /// True if idling may explain the speed that it has now. It reads no counter, so a diff or a picture may ask.
     [[nodiscard]] bool may_be_idle() const;
     /// True if one end or its sole GPU was suspended, so that its state says nothing of its health.
     [[nodiscard]] bool is_asleep() const;
