@@ -184,8 +184,9 @@ std::string count_of(std::uint64_t count, std::string_view noun, std::string_vie
     return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
 }
 
-std::string slot_phrase(std::string_view name) {
-    return (name.empty() || to_lower(name).find("slot") != std::string::npos ? "" : "slot ") + std::string(name);
+std::string slot_phrase(std::string_view name, std::string_view noun) {
+    const bool needs_noun = !name.empty() && to_lower(name).find("slot") == std::string::npos;
+    return needs_noun ? fmt::format("{} {}", noun, name) : std::string(name);
 }
 
 std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates) {

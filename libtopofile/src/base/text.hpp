@@ -39,7 +39,7 @@ void append_xml_escaped(std::string& out, std::string_view text);
 /// `1 core`, `2 cores`; give `plural` where it is not `noun` plus s.
 [[nodiscard]] std::string count_of(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 /// `slot 3`, or `PCIe Slot 3` where the name says what it is. Empty for no name.
-[[nodiscard]] std::string slot_phrase(std::string_view name);
+[[nodiscard]] std::string slot_phrase(std::string_view name, std::string_view noun = "slot");
 /// `; did you mean "x"?` if a candidate is a slip of the keyboard away from `word`, and otherwise nothing.
 [[nodiscard]] std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates);
 

@@ -32,9 +32,12 @@ struct ServingLink : PcieLink {
     [[nodiscard]] bool has_real_port() const { return port && !is_emulated(*port); }
     [[nodiscard]] bool is_narrow() const { return has_real_port() && width.certain && width.trained < width.limit; }
 
+    /// nvidia-smi gives a GPU's P-state with a speed limit that is its port's too.
+    [[nodiscard]] bool has_limit_of_driver() const { return device.get(attr::performance_state).has_value(); }
+
     [[nodiscard]] bool is_slow() const {
-        // nvidia-smi's limit is the port's too. The speed of a link without lanes means nothing.
-        const bool knows_limit = (has_real_port() && speed.certain) || device.get(attr::performance_state);
+        // The speed of a link without lanes means nothing.
+        const bool knows_limit = (has_real_port() && speed.certain) || has_limit_of_driver();
         return knows_limit && speed.trained && speed.trained < speed.limit && width.trained != 0U &&
                should_be_at_full_speed();
     }
@@ -237,7 +240,7 @@ void slow_links(Inspection& inspection) {
     for (const std::vector<ServingLink>& twins : twin_links(inspection)) {
         const Ranking ranking(twins, &ServingLink::busy_speed);
         for (const ServingLink& link : twins) {
-            if (link.should_be_at_full_speed() && !link.device.get(attr::performance_state)) {
+            if (link.should_be_at_full_speed() && !link.has_limit_of_driver()) {
                 note_unknown_limit(inspection, link, link.speed);
             }
             if (!link.is_slow()) {
@@ -248,7 +251,7 @@ void slow_links(Inspection& inspection) {
                         .detail = " as both ends can do"};
             if (link.port && link.port->get(attr::target_link_speed) == link.speed.trained) {
                 fault.detail += ", since its port's target speed is set so";
-            } else if (link.may_be_idle() && !link.sole_gpu().value_or(link.device).get(attr::performance_state)) {
+            } else if (link.may_be_idle() && !link.performance_state()) {
                 fault.detail += ", unless it is idle";
                 fault.severity = standing.twins > 0 && standing.better == 0 ? Severity::info : Severity::warning;
             }

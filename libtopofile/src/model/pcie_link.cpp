@@ -104,6 +104,11 @@ std::optional<Object> PcieLink::sole_gpu() const {
     return served.size() == 1 && role_of(served.front()) == Role::gpu ? std::optional(served.front()) : std::nullopt;
 }
 
+std::optional<std::uint64_t> PcieLink::performance_state() const {
+    const std::optional<Object> gpu = sole_gpu();
+    return gpu ? gpu->get(attr::performance_state) : std::nullopt;
+}
+
 bool PcieLink::may_idle() const {
     constexpr std::uint64_t display_class = 0x03;
     return device.get(attr::pci_class).value_or(0) >> 8 == display_class || sole_gpu();
@@ -125,7 +130,7 @@ bool PcieLink::may_narrow() const {
 bool PcieLink::should_be_at_full_speed() const {
     constexpr std::uint64_t slowest_busy_state = 2;
     const std::optional<Object> gpu = sole_gpu();
-    const auto state = gpu ? gpu->get(attr::performance_state) : std::nullopt;
+    const auto state = performance_state();
     return state ? *state <= slowest_busy_state : !may_idle() || (gpu && keeps_link_speed(*gpu));
 }
 

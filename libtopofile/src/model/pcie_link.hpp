@@ -29,6 +29,8 @@ struct PcieLink {
     [[nodiscard]] std::string label() const;
     /// The GPU, if it serves one and nothing else, be it through the switch that some GPUs have inside.
     [[nodiscard]] std::optional<Object> sole_gpu() const;
+    /// That GPU's P-state, where the input has counters.
+    [[nodiscard]] std::optional<std::uint64_t> performance_state() const;
     /// True if it slows down when it is idle, as the link of a GPU or a console does.
     [[nodiscard]] bool may_idle() const;
     /// True if it also gives up lanes then.

@@ -62,12 +62,6 @@ std::string cpu_list(const CpuSet& cpus) {
     return fmt::format("{},…,{} ({})", start.to_string(), cpus.last(), cpus.size());
 }
 
-/// Firmware may have the word in the name already.
-std::string slots_of(const std::vector<std::string>& slots) {
-    const bool says_so = to_lower(slots.front()).find("slot") != std::string::npos;
-    return (says_so ? "" : slots.size() == 1 ? "slot " : "slots ") + names_of(slots);
-}
-
 std::vector<Phrase> phrases_of(const Branch& branch, const Branch* parent, bool parent_repeats) {
     std::vector<Phrase> phrases{{label_of(branch), branch.tone}};
     if (branch.count > 1) {
@@ -77,7 +71,7 @@ std::vector<Phrase> phrases_of(const Branch& branch, const Branch* parent, bool 
     }
     std::vector<std::string> facts = branch.facts;
     facts.insert(facts.begin(), branch.measure != nullptr ? branch.measure(branch.objects) : "");
-    facts.push_back(branch.slots.empty() ? "" : slots_of(branch.slots));
+    facts.push_back(slot_phrase(names_of(branch.slots), branch.slots.size() == 1 ? "slot" : "slots"));
     std::erase(facts, "");
     append_list(phrases, facts);
     if (!branch.names.empty()) {

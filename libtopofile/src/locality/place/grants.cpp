@@ -14,11 +14,6 @@
 namespace topofile::locality {
 namespace {
 
-std::optional<std::string_view> inherited(const char* name) {
-    const char* const value = std::getenv(name);
-    return value ? std::optional(trim(value)) : std::nullopt;
-}
-
 /// The runtimes stop at the first entry that is neither a number nor a UUID, such as `-1`.
 std::vector<std::string_view> entries_in(std::string_view list) {
     std::vector<std::string_view> entries;
@@ -232,6 +227,11 @@ private:
 };
 
 }  // namespace
+
+std::optional<std::string_view> inherited(const char* name) {
+    const char* const value = std::getenv(name);
+    return value ? std::optional(trim(value)) : std::nullopt;
+}
 
 Grants inherited_grants(const GpuNames& names, Diagnostics& notes) {
     const Allocation allocation = slurm_allocation(names, notes);

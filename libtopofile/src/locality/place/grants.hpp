@@ -1,7 +1,9 @@
 #pragma once
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <topofile/placement.hpp>
 #include <vector>
 
@@ -32,6 +34,8 @@ struct Grants {
     bool exclusive = false;
 };
 
+/// One of this process's variables, trimmed. One that is set may be empty.
+[[nodiscard]] std::optional<std::string_view> inherited(const char* name);
 /// From this process's variables.
 [[nodiscard]] Grants inherited_grants(const GpuNames& names, Diagnostics& notes);
 

@@ -1,7 +1,6 @@
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <cstdlib>
 #include <fmt/format.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "locality/place/grants.hpp"
 #include "locality/refuse.hpp"
 
 namespace topofile {
@@ -32,10 +32,7 @@ constexpr std::array<Launcher, 6> launchers{{
     {.rank = "SLURM_LOCALID"},
 }};
 
-std::string_view variable(const char* name) {
-    const char* const value = std::getenv(name);
-    return value ? trim(value) : std::string_view();
-}
+std::string_view variable(const char* name) { return locality::inherited(name).value_or(""); }
 
 std::uint32_t number_in(const char* name, std::string_view text) {
     const auto number = parse_unsigned(text);
