@@ -34,6 +34,16 @@ TEST(QueryCommand, ASelectorOutOfRangeSaysWhatExists) {
     EXPECT_THAT(run.err, HasSubstr("the machine has package:0-1"));
 }
 
+TEST(QueryCommand, AFilterThatCannotMeanWhatItSaysIsWarnedOfAndStillAnswered) {
+    const Outcome run = query_node("'cache[size>=1M]' --count");
+    EXPECT_EQ(run.status, 0);
+    EXPECT_EQ(run.out, "0\n");
+    EXPECT_THAT(run.err, HasSubstr(R"(has the attribute "size"; did you mean "cache_size"?)"));
+    EXPECT_THAT(query_node("'numa[memory>=512]'").err, HasSubstr("expected a unit, as in 512GiB"));
+    EXPECT_THAT(query_node("gpu:0 'nic[state=dwon]'").err, HasSubstr(R"(found "dwon")"));
+    EXPECT_EQ(query_node("'l3[cache_size>=1M]' 'nic[state=down]' - mlx5_2").err, "");
+}
+
 TEST(QueryCommand, TwoKindsOfOutputAreRefused) { EXPECT_EQ(query_node("gpu:0 --count --cpus").status, 2); }
 
 TEST(AnnotateCommand, ANameSelectsAndShowsInEveryReport) {

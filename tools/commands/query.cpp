@@ -28,7 +28,9 @@ QueryFormat query_format_of(const Arguments& arguments) {
 
 int run_query(const Arguments& arguments) {
     const QueryOptions options{.format = query_format_of(arguments), .attributes = arguments.values("--get")};
-    print(query(open_input(arguments.at("INPUT")), arguments.values("SELECTOR"), options));
+    Diagnostics warnings;
+    print(query(open_input(arguments.at("INPUT")), arguments.values("SELECTOR"), options, warnings));
+    print_warnings(warnings);
     return exit_fine;
 }
 

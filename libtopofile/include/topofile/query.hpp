@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <topofile/diagnostics.hpp>
 #include <topofile/export.h>
 #include <topofile/growth.hpp>
 #include <topofile/topology.hpp>
@@ -48,6 +49,9 @@ struct QueryOptions {
 /// What `topofile query` prints. `parts` are read as one expression, but a part that is a name may hold blanks.
 [[nodiscard]] TOPOFILE_API std::string query(const Topology& topology, std::span<const std::string> parts,
                                              const QueryOptions& options = {});
+/// The same, with a warning for a filter that cannot mean what it says, as `cache[size>1M]` or `numa[memory>64]`.
+[[nodiscard]] TOPOFILE_API std::string query(const Topology& topology, std::span<const std::string> parts,
+                                             const QueryOptions& options, Diagnostics& warnings);
 
 }  // namespace abi2
 }  // namespace topofile

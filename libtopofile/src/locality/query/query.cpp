@@ -140,4 +140,11 @@ std::string abi2::query(const Topology& topology, std::span<const std::string> p
     return properties.empty() ? table_of_objects(selection) : table_of_values(selection, properties);
 }
 
+std::string abi2::query(const Topology& topology, std::span<const std::string> parts, const QueryOptions& options,
+                        Diagnostics& warnings) {
+    std::string text = query(topology, parts, options);
+    note_slips(topology, parts, warnings);
+    return text;
+}
+
 }  // namespace topofile

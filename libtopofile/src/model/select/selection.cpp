@@ -277,6 +277,18 @@ void vet_expression(std::string_view expression) {
     std::ignore = objects_named(empty_topology(), expression, doubts);
 }
 
+void note_slips(const Topology& topology, std::span<const std::string> parts, Diagnostics& warnings) {
+    if (std::ranges::none_of(parts, has_filter)) {
+        return;
+    }
+    try {
+        Doubts doubts;
+        std::ignore = Evaluator(topology, parts, &doubts).objects();
+    } catch (const Error& slip) {
+        warnings.push_back({.message = slip.message()});
+    }
+}
+
 std::vector<Kind> kinds_named(std::string_view expression) {
     Doubts doubts;
     std::vector<Kind> kinds = mapped(objects_named(empty_topology(), expression, doubts), &Object::kind);

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <topofile/diagnostics.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -47,6 +48,8 @@ private:
 [[nodiscard]] std::vector<Object> objects_named(const Topology& topology, std::string_view expression, Doubts& doubts);
 /// Throws what that would.
 void vet_expression(std::string_view expression);
+/// Notes a filter that `evaluate` takes and `objects_named` would refuse, such as `cache[size>1M]`.
+void note_slips(const Topology& topology, std::span<const std::string> parts, Diagnostics& warnings);
 /// The kinds among which those objects lie on any machine; none if names or numbers leave that open.
 [[nodiscard]] std::vector<Kind> kinds_named(std::string_view expression);
 /// True if it goes by attributes, as `machine[host_name=n1].gpu:0` does.
