@@ -49,6 +49,12 @@ TEST_F(CaptureCommand, ASnapshotMustBeNamedAsTar) {
     }
 }
 
+TEST_F(CaptureCommand, ATopologyThatIsNamedAsTarDrawsAWarning) {
+    const Outcome capture = run("topofile capture --root $GUEST -o a.tar.gz");
+    EXPECT_EQ(capture.status, 0);
+    EXPECT_THAT(capture.err, HasSubstr("a.tar.gz: this is a topology file; --snapshot writes an archive"));
+}
+
 TEST_F(CaptureCommand, TheRootCanBeAnArchiveOnStandardInput) {
     const Outcome outcome =
         run("topofile capture --root $GUEST -o a.xml && cat $GUEST | topofile capture --root - | cmp - a.xml");

@@ -30,17 +30,22 @@ std::string expand_host(std::string_view pattern, const std::string& host) {
     return path;
 }
 
-/// A name without an extension, such as `-` or `/dev/fd/3`, promises no other format.
-void require_tar_name(const std::string& file) {
-    constexpr auto endings =
-        std::to_array<std::string_view>({".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst"});
-    const auto ends_file = [&](std::string_view ending) {
+constexpr auto tar_endings =
+    std::to_array<std::string_view>({".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst"});
+
+bool is_named_as_tar(const std::string& file) {
+    return std::ranges::any_of(tar_endings, [&](std::string_view ending) {
         return file.size() >= ending.size() &&
                ::strncasecmp(&file[file.size() - ending.size()], ending.data(), ending.size()) == 0;
-    };
-    if (std::filesystem::path(file).has_extension() && std::ranges::none_of(endings, ends_file)) {
-        throw Error(ErrorCode::bad_request, {.file = file},
-                    fmt::format("a snapshot is a tar archive; end its name in one of {}", fmt::join(endings, ", ")));
+    });
+}
+
+/// A name without an extension, such as `-` or `/dev/fd/3`, promises no other format.
+void require_tar_name(const std::string& file) {
+    if (std::filesystem::path(file).has_extension() && !is_named_as_tar(file)) {
+        throw Error(
+            ErrorCode::bad_request, {.file = file},
+            fmt::format("a snapshot is a tar archive; end its name in one of {}", fmt::join(tar_endings, ", ")));
     }
 }
 
@@ -90,6 +95,10 @@ int run_capture(const Arguments& arguments) {
         write_file(archive, result.snapshot);
     }
     save(result.topology, output, {}, warnings);
+    if (is_named_as_tar(output)) {
+        warnings.push_back(
+            {.where = {.file = output}, .message = "this is a topology file; --snapshot writes an archive"});
+    }
     print_warnings(warnings);
     return exit_fine;
 }
