@@ -141,6 +141,13 @@ TEST(Place, RestrictionAndReservationTakeDevices) {
     EXPECT_THAT(plan(two_packages(2), {.ranks = 2, .reserve = "gpu:0"}), ElementsAre("0-7 gpu:1", "8-15 gpu:2 gpu:3"));
 }
 
+TEST(Place, AGpuThatFellOffTheBusIsWarnedOf) {
+    const Topology machine = shaped({{.gpus = 1}}, host_bridge(9, 0, gpu("0009:00:00.0", "", R"(unreachable="true")")));
+    Diagnostics notes;
+    std::ignore = written(machine, {.ranks = 4}, PlanFormat::table, notes);
+    EXPECT_THAT(messages(notes), ElementsAre(HasSubstr("gpu:1 does not answer")));
+}
+
 TEST(Place, ARestrictionThatNoGpuIsNearLeavesNoneAndSaysSo) {
     const Topology machine = shaped({{.package = 0}, {.package = 1, .gpus = 2}});
     Diagnostics notes;

@@ -11,7 +11,9 @@
 #include "locality/place/share.hpp"
 #include "locality/refuse.hpp"
 #include "model/affinity.hpp"
+#include "model/describe.hpp"
 #include "model/devices.hpp"
+#include "model/pcie_link.hpp"
 
 namespace topofile {
 namespace {
@@ -195,6 +197,17 @@ void follow_own_gpus(const Job& job, Neighborhood& nics, std::vector<Rank>& rank
     }
 }
 
+/// Such a GPU stays in the plan: nothing says how its runtime then numbers the others.
+void note_dead_gpus(std::span<const Rank> ranks, Diagnostics& notes) {
+    for (const Rank& rank : ranks) {
+        for (const Object gpu : rank.gpus) {
+            if (const Object card = function_of(gpu); is_dead(card)) {
+                note_once(notes, short_name(card) + " does not answer, so a rank that uses it will fail");
+            }
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& options) {
@@ -272,6 +285,7 @@ std::vector<Rank> abi2::place(const Topology& topology, const PlaceOptions& opti
     if (!job->grants.own.empty()) {
         follow_own_gpus(*job, nics, ranks, ranks[*options.own_rank]);
     }
+    note_dead_gpus(ranks, job->notes);
     offer_to_nccl(nics_as_fit_as(ranks.front().nics, resources.nics), *job);
     return ranks;
 }
