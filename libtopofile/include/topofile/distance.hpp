@@ -39,9 +39,9 @@ enum class MatrixCell : std::uint8_t { path, bandwidth, latency, hops };
 
 [[nodiscard]] TOPOFILE_API std::string_view to_string(PathClass path);
 
-/// The best device or node for a rank that is bound to `cpus`. Ranks that are bound alike get different ones, while
-/// there are enough as good, if `turn` counts them. nullopt if there is none that works. Throws Error if the machine
-/// has none of the CPUs.
+/// The best device or node for a rank that is bound to `cpus`. Ranks that are bound alike, if `turn` counts them, take
+/// the GPUs near them in turn, and of other sorts those that are equally good. nullopt if there is none that works.
+/// Throws Error if the machine has none of the CPUs.
 [[nodiscard]] TOPOFILE_API std::optional<Object> nearest_to_cpus(const Topology& topology, const CpuSet& cpus,
                                                                  Neighbor sort, std::uint32_t turn);
 

@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <fmt/format.h>
 #include <map>
 #include <optional>
 #include <set>
 #include <span>
-#include <topofile/placement.hpp>
 #include <tuple>
 #include <vector>
 
 #include "base/lists.hpp"
-#include "base/text.hpp"
-#include "locality/refuse.hpp"
 #include "model/affinity.hpp"
 #include "model/attributes.hpp"
 #include "model/devices.hpp"
@@ -281,8 +277,6 @@ std::optional<Object> Neighborhood::take(Object from, Takers& takers) {
     return member && grades_[*member] != Grade::down ? std::optional(members_[*member]) : std::nullopt;
 }
 
-namespace {
-
 std::span<const Object> members_of(const Topology& topology, Neighbor sort) {
     switch (sort) {
         case Neighbor::nic:
@@ -296,6 +290,8 @@ std::span<const Object> members_of(const Topology& topology, Neighbor sort) {
     }
     return topology.all(Kind::numa);
 }
+
+namespace {
 
 /// Objects of one role, or of one kind on one NUMA node, choose their neighbours in turn, which spreads ties.
 class Turns {
@@ -367,40 +363,6 @@ private:
 
 }  // namespace
 }  // namespace locality
-
-std::optional<Object> nearest_to_cpus(const Topology& topology, const CpuSet& cpus, Neighbor sort, std::uint32_t turn) {
-    // One CPU stands for each NUMA node, and they choose in turn.
-    std::map<std::uint32_t, Object> by_node;
-    for (const Object cpu : topology.all(Kind::cpu)) {
-        if (cpus.intersects(cpu.cpus())) {
-            by_node.try_emplace(home_node(cpu).value_or(topology.machine()).index(), cpu);
-        }
-    }
-    if (by_node.empty()) {
-        locality::refuse(fmt::format("the machine has none of the CPUs {}", in_quotes(cpus.to_string())));
-    }
-    auto choosers = mapped(by_node, [](const auto& entry) { return entry.second; });
-    std::vector<Object> usable;
-    std::ranges::copy_if(locality::members_of(topology, sort), std::back_inserter(usable), [sort](Object member) {
-        return sort == Neighbor::gpu ? !compute_devices(member).empty() : !is_kept_for_guest(member);
-    });
-    locality::Neighborhood neighborhood(topology, sort, std::move(usable));
-    // A node without such a device would take another rank's, while this rank has its own.
-    const auto has_none = [&](Object cpu) {
-        locality::Takers nobody;
-        const auto member = neighborhood.choose(cpu, nobody);
-        return !member || neighborhood.path_to(*member, cpu).path == PathClass::sys;
-    };
-    if (!std::ranges::all_of(choosers, has_none)) {
-        std::erase_if(choosers, has_none);
-    }
-    locality::Takers takers;
-    std::optional<Object> chosen;
-    for (std::uint32_t before = 0; before <= turn % PlaceOptions::most; ++before) {
-        chosen = neighborhood.take(choosers[before % choosers.size()], takers);
-    }
-    return chosen;
-}
 
 std::vector<Distance> abi2::nearest(const Topology& topology, Object from, Neighbor sort) {
     return locality::Turns(topology, sort).ranking(from);

@@ -26,6 +26,8 @@ enum class Grade : std::uint8_t {
     no_memory,
 };
 
+[[nodiscard]] std::span<const Object> members_of(const Topology& topology, Neighbor sort);
+
 /// Those of `nics` that have the grade of the first of `chosen`.
 [[nodiscard]] std::vector<Object> nics_as_fit_as(std::span<const Object> chosen, std::span<const Object> nics);
 
