@@ -17,7 +17,7 @@ install(FILES examples/h100-node.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/topof
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man/ TYPE MAN)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/bash-completion ${PROJECT_BINARY_DIR}/share/zsh TYPE DATA)
 install(DIRECTORY docs examples schemas TYPE DOC)
-install(FILES README.md CONTRIBUTING.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 install(EXPORT topofile NAMESPACE topofile:: FILE topofile-config.cmake DESTINATION ${cmake_dir})
