@@ -247,7 +247,8 @@ TEST_F(CApi, WritesWhatTheProgramDoes) {
     const std::map<std::string, std::string> commands{
         {"json", "convert --to json"},     {"nccl", "convert --to nccl"},
         {"hwloc3", "convert --to hwloc3"}, {"summary-json", "show --summary --json"},
-        {"matrix-csv", "distance --csv"},  {"spec", "check --write-spec -"}};
+        {"matrix-csv", "distance --csv"},  {"spec", "check --write-spec -"},
+        {"gres", "place --format gres"},   {"gres-numa", "place --format gres --slurm-socket numa"}};
     for (const auto& [format, command] : commands) {
         EXPECT_EQ(take(topofile_write(node.get(), format.c_str(), nullptr, nullptr, nullptr, &error)),
                   shell("topofile " + command + " $FIXTURES/gpu-node.xml").out)
@@ -261,6 +262,12 @@ TEST_F(CApi, WritesWhatTheProgramDoes) {
     char* warnings = nullptr;
     topofile_string_free(topofile_write(node.get(), "nccl", nullptr, nullptr, &warnings, &error));
     EXPECT_THAT(take(warnings), HasSubstr("NCCL"));
+}
+
+TEST_F(CApi, AMatrixInCsvWarnsOfTheLinksThatTheInputDoesNotShow) {
+    char* warnings = nullptr;
+    topofile_string_free(topofile_write(node.get(), "matrix-csv", nullptr, nullptr, &warnings, &error));
+    EXPECT_THAT(take(warnings), HasSubstr("8 GPUs have NVLinks that the input does not show"));
 }
 
 TEST_F(CApi, CapturesAnArchive) {

@@ -57,7 +57,8 @@ TOPOFILE_API topofile_topology* topofile_load_with(const char* input, const char
 TOPOFILE_API topofile_topology* topofile_parse(const char* bytes, size_t size, topofile_error** error);
 /** Reads a sysfs folder or archive or, for NULL or "", this machine. */
 TOPOFILE_API topofile_topology* topofile_capture(const char* root, topofile_error** error);
-/** Replaces a file atomically: JSON for `.json`, and otherwise XML. A picture's extension is refused. Returns 0. */
+/** Replaces a file atomically: JSON for `.json`, and otherwise XML; compressed if the name then ends in `.gz` or the
+ * like. A picture's extension is refused. Returns 0. */
 TOPOFILE_API int topofile_save(const topofile_topology* topology, const char* file, topofile_error** error);
 /** What was odd about the input, a line for each. Valid until the topology is freed. */
 TOPOFILE_API const char* topofile_warnings(const topofile_topology* topology);
@@ -182,9 +183,8 @@ TOPOFILE_API topofile_plan* topofile_place(const topofile_topology* topology, ui
                                            const topofile_place_options* options, topofile_error** error);
 /** NULL past the last rank. */
 TOPOFILE_API const topofile_rank* topofile_plan_rank(const topofile_plan* plan, uint32_t rank);
-/** `format` is `table`, `json`, `srun`, `rankfile`, `hydra`, `env` or `gres`; `gres-numa` or `gres-l3`, where Slurm
- * takes those for sockets; or `warnings`, for what the plan had to assume or give up, a line for each. A `rankfile` or
- * `gres` ends with its own warnings, as `#` comments. */
+/** `format` is `table`, `json`, `srun`, `rankfile`, `hydra`, `env` or `gres`; or `warnings`, for what the plan had to
+ * assume or give up, a line for each. A `rankfile` or `gres` ends with its own warnings, as `#` comments. */
 TOPOFILE_API char* topofile_plan_text(const topofile_plan* plan, const char* format, topofile_error** error);
 TOPOFILE_API void topofile_plan_free(topofile_plan* plan);
 /** Binds the calling thread, and all that it starts later, to these CPUs, and its memory to these NUMA nodes. Each is a
@@ -214,6 +214,7 @@ TOPOFILE_API char* topofile_render(const topofile_topology* topology, const topo
                                    const char* format, size_t* size, topofile_error** error);
 /** The bytes of a topology in any `format`. Unless `warnings` is NULL, it gets a line for each thing that was left out.
  *   Files: `xml`, `json`, `hwloc2`, `hwloc3`, `nccl`; and `spec`, a draft.
+ *   Slurm's gres.conf: `gres`; `gres-numa` or `gres-l3`, where Slurm takes those for sockets.
  *   What `topofile show` prints: `tree`, `summary`, `summary-json`, `cxl`, `cxl-json`.
  *   Distances: `matrix`, `matrix-csv`, `matrix-json`.
  *   Pictures: `svg`, `png`, `pdf`, `html`, `text`.

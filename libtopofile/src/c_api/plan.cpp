@@ -73,7 +73,7 @@ PlaceOptions translated(uint32_t ranks, const topofile_place_options& given) {
 }
 
 /// The texts that are no PlanFormat.
-enum class OtherText : std::uint8_t { gres, gres_numa, gres_l3, warnings };
+enum class OtherText : std::uint8_t { gres, warnings };
 
 std::string text_of(const topofile_plan& plan, const char* format) {
     using enum PlanFormat;
@@ -86,18 +86,13 @@ std::string text_of(const topofile_plan& plan, const char* format) {
                                          {"hydra", hydra},
                                          {"env", env},
                                          {"gres", OtherText::gres},
-                                         {"gres-numa", OtherText::gres_numa},
-                                         {"gres-l3", OtherText::gres_l3},
                                          {"warnings", OtherText::warnings}});
-    const bool gres = std::holds_alternative<OtherText>(chosen) && chosen != Text(OtherText::warnings);
-    const GresOptions sockets{.socket = chosen == Text(OtherText::gres_numa) ? CpuLevel::numa
-                                        : chosen == Text(OtherText::gres_l3) ? CpuLevel::l3
-                                                                             : CpuLevel::package};
+    const bool gres = chosen == Text(OtherText::gres);
     // The variables raise all the notes that hold for the plan itself.
     const PlanFormat layout = std::holds_alternative<PlanFormat>(chosen) ? std::get<PlanFormat>(chosen) : env;
     Diagnostics notes;
-    const std::string text = gres ? format_gres(plan.topology, sockets, notes)
-                                  : format_plan(plan.topology, plan.ranks, {.format = layout}, notes);
+    const std::string text =
+        gres ? format_gres(plan.topology, notes) : format_plan(plan.topology, plan.ranks, {.format = layout}, notes);
     if (chosen == Text(OtherText::warnings)) {
         return lines_of(notes);
     }

@@ -3,6 +3,7 @@
 #include <topofile/diff.hpp>
 #include <topofile/distance.hpp>
 #include <topofile/io.hpp>
+#include <topofile/placement.hpp>
 #include <topofile/render.hpp>
 #include <topofile/show.hpp>
 #include <topofile/spec.hpp>
@@ -15,7 +16,7 @@ using namespace topofile::c_api;
 namespace {
 
 struct DraftedSpec {};
-using Output = std::variant<Format, DraftedSpec, ShowOptions, DistanceFormat, PictureFormat>;
+using Output = std::variant<Format, DraftedSpec, GresOptions, ShowOptions, DistanceFormat, PictureFormat>;
 
 Output output_in(const char* word) {
     return choice_of<Output>(word, "the format",
@@ -25,6 +26,9 @@ Output output_in(const char* word) {
                               {"hwloc3", Format::hwloc3},
                               {"nccl", Format::nccl},
                               {"spec", DraftedSpec()},
+                              {"gres", GresOptions()},
+                              {"gres-numa", GresOptions{.socket = CpuLevel::numa}},
+                              {"gres-l3", GresOptions{.socket = CpuLevel::l3}},
                               {"tree", ShowOptions()},
                               {"summary", ShowOptions{.view = ShowView::summary}},
                               {"summary-json", ShowOptions{.view = ShowView::summary, .json = true}},
@@ -72,10 +76,16 @@ std::string written(const Topology& topology, const Output& output, const char* 
     if (const auto* const file = std::get_if<Format>(&output)) {
         return serialize(topology, {.format = *file}, warnings);
     }
+    if (const auto* const gres = std::get_if<GresOptions>(&output)) {
+        return format_gres(topology, *gres, warnings);
+    }
     if (const auto* const view = std::get_if<ShowOptions>(&output)) {
         return show(topology, *view);
     }
     if (const auto* const matrix = std::get_if<DistanceFormat>(&output)) {
+        for (std::string& sentence : unseen_links(topology, topology.gpus())) {
+            warnings.push_back({.message = std::move(sentence)});
+        }
         return format_matrix(topology, {}, {.format = *matrix});
     }
     return draft_spec(topology);
