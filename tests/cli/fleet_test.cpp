@@ -36,6 +36,14 @@ TEST(FleetCommand, ListOddPrintsOnlyHostsAndNothingIfThereAreNone) {
     EXPECT_EQ(beside_three_nodes("topofile fleet nodes/n[12].xml --list-odd").out, "");
 }
 
+TEST(FleetCommand, AReportsHostIsItsFilesNameWithoutTheExtensions) {
+    EXPECT_EQ(beside_three_nodes("mkdir t; for n in n1.txt n2.log; do cp $FIXTURES/reports/lspci.txt t/$n; done\n"
+                                 "sed 's/Width x8/Width x4/' t/n1.txt | gzip > t/n3.txt.gz\n"
+                                 "topofile fleet t --list-odd --expect 'n[1-4]'")
+                  .out,
+              "n[3-4]\n");
+}
+
 TEST(FleetCommand, AWaiverWithoutACheckIsRefusedUnlessItIsShared) {
     EXPECT_EQ(beside_three_nodes("topofile fleet nodes --waive port-down=nic; echo $?\n"
                                  "echo 'waive = port-down=nic' > c; topofile fleet nodes --config c --list-odd")

@@ -25,8 +25,8 @@ std::string short_host(std::string_view host) {
 }
 
 std::string host_of_file(const NodeFile& file) {
-    constexpr std::array<std::string_view, 10> extensions{".gz",  ".bz2",  ".xz",  ".zst", ".tar",
-                                                          ".tgz", ".tbz2", ".txz", ".xml", ".json"};
+    constexpr auto extensions = std::to_array<std::string_view>(
+        {".gz", ".bz2", ".xz", ".zst", ".tar", ".tgz", ".tbz2", ".txz", ".xml", ".json", ".txt", ".log", ".out"});
     std::string name = printable(file_name(file));
     for (const std::string_view extension : extensions) {
         if (name.size() > extension.size() && to_lower(name).ends_with(extension)) {
