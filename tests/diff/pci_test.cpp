@@ -160,6 +160,20 @@ TEST(PciDiff, TheFunctionsOfOneCardAreOneChange) {
                 ElementsAre("error removed pci:0000:34:00.0"));
 }
 
+TEST(PciDiff, ASwitchAndItsManagementFunctionAreOneChange) {
+    Edit edit = node();
+    const ObjectBuilder second = edit.at("30:01.0").add(Kind::pci);
+    second.set(attr::address, *PciAddress::parse("31:00.1"));
+    second.set(attr::pci_class, 0x0580);
+    second.set(attr::link_speed, 32);
+    second.set(attr::link_width, 16);
+    const Topology golden = edit.done();
+    EXPECT_THAT(faults(golden, Edit(golden).train("31:00.0", 32, 8).train("31:00.1", 32, 8).done()),
+                ElementsAre("error changed pci:0000:31:00.0"));
+    EXPECT_THAT(faults(golden, Edit(golden).remove("31:00.0").remove("31:00.1").done()),
+                ElementsAre("error removed pci:0000:31:00.0"));
+}
+
 TEST(PciDiff, APortThatWentDownIsOneErrorAndOneThatCameUpIsNone) {
     const Topology down = node()
                               .set("mlx5_2/1", attr::state, "down")

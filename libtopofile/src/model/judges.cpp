@@ -187,7 +187,9 @@ Weight judge_gpu_state(Object /*before*/, Object after) {
 bool differ_in(AttributeId attribute, Object before, Object after) {
     const Value* from = value_of(before, attribute);
     const Value* to = value_of(after, attribute);
-    return from != nullptr && to != nullptr && *from != *to;
+    // nvidia-smi gives the serial number on a GPU's label, and configuration space another.
+    return from != nullptr && to != nullptr && *from != *to &&
+           (attribute != AttributeId::serial || has_nvml_view(before) == has_nvml_view(after));
 }
 
 bool is_replaced(Object before, Object after) {

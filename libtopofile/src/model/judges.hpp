@@ -23,7 +23,7 @@ namespace topofile {
 [[nodiscard]] Weight judge_controller(Object before, Object after);
 [[nodiscard]] Weight judge_gpu_state(Object before, Object after);
 
-/// True if both know the attribute, and differ in it.
+/// True if both know the attribute in the same sense, and differ in it.
 [[nodiscard]] bool differ_in(AttributeId attribute, Object before, Object after);
 /// True if two PCI functions or packages are different products.
 [[nodiscard]] bool is_replaced(Object before, Object after);

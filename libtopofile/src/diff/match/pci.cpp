@@ -5,6 +5,7 @@
 #include "diff/match/locality.hpp"
 #include "diff/match/match.hpp"
 #include "model/describe.hpp"
+#include "model/pcie_link.hpp"
 #include "model/selector.hpp"
 
 // Host bridges are paired first. Below them, device and function numbers say where a thing hangs, and no renumbering
@@ -263,12 +264,15 @@ bool hangs_elsewhere(const Match& match, Object function) {
         (stayed(function, partner) && stayed(parents.golden, parents.other))) {
         return false;
     }
+    // Which port of a dead switch a card is on, a report cannot tell.
+    if (stayed(function, partner) && (is_dead(parents.golden) || is_dead(parents.other))) {
+        return false;
+    }
     if (match.flat_pci) {
         if (is_reported(function) || is_reported(partner)) {
             return false;
         }
         return match.neither_sees(Sight::bridges) && !is_link_end(function) && !is_link_end(partner) &&
-
                (parents.golden.kind() == Kind::pci || parents.other.kind() == Kind::pci);
     }
     // hwloc hangs a function from a host bridge of its own making when it cannot read the bridge above.

@@ -138,7 +138,8 @@ void report_value(Comparison& comparison, Id attribute, Object before, Object af
         weight = std::min(weight, Weight::info);
     }
     if (!comparison.log.wants(before, attribute, weight) || spec_of(attribute).structural ||
-        is_explained(comparison.match, before, attribute) || is_restated(comparison, before, after)) {
+        !differ_in(attribute, before, after) || is_explained(comparison.match, before, attribute) ||
+        is_restated(comparison, before, after)) {
         return;
     }
     Difference difference = difference_in(attribute, before, after);

@@ -5,6 +5,7 @@
 #include "diff/report/comparison.hpp"
 #include "diff/report/wording.hpp"
 #include "model/pcie_link.hpp"
+#include "model/selector.hpp"
 
 namespace topofile::diffing {
 namespace {
@@ -25,9 +26,15 @@ std::vector<Difference> link_differences(Object before, Object after) {
                          .what = what});
     };
     if (is_dead(before) != is_dead(after)) {
+        const auto lanes = [](Object end) {
+            const auto width = is_dead(end) ? 0 : link_of(end).width.trained;
+            return width ? std::optional(std::to_string(*width)) : std::nullopt;
+        };
         return {{.object = before,
                  .cause = Cause::link,
                  .attribute = AttributeId::link_width,
+                 .old_value = lanes(before),
+                 .new_value = lanes(after),
                  .what = is_dead(after) ? "does not answer" : "answers again",
                  .detail = is_dead(after) ? ", as if it fell off the bus" : ""}};
     }
@@ -57,6 +64,13 @@ std::vector<Difference> link_differences(Object before, Object after) {
     return found;
 }
 
+/// True for a further function of a switch, such as its management endpoint, if the link's change is told of that.
+bool shares_a_switchs_change(const Match& match, Object function) {
+    const std::optional<Object> first = find_pci(function, card_of(function));
+    const auto partner = first && first != function && is_switch(*first) ? match.partner(*first) : std::nullopt;
+    return partner && !link_differences(*first, *partner).empty();
+}
+
 /// A link is reported on the device at its lower end, whichever end tells of the change.
 void report_pcie_link(Comparison& comparison, Object before, Object after) {
     const Match& match = comparison.match;
@@ -64,7 +78,7 @@ void report_pcie_link(Comparison& comparison, Object before, Object after) {
         return;  // It went with its switch.
     }
     std::vector<Difference> found = link_differences(before, after);
-    if (found.empty()) {
+    if (found.empty() || shares_a_switchs_change(match, before)) {
         return;
     }
     // Another card, or another slot, brings another link.

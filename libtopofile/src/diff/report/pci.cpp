@@ -96,11 +96,12 @@ private:
         }
     }
 
-    /// A card that replaced another may have more or fewer functions.
+    /// A card that replaced another may have more or fewer functions, and a switch takes its others with it.
     bool blame_on_sibling(std::span<const Object> functions) {
         const auto sibling = find_pci(functions.front(), card_of(functions.front()));
         const auto partner = sibling ? match_.partner(*sibling) : std::nullopt;
-        return partner && is_replaced(*sibling, *partner) && blame(*sibling, functions);
+        const bool is_cause = partner ? is_replaced(*sibling, *partner) : sibling && is_switch(*sibling);
+        return is_cause && blame(*sibling, functions);
     }
 
     bool blame(Object cause, std::span<const Object> functions) {
