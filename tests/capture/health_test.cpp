@@ -29,6 +29,15 @@ std::string smbios_module(std::string_view slot, std::string_view bank) {
     return bytes.append(slot).append(1, '\0').append(bank).append(2, '\0');
 }
 
+TEST(Settings, AGpuWhoseBarsGotNoAddressHasOneOfSizeZero) {
+    InventedMachine machine;
+    machine.add_pci(port_path, a_port);
+    const std::string card = machine.add_pci(linked_card_path, a_linked_card);
+    // The kernel clears a BAR that it could not place, or marks it with IORESOURCE_UNSET.
+    machine.write(card, {{"resource", "0x0 0x0 0x0\n0x0 0xffffff 0x20040200\n0x0 0x0 0x0"}});
+    EXPECT_EQ(spelled(machine.capture().at("gpu:0"), "bar_sizes"), "0");
+}
+
 TEST(Settings, ComeFromTheRegistersTheResourcesAndTheIommuGroup) {
     InventedMachine machine;
     const std::string port = machine.add_pci(port_path, a_port);

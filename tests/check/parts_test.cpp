@@ -53,6 +53,21 @@ TEST(Presence, NvSwitchesTellWhatTheirBoardShouldHold) {
     EXPECT_THAT(found("gpu-missing", row_of(an_nvswitch, 4, guest, guest)), IsEmpty());
 }
 
+TEST(Presence, ALostNvSwitchIsNamedByItsPortEvenInAListingThatMayBeCutOff) {
+    std::string ports;
+    for (unsigned number = 0; number < 4; ++number) {
+        const std::string nvswitch = pci(fmt::format("{:x}:00.0", 0xf3 + number),
+                                         R"(pci_class="0x0680" pci_vendor="0x10de" pci_device="0x22a3")");
+        ports += pci(fmt::format("f2:0{}.0", number), a_bridge, R"(port_type="downstream_port")",
+                     number == 1 ? "" : nvswitch);
+    }
+    const std::string board = host_bridge(
+        0xf0, "", pci("f0:01.0", a_bridge, "", pci("f1:00.0", a_bridge, R"(port_type="upstream_port")", ports)));
+    EXPECT_THAT(
+        found("gpu-missing", row_of(a_gpu, 8, {}) + board + R"(<unread topic="pci_end" reason="it may be cut off"/>)"),
+        only("error pci:0000:f2:01.0", "NVSwitch missing from this port"));
+}
+
 TEST(Presence, AListingThatMayBeCutOffLosesAGpuOnlyFromAnEmptyPort) {
     const std::string open_end = R"(<unread topic="pci_end" reason="it may be cut off"/>)";
     EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 3, {}) + open_end), IsEmpty());

@@ -221,6 +221,16 @@ TEST(Spec, LineEndsLetterCaseAndCommentsMakeNoDifference) {
     }
 }
 
+TEST(Spec, ADraftCountsNvSwitchesAndAShortfallNamesNoCardOfAnotherModel) {
+    const Tweaks board{{"DRIVE-BAY", "pci_class", "0x0680", true},
+                       {"DRIVE-BAY", "pci_vendor", "0x10de", true},
+                       {"DRIVE-BAY", "pci_device", "0x22a3", true}};
+    Tweaks one_lost = board;
+    one_lost.push_back({"DRIVE-BAY02"});
+    EXPECT_THAT(spec_verdicts(h100_node(one_lost), draft_spec(h100_node(board))),
+                ElementsAre(HasSubstr("found 7 of pci[pci_vendor=0x10de, pci_device=0x22a3], wanted 8 (")));
+}
+
 TEST(Spec, ADraftPassesSiblingsAndFailsFaults) {
     const std::string draft = draft_spec(open(made_node()));
     for (const char* healthy : {"", "--host 2", "--fault gpu-idle", "--fault renumber"}) {

@@ -107,7 +107,7 @@ TEST_F(NvidiaProbe, AProgramThatHangsIsGivenUpOnAndNothingIsLost) {
 
 TEST_F(NvidiaProbe, AFailureIsPassedOnAndAMissingProgramIsOnlyUnread) {
     install("echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18");
-    EXPECT_TRUE(is_unread(run().topology.machine(), "nvidia_smi"));
+    EXPECT_THAT(rows(run().topology, "unread[topic=nvidia_smi]", "reason"), ElementsAre("it cannot reach the driver"));
     EXPECT_THAT(warnings, ElementsAre(HasSubstr("exit code 18: \"Failed to initialize NVML: Driver/library")));
     std::filesystem::remove(folder / "nvidia-smi");
     EXPECT_THAT(as_xml(run().topology), HasSubstr(R"(<unread topic="nvidia_smi" reason="not installed"/>)"));

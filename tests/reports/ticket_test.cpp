@@ -38,6 +38,7 @@ TEST(Paste, EveryWayOfPastingGivesTheSameMachine) {
                  "> " + replaced(clean, "\n", "\n> "),
                  std::regex_replace(clean, std::regex("\t"), "        "),
                  std::regex_replace(clean, std::regex("\n[ \t]+"), "\n"),
+                 "$ pdsh -w gpu017 report\ngpu017: " + replaced(clean, "\n", "\ngpu017: "),
                  replaced(clean, " ", "\xc2\xa0"),
                  "\x1b]0;title\a\x1b[4m" + replaced(clean, "\n", "\x1b[0m\n\x1b[01;31m\x1b[K"),
                  clean.substr(0, middle) +
@@ -51,6 +52,14 @@ TEST(Paste, EveryWayOfPastingGivesTheSameMachine) {
             ASSERT_EQ(as_xml(report(pasted)), as_xml(report(clean))) << pasted;
         }
     }
+}
+
+TEST(Paste, TheLinesOfTwoHostsAreRefused) {
+    const auto of_host = [](const std::string& host) {
+        return host + ": " + replaced(sample("lspci.txt"), "\n", '\n' + host + ": ") + '\n';
+    };
+    EXPECT_THAT(refusal_of(of_host("n1") + of_host("n2")),
+                HasSubstr(R"(different machines: this line is of "n2", and earlier ones are of "n1")"));
 }
 
 TEST(Paste, WhereverItIsCutOffNothingIsLost) {

@@ -155,7 +155,8 @@ void mixed_pci_settings(Inspection& inspection) {
 }
 
 void small_bars(Inspection& inspection) {
-    constexpr CardSetting bar{largest_bar, [](std::uint64_t bytes) { return "a BAR of " + format_bytes(bytes); }};
+    constexpr CardSetting bar{
+        largest_bar, [](std::uint64_t bytes) { return bytes > 0 ? "a BAR of " + format_bytes(bytes) : "no BAR"; }};
     bool any = false;
     for (const std::vector<Object>& twins : twin_cards(inspection)) {
         any |= report_lesser(inspection, twins, bar);

@@ -39,7 +39,7 @@ std::map<std::uint32_t, std::uint64_t> active_nvlinks(const Topology& topology) 
     return counts;
 }
 
-void compare_nvlinks(Inspection& inspection, std::span<const Measured> gpus) {
+void compare_nvlinks(Inspection& inspection, std::span<const Measured> gpus, bool beside_nvswitches) {
     const Measured best = std::ranges::max(gpus, {}, &Measured::value);
     const auto rate_of = [](const Measured& gpu) { return gpu.object.get(attr::nvlink_rate); };
     const auto best_rate = rate_of(std::ranges::max(gpus, {}, rate_of));
@@ -47,11 +47,13 @@ void compare_nvlinks(Inspection& inspection, std::span<const Measured> gpus) {
         // A card may have no bridge, and a guest's GPU no fabric.
         const bool is_built_in = is_module(gpu.object);
         const std::uint64_t inactive = gpu.object.get(attr::inactive_nvlinks).value_or(0);
-        if (gpu.value < best.value && (is_built_in || gpu.value > 0)) {
+        const bool is_sure = is_built_in || gpu.value > 0;
+        if (gpu.value < best.value && (is_sure || beside_nvswitches)) {
             inspection.report(gpu.object,
                               {.brief = count_of(gpu.value, "NVLink"),
                                .detail = fmt::format(" active, but {} on {}", best.value, best.object.selector()),
-                               .others = std::to_string(best.value)});
+                               .others = std::to_string(best.value),
+                               .severity = is_sure ? Severity::error : Severity::warning});
         } else if (is_built_in && gpus.size() > 1 && (gpu.value == 0 || inactive > 0)) {
             inspection.report(
                 gpu.object, {.brief = gpu.value == 0 ? "no NVLink active" : count_of(inactive, "NVLink") + " inactive",
@@ -75,6 +77,10 @@ void lost_nvlinks(Inspection& inspection) {
         return;
     }
     const std::map<std::uint32_t, std::uint64_t> counts = active_nvlinks(inspection.topology);
+    const auto is_nvlink = [](Object link) { return link.get(attr::link_type) == "nvlink"; };
+    if (counts.empty() && std::ranges::any_of(inspection.topology.all(Kind::link), is_nvlink)) {
+        inspection.lacks("NVLink states");
+    }
     Twins<std::optional<std::uint64_t>> products;
     for (const Object gpu : inspection.topology.gpus()) {
         // MIG takes a GPU's links away.
@@ -87,8 +93,10 @@ void lost_nvlinks(Inspection& inspection) {
             inspection.lacks("NVLink states");
         }
     }
+    const bool beside_nvswitches =
+        std::ranges::count(inspection.topology.all(Kind::pci), Role::gpu_switch, role_of) > 0;
     for (const auto& [product, gpus] : products) {
-        compare_nvlinks(inspection, gpus);
+        compare_nvlinks(inspection, gpus, beside_nvswitches);
     }
 }
 

@@ -1,4 +1,4 @@
-// Parts that are gone, or are there and of no use.
+// Parts that are there, but of no use.
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
@@ -7,10 +7,8 @@
 #include "base/lists.hpp"
 #include "base/text.hpp"
 #include "check/rules.hpp"
-#include "model/affinity.hpp"
 #include "model/describe.hpp"
 #include "model/devices.hpp"
-#include "model/gpu_boards.hpp"
 #include "model/gpu_products.hpp"
 #include "model/network.hpp"
 #include "model/pci_tree.hpp"
@@ -20,100 +18,6 @@
 
 namespace topofile::health {
 namespace {
-
-/// The empty ports that are to their switch or processor what the ports of these GPUs are to theirs.
-std::vector<Object> empty_twins_of(const Topology& topology, std::span<const Object> ports) {
-    const auto place_of = [](Object port) {
-        const PciAddress address = *port.get(attr::address);
-        return std::tuple(card_model_of(port), address.device, address.function, bridges_above(port).size());
-    };
-    const auto places = mapped(ports, place_of);
-    const std::set taken(places.begin(), places.end());
-    std::vector<Object> empty;
-    std::ranges::copy_if(topology.all(Kind::pci), std::back_inserter(empty), [&](Object port) {
-        return faces_down(port) && endpoints_in(port).empty() && !is_unread(port, "pci_below") &&
-               taken.contains(place_of(port));
-    });
-    return empty;
-}
-
-/// Where `missing` GPUs would be, if the ports tell: in empty twins of the others' ports, or of their root ports.
-std::vector<Object> places_for(const Topology& topology, const std::vector<Object>& ports, std::size_t missing) {
-    const auto root_of = [](Object port) {
-        const std::vector<Object> above = bridges_above(port);
-        return above.empty() ? port : std::ranges::min(above, {}, &Object::index);
-    };
-    for (const std::vector<Object>& level : {ports, mapped(ports, root_of)}) {
-        const auto indices = mapped(level, &Object::index);
-        const std::size_t distinct = std::set(indices.begin(), indices.end()).size();
-        std::vector<Object> empty = empty_twins_of(topology, level);
-        if (empty.size() * ports.size() == missing * distinct) {
-            return empty;
-        }
-    }
-    return {};
-}
-
-void count_gpus(Inspection& inspection, std::span<const Object> gpus, bool beside_nvswitches) {
-    const Object first = gpus.front();
-    std::vector<Object> ports;
-    for (const Object gpu : gpus) {
-        if (const std::optional<Object> port = real_port_of(gpu)) {
-            ports.push_back(*port);
-        }
-    }
-    // A job or a guest may be given any number, and cards are bought one by one. Seven is still odd.
-    const bool is_one_short = gpus.size() % hgx_gpus == hgx_gpus - 1;
-    const bool is_board = sees(first, Sight::all_cards) && !built_in_links(first, beside_nvswitches).empty() &&
-                          (ports.size() == gpus.size() || (beside_nvswitches && is_one_short));
-    std::size_t expected =
-        is_board ? board_size(first, gpus.size(), beside_nvswitches) : gpus.size() + (is_one_short ? 1 : 0);
-    if (expected == gpus.size()) {
-        return;
-    }
-    if (gpus.size() + empty_twins_of(inspection.topology, ports).size() == hgx_gpus) {
-        expected = hgx_gpus;
-    }
-    const std::vector<Object> empty = places_for(inspection.topology, ports, expected - gpus.size());
-    const bool may_be_cut_off = empty.empty() && lacks_topic(first, "pci_end");
-    if (may_be_cut_off && !is_one_short) {
-        inspection.lacks("end to the list of cards");
-        return;
-    }
-    const Severity severity = is_board && !may_be_cut_off ? Severity::error : Severity::warning;
-    const std::string detail =
-        fmt::format(": there are {} {}, where {} are usual", gpus.size(), product_name(first), expected);
-    if (empty.empty()) {
-        inspection.report(
-            inspection.topology.machine(),
-            {.brief = count_of(expected - gpus.size(), "GPU") + " missing", .detail = detail, .severity = severity});
-    }
-    for (const Object port : empty) {
-        inspection.report(port, {.brief = "GPU missing", .detail = " from this port" + detail, .severity = severity});
-    }
-}
-
-void count_nvswitches(Inspection& inspection, std::span<const Object> nvswitches, bool has_gpus) {
-    const Object machine = inspection.topology.machine();
-    const std::size_t count = nvswitches.size();
-    // A guest may be given any of them, and no GPU. None is given three or five.
-    const bool is_board = std::ranges::all_of(nvswitches, [](Object each) { return real_port_of(each).has_value(); }) ||
-                          (has_gpus && count >= 3 && count % 2 == 1);
-    const bool is_full = count == 4 || count == 6 || count == 12;
-    if (count == 0 || !is_board || (is_full && has_gpus)) {
-        return;
-    }
-    if (lacks_topic(machine, "pci_end")) {
-        inspection.lacks("end to the list of cards");
-    } else if (!has_gpus) {
-        inspection.report(machine,
-                          {.brief = "every GPU missing",
-                           .detail = fmt::format(" from a board with {}", count_of(count, "NVSwitch", "NVSwitches"))});
-    } else {
-        inspection.report(machine, {.brief = "NVSwitch missing",
-                                    .detail = fmt::format(": there are {}, and boards have 4, 6 or 12", count)});
-    }
-}
 
 /// `functions` are twins, each with a known driver or known to have none.
 void compare_drivers(Inspection& inspection, std::span<const Object> functions, std::set<PciAddress>& reported_cards) {
@@ -147,6 +51,23 @@ bool lacks_its_controller(const Topology& topology, Object function) {
     return is_nvme_function(function) && (driver == "" || driver == "nvme") && !is_dead(function) &&
            children_of_kind(function, Kind::nvme).empty() && !topology.all(Kind::nvme).empty() &&
            !is_unread(function, "block") && !is_unread(function, "answer");
+}
+
+bool is_for_nvidias_driver(Object gpu) {
+    return gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia";
+}
+
+void report_failures_of_nvidia_smi(Inspection& inspection) {
+    const Topology& topology = inspection.topology;
+    for (const Object unread : topology.all(Kind::unread)) {
+        const auto reason = unread.get(attr::reason);
+        if ((reason == driver_out_of_reach || reason == no_gpu_listed || reason == gpu_not_listed) &&
+            std::ranges::any_of(topology.gpus(), is_for_nvidias_driver) && !is_dead(*unread.parent())) {
+            inspection.report(*unread.parent(), {.brief = fmt::format("nvidia-smi ran, but {}", *reason),
+                                                 .detail = "; a job's cgroup may do that too",
+                                                 .severity = Severity::warning});
+        }
+    }
 }
 
 }  // namespace
@@ -195,31 +116,6 @@ void silent_devices(Inspection& inspection) {
     }
 }
 
-void missing_gpus(Inspection& inspection) {
-    if (!inspection.knows_pci()) {
-        return;
-    }
-    const Topology& topology = inspection.topology;
-    std::map<std::optional<std::uint64_t>, std::vector<Object>> products;
-    std::vector<Object> nvswitches;
-    for (const Object function : topology.all(Kind::pci)) {
-        if (is_for_data_centres(function) && !is_virtual_function(function) && !is_link_end(function)) {
-            products[function.get(attr::pci_device)].push_back(function);
-        }
-        if (role_of(function) == Role::gpu_switch && !is_link_end(function)) {
-            nvswitches.push_back(function);
-        }
-    }
-    for (const auto& [product, gpus] : products) {
-        count_gpus(inspection, gpus, !nvswitches.empty() && gpus.front().get(attr::pci_vendor) == nvidia_vendor);
-    }
-    if (!sees(topology.machine(), Sight::all_cards)) {
-        inspection.lacks("full list of cards");
-    } else {
-        count_nvswitches(inspection, nvswitches, !products.empty());
-    }
-}
-
 void unusable_gpus(Inspection& inspection) {
     for (const Object gpu : inspection.knows_pci() ? inspection.topology.gpus() : std::span<const Object>()) {
         if (gpu.get(attr::gpu_state) == "excluded") {
@@ -228,11 +124,11 @@ void unusable_gpus(Inspection& inspection) {
             inspection.report(gpu, {.brief = "not started by its driver", .detail = ", unlike its twins"});
         } else if (gpu.get(attr::gpu_state) == "unstarted" && !has_nvml_view(gpu)) {
             inspection.lacks("sign that every GPU starts");
-        } else if (gpu.get(attr::pci_vendor) == nvidia_vendor && gpu.get(attr::driver).value_or("nvidia") == "nvidia" &&
-                   !gpu.get(attr::gpu_state) && !has_nvml_view(gpu)) {
+        } else if (is_for_nvidias_driver(gpu) && !gpu.get(attr::gpu_state) && !has_nvml_view(gpu)) {
             inspection.lacks("word from NVIDIA's driver");
         }
     }
+    report_failures_of_nvidia_smi(inspection);
 }
 
 void dead_drives(Inspection& inspection) {

@@ -16,7 +16,7 @@ constexpr auto table = std::to_array<Rule>({
      .why = "Jobs that ask for the whole board fail, and the other GPUs change their numbers.",
      .advice = "Power-cycle the node, and look in the BMC's log. If it stays away, replace it."},
     {.name = "gpu-driver", .severity = Severity::error, .inspect = unusable_gpus, .subject = Subject::gpus,
-     .looks_for = "A GPU that NVIDIA's driver has excluded or could not start",
+     .looks_for = "A GPU that NVIDIA's driver has excluded or could not start, or that nvidia-smi does not see",
      .why = "No program can use it.",
      .advice = "Look for NVRM in the kernel's log, and for NVreg_ExcludedGpus in modprobe.d."},
     {.name = "drive-state", .severity = Severity::error, .inspect = dead_drives, .subject = Subject::drives,

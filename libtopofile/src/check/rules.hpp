@@ -83,10 +83,12 @@ private:
 
 // presence_rules.cpp
 void silent_devices(Inspection& inspection);
-void missing_gpus(Inspection& inspection);
 void unusable_gpus(Inspection& inspection);
 void dead_drives(Inspection& inspection);
 void cards_without_driver(Inspection& inspection);
+
+// board_rules.cpp
+void missing_gpus(Inspection& inspection);
 
 // link_rules.cpp
 void narrow_links(Inspection& inspection);

@@ -1,5 +1,7 @@
 #include "model/gpu_boards.hpp"
 
+#include <algorithm>
+
 #include "model/affinity.hpp"
 #include "model/devices.hpp"
 #include "model/gpu_products.hpp"
@@ -26,6 +28,14 @@ std::size_t board_size(Object gpu, std::size_t count, bool beside_nvswitches) {
         return hgx_gpus;
     }
     return count <= 2 || (in_threes && count % 3 == 0) ? count : (count + 3) / 4 * 4;
+}
+
+std::vector<Object> nvswitches_in(const Topology& topology) {
+    std::vector<Object> found;
+    std::ranges::copy_if(topology.all(Kind::pci), std::back_inserter(found), [](Object function) {
+        return role_of(function) == Role::gpu_switch && !is_link_end(function);
+    });
+    return found;
 }
 
 }  // namespace topofile

@@ -70,6 +70,11 @@ inline constexpr std::string_view timed_out = "timed out";
 /// The reason of an `unread` for what only waking the device would tell.
 inline constexpr std::string_view was_suspended = "suspended";
 
+/// The reasons of an `unread` for nvidia-smi's answer that point at a fault, though a job's cgroup may explain each.
+inline constexpr std::string_view driver_out_of_reach = "it cannot reach the driver";
+inline constexpr std::string_view no_gpu_listed = "it lists no GPU";
+inline constexpr std::string_view gpu_not_listed = "it does not list this GPU";
+
 /// True for a topology that was read from reports, whose `unread` objects also limit its sights.
 [[nodiscard]] bool is_reported(Object any);
 /// True for a function that stands for what nvidia-smi lists without an address, and that is no GPU.

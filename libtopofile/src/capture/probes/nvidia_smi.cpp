@@ -147,7 +147,7 @@ void probe_nvidia_smi(Survey& survey) {
         scanner.warn({.file = "nvidia-smi"}, answer.trouble + (said.empty() ? "" : ": " + in_quotes(take_line(said))));
     }
     if (found.empty() && !answer.trouble.empty()) {
-        mark_unread(survey.machine, "nvidia_smi", answer.trouble);
+        mark_unread(survey.machine, "nvidia_smi", found.failure.value_or(answer.trouble));
         return;
     }
     if (!found.queried.empty()) {

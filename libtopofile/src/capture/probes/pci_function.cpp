@@ -99,26 +99,31 @@ bool shows_link_asleep(const Dir& endpoint) {
            endpoint.parent().read_text("power/runtime_status") != "suspended";
 }
 
-/// The first six lines are the BARs: start, end and flags.
+/// The first six lines are the BARs: start, end and flags. Without one that has an address, the one size is 0.
 std::optional<std::vector<std::uint64_t>> parse_bars(std::string_view resources) {
     constexpr std::size_t bars = 6;
     constexpr std::uint64_t is_memory = 0x200;
+    constexpr std::uint64_t is_unset = 0x2000'0000;
+    const bool lists_any = !resources.empty();
     std::vector<std::uint64_t> sizes;
     for (std::size_t line = 0; line < bars && !resources.empty(); ++line) {
         const auto fields = mapped(words(take_line(resources)), parse_hex);
         if (fields.size() != 3 || !fields[0] || !fields[1] || !fields[2]) {
             return std::nullopt;
         }
-        if ((*fields[2] & is_memory) != 0 && fields[1] > fields[0]) {
+        if ((*fields[2] & (is_memory | is_unset)) == is_memory && fields[1] > fields[0]) {
             sizes.push_back(*fields[1] - *fields[0] + 1);
         }
     }
-    return sizes;
+    return sizes.empty() && lists_any ? std::vector<std::uint64_t>{0} : sizes;
 }
 
-void read_bars(const PciFunction& endpoint) {
+void read_bars(const PciFunction& endpoint, std::uint64_t pci_class) {
+    // Most functions of a processor or a chipset have none. NVMe drives, NICs, GPUs and accelerators need one.
+    const bool needs_one =
+        pci_class == 0x0108 || pci_class >> 8 == 0x02 || pci_class >> 8 == 0x03 || pci_class >> 8 == 0x12;
     if (auto sizes = endpoint.dir.read_as("resource", "lines of three hex numbers", parse_bars);
-        sizes && !sizes->empty()) {
+        sizes && !sizes->empty() && (sizes->front() > 0 || needs_one)) {
         endpoint.object.set(attr::bar_sizes, std::move(*sizes));
     }
 }
@@ -232,7 +237,7 @@ void FunctionReader::read(PciFunction& function) {
     read_driver(function);
     read_iommu(function, is_endpoint);
     if (is_endpoint) {
-        read_bars(function);
+        read_bars(function, *pci_class);
     }
     dir.copy_text("label", object, attr::firmware_label);
     PciAddress device = function.address;

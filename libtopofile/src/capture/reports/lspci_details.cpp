@@ -36,6 +36,7 @@ constexpr auto figures = std::to_array<Figure>({
     {"Flags:", "IOMMU group ", PciFact::iommu_group, Notation::decimal, UINT32_MAX, true},
     {"Bus: primary=", "secondary=", PciFact::secondary_bus, Notation::hex, 0xff},
     {"Bus: primary=", "subordinate=", PciFact::subordinate_bus, Notation::hex, 0xff},
+    {"Slot #", "#", PciFact::slot_number, Notation::decimal, UINT16_MAX, true},
     {"LnkCap:", "Speed ", PciFact::max_speed, Notation::speed, 1'000'000},
     {"LnkCap:", "Width x", PciFact::max_width, Notation::decimal, 63},
     {"LnkSta:", "Speed ", PciFact::speed, Notation::speed, 1'000'000},
@@ -168,6 +169,8 @@ void read_detail(const Line& line, Scanner& scanner, ListedFunction& function) {
     } else if (name == "LnkCtl" && holds(value, ";")) {
         const std::string_view states = value.substr(0, value.find(';'));
         function.facts.emplace(PciFact::aspm, (holds(states, "L0s") ? 1 : 0) | (holds(states, "L1") ? 2 : 0));
+    } else if (holds(line.text, "Memory at <unassigned>") || holds(line.text, "Memory at <ignored>")) {
+        function.bars.push_back(0);
     } else if (holds(line.text, "Memory at ") && line.text.ends_with(']')) {
         if (const auto size = parse_bytes(word_after(line.text.substr(0, line.text.size() - 1), "[size="))) {
             function.bars.push_back(*size);

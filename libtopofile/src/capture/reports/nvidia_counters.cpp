@@ -80,6 +80,7 @@ void add_counters(ObjectBuilder gpu, const GpuValues& values) {
         gpu.set(attr::recovery_action, gravest(values,
                                                {{needs_reset, "yes", "reset"},
                                                 {reset_required, "yes", "reset"},
+                                                {drain_recommended, "yes", "drain and reset"},
                                                 {recovery_action, "none", "none"}},
                                                "none"));
     }

@@ -241,7 +241,7 @@ private:
         const PciAddress address = *gpu.find(attr::address);
         if (nvidia_.attached == nvidia_.queried.size() && !nvidia_.lost.contains(address) && !site_.has_view(gpu) &&
             !site_.is_unread(gpu, "nvidia_smi")) {
-            site_.set_unread(gpu, "nvidia_smi", "nvidia-smi does not list it");
+            site_.set_unread(gpu, "nvidia_smi", gpu_not_listed);
             warnings_.push_back(
                 {.where = nvidia_.queried.empty() ? Location() : nvidia_.queried.begin()->second.where,
                  .message = fmt::format(

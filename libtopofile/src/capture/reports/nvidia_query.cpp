@@ -70,6 +70,7 @@ constexpr auto gpu_fields = std::to_array<GpuFieldSpec>({
     {GpuField::fabric_summary, "fabric/health/summary", "Fabric", "Summary"},
     {GpuField::fabric_bandwidth, "fabric/health/bandwidth", "Fabric", "Bandwidth"},
     {GpuField::reset_required, "gpu_reset_status/reset_required", "", "Reset Required"},
+    {GpuField::drain_recommended, "gpu_reset_status/drain_and_reset_recommended", "", "Drain and Reset Recommended"},
     {GpuField::recovery_action, "gpu_recovery_action", "", "GPU Recovery Action"},
 });
 constexpr auto unknown_values = std::to_array<std::string_view>({

@@ -106,15 +106,16 @@ public:
     /// In address order, a bridge comes before what it leads to, and a physical function before its virtual ones.
     void write_all() {
         for (const auto& [address, function] : listing_.functions) {
+            if (!virtual_functions_.contains(address)) {
+                give_bus_to_dead_bridge(address);
+            }
             const std::string parent = parent_of(address);
             const std::string folder = fmt::format("{}/{}", parent, address.to_string());
             link(fmt::format("sys/bus/pci/devices/{}", address.to_string()), '/' + folder);
             tree_.add({.type = TarMember::Type::folder, .path = folder});
             write_facts(folder, function);
             write_bindings(address, folder, function);
-            if (const auto bus = value_at(function.facts, PciFact::secondary_bus); bus > address.bus) {
-                buses_.emplace(std::pair(address.domain, *bus), folder);
-            }
+            note_bridge(address, function, folder);
             if (value_at(function.texts, PciText::driver) == "vmd") {
                 vmd_functions_.push_back(folder);
             }
@@ -127,6 +128,36 @@ public:
     }
 
 private:
+    /// A bus below a bridge.
+    struct Bus {
+        std::string folder;
+        /// The last bus that may lie below that bridge.
+        std::uint64_t last = 0;
+    };
+
+    void note_bridge(PciAddress address, const ListedFunction& function, const std::string& folder) {
+        const auto fact = [&](PciFact which) { return value_at(function.facts, which); };
+        if (const auto bus = fact(PciFact::secondary_bus); bus > address.bus) {
+            buses_.emplace(std::pair(address.domain, *bus), Bus{folder, fact(PciFact::subordinate_bus).value_or(*bus)});
+        } else if (const auto own = value_at(buses_, {address.domain, address.bus});
+                   own && fact(PciFact::dead) && fact(PciFact::class_code) == 0x0604U) {
+            dead_bridges_.emplace(address, Bus{folder, own->last});
+        }
+    }
+
+    /// A dead bridge does not tell its buses. They are numbered depth first, within the range of the live one above,
+    /// so the next goes to the first of the deepest. An empty port may so get its neighbour's card.
+    void give_bus_to_dead_bridge(PciAddress address) {
+        while (!dead_bridges_.empty() && !buses_.contains({address.domain, address.bus})) {
+            const PciAddress deepest = dead_bridges_.rbegin()->first;
+            const auto bridge =
+                dead_bridges_.extract(dead_bridges_.lower_bound({.domain = deepest.domain, .bus = deepest.bus}));
+            if (deepest.domain == address.domain && address.bus <= bridge.mapped().last) {
+                buses_.emplace(std::pair(address.domain, address.bus), bridge.mapped());
+            }
+        }
+    }
+
     void link(std::string path, std::string target) {
         tree_.add({.type = TarMember::Type::symlink, .path = std::move(path), .content = std::move(target)});
     }
@@ -137,7 +168,7 @@ private:
             return physical->second;
         }
         if (auto bridge = value_at(buses_, {address.domain, address.bus})) {
-            return std::move(*bridge);
+            return std::move(bridge->folder);
         }
         // The kernel gives the VMD functions their domains in order.
         const bool in_vmd =
@@ -181,7 +212,7 @@ private:
         }
         std::string resources;
         for (const std::uint64_t size : function.bars) {
-            resources += fmt::format("0x0 {:#x} 0x200\n", size - 1);
+            resources += size > 0 ? fmt::format("0x0 {:#x} 0x200\n", size - 1) : "0x0 0x0 0x0\n";
         }
         write("resource", std::move(resources));
         if (fact(PciFact::dead)) {
@@ -217,8 +248,10 @@ private:
 
     const PciListing& listing_;
     sysfs::MemoryTree& tree_;
-    /// The folder of the bridge above each bus.
-    std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> buses_;
+    /// By domain and number.
+    std::map<std::pair<std::uint32_t, std::uint64_t>, Bus> buses_;
+    /// Those that have no bus yet.
+    std::map<PciAddress, Bus> dead_bridges_;
     /// Each with its physical function, and the folder above that.
     std::map<PciAddress, std::pair<PciAddress, std::string>> virtual_functions_;
     std::vector<std::string> vmd_functions_;
@@ -235,6 +268,33 @@ void complete_function(const ListedFunction& listed, ObjectBuilder function) {
     }
     if (!listed.facts.contains(PciFact::interface)) {
         function.unset(AttributeId::pci_interface);
+    }
+}
+
+/// A card that is gone takes its `Physical Slot` with it. Its port's number is that name if it is for all the others.
+void label_empty_slots(const PciListing& listing, const sysfs::Survey& survey) {
+    bool is_borne_out = false;
+    std::vector<std::pair<ObjectBuilder, std::string>> empty;
+    for (const auto& [address, port] : listing.functions) {
+        const auto bus = value_at(port.facts, PciFact::secondary_bus);
+        const auto number = value_at(port.facts, PciFact::slot_number);
+        if (bus <= address.bus || number <= 0U || survey.function(address) == nullptr) {
+            continue;
+        }
+        const auto card = listing.functions.find({.domain = address.domain, .bus = static_cast<std::uint8_t>(*bus)});
+        if (card == listing.functions.end()) {
+            empty.emplace_back(survey.function(address)->object, std::to_string(*number));
+        } else if (const auto name = value_at(card->second.texts, PciText::slot)) {
+            if (*name != std::to_string(*number)) {
+                return;
+            }
+            is_borne_out = true;
+        }
+    }
+    for (const auto& [port, name] : empty) {
+        if (is_borne_out && port.find(attr::slot) == nullptr) {
+            set_if_unknown(port, attr::slot_label, name);
+        }
     }
 }
 
@@ -294,6 +354,7 @@ void complete_pci(const PciListing& listing, const sysfs::Survey& survey, Gaps& 
             complete_function(listed, function->object);
         }
     }
+    label_empty_slots(listing, survey);
     mark_unshown(listing, &ListedFunction::shows_link, "pci_link", survey, gaps);
     mark_unshown(listing, &ListedFunction::shows_config, "pci_config", survey, gaps);
     if (!shows_tree(listing)) {

@@ -166,6 +166,9 @@ void ReportedMachine::complete(const sysfs::Survey& survey) const {
             gaps.add("pci_config");
         }
     }
+    if (reports_.nvidia.empty() && reports_.nvidia.failure) {
+        gaps.add("nvidia_smi", *reports_.nvidia.failure);
+    }
     for (const auto& [address, function] : survey.functions) {
         if (const std::string* const driver = function.object.find(attr::driver);
             driver != nullptr && *driver == "nvidia") {

@@ -32,6 +32,8 @@ enum class PciFact : std::uint8_t {
     iommu_group,
     secondary_bus,
     subordinate_bus,
+    /// That of the slot which a port leads to.
+    slot_number,
     /// The code of the PCI Express capability.
     port_type,
     /// In MT/s; 0 where lspci says `unknown`.
@@ -69,7 +71,7 @@ struct ListedFunction {
     Location where;
     std::map<PciFact, std::uint64_t> facts;
     std::map<PciText, std::string> texts;
-    /// The sizes of its memory regions.
+    /// The sizes of its memory regions; 0 for one without an address.
     std::vector<std::uint64_t> bars;
     /// The start of configuration space.
     std::string dump;
@@ -169,6 +171,7 @@ enum class GpuField : std::uint8_t {
     fabric_summary,
     fabric_bandwidth,
     reset_required,
+    drain_recommended,
     recovery_action,
     /// Another field says so in place of its value.
     needs_reset,
@@ -234,6 +237,8 @@ struct NvidiaReports {
     std::optional<GpuMatrix> matrix;
     /// Those that nvidia-smi could not reach.
     std::map<PciAddress, Location> lost;
+    /// Why it gave no answer at all, as the reason of an `unread`.
+    std::optional<std::string_view> failure;
 
     [[nodiscard]] bool empty() const { return queried.empty() && numbered.empty() && !matrix && lost.empty(); }
     /// True if they list every GPU that nvidia-smi saw.

@@ -6,6 +6,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "model/sources.hpp"
 
 namespace topofile::reports {
 namespace {
@@ -30,14 +31,22 @@ constexpr auto section_sorts = std::to_array<SectionSort>({
     {starts_gpu_matrix, read_gpu_matrix},
 });
 
+bool starts_a_report(std::string_view line) {
+    return std::ranges::any_of(std::span(section_sorts).subspan(quoted_file + 1),
+                               [line](const SectionSort& sort) { return sort.starts(line); });
+}
+
 struct ThinOutput {
     std::string_view start;
     std::string_view what;
     std::string_view command;
+    /// For a complaint of nvidia-smi's.
+    std::string_view failure;
 };
 
 constexpr std::string_view full_lspci = "sudo lspci -nnDvvv";
 constexpr std::string_view full_query = "nvidia-smi -q";
+constexpr std::string_view bug_report = "sudo nvidia-bug-report.sh";
 // clang-format off
 constexpr auto thin_outputs = std::to_array<ThinOutput>({
     {"-[0", "the tree of `lspci -t`, which has no classes, links or slots", full_lspci},
@@ -46,9 +55,9 @@ constexpr auto thin_outputs = std::to_array<ThinOutput>({
     {"index, ", "a table of `nvidia-smi --query-gpu`", full_query},
     {"name, ", "a table of `nvidia-smi --query-gpu`", full_query},
     {"==============NVSMI LOG", "a log of nvidia-smi's that lists no GPU", full_query},
-    {"NVIDIA-SMI has failed", "nvidia-smi's complaint that it cannot reach the driver", "sudo nvidia-bug-report.sh"},
-    {"Failed to initialize NVML", "nvidia-smi's complaint that it cannot reach the driver", "sudo nvidia-bug-report.sh"},
-    {"No devices were found", "nvidia-smi's complaint that it sees no GPU", "sudo nvidia-bug-report.sh"},
+    {"NVIDIA-SMI has failed", "nvidia-smi's complaint that it cannot reach the driver", bug_report, driver_out_of_reach},
+    {"Failed to initialize NVML", "nvidia-smi's complaint that it cannot reach the driver", bug_report, driver_out_of_reach},
+    {"No devices were found", "nvidia-smi's complaint that it sees no GPU", bug_report, no_gpu_listed},
     {"# dmidecode ", "dmidecode's output without the system, its processors or its memory", "sudo dmidecode"},
     {"physcpubind:", "the policy of `numactl --show`", "numactl -H"},
     {"numa_hit ", "the counters of numastat", "numactl -H"},
@@ -103,10 +112,28 @@ void Scanner::scan(std::string_view text, const std::string& file, std::string_v
     file_ = file;
     arguments_ = arguments_of(command).value_or("");
     in_bug_report_ = false;
+    label_ = {};
     for (Paste paste(text); const std::optional<Line> line = paste.next();) {
-        take(*line);
+        if (const Line bare = without_label(*line); !bare.text.empty()) {
+            take(bare);
+        }
     }
     close(!command.empty());
+}
+
+Line Scanner::without_label(Line line) {
+    if (label_.name.empty()) {
+        return line;
+    }
+    const auto [name, rest] = pair_of(line.text);
+    if (name == label_.name) {
+        label_.repeats = true;
+        line.text = rest;
+    } else if (label_.repeats && !holds(name, " ") && starts_a_report(rest) && !starts_a_report(line.text)) {
+        refuse_other_machine(at(line), fmt::format("this line is of {}, and earlier ones are of {}", in_quotes(name),
+                                                   in_quotes(label_.name)));
+    }
+    return line;
 }
 
 void Scanner::take(const Line& line) {
@@ -130,6 +157,10 @@ void Scanner::take(const Line& line) {
     for (const ThinOutput& thin : thin_outputs) {
         if (text.starts_with(thin.start)) {
             note_too_little(line, thin.what, thin.command);
+            // A user who may not ask has found no fault.
+            if (!thin.failure.empty() && !holds(text, "Permissions") && !holds(text, "blocked")) {
+                found_.nvidia.failure = thin.failure;
+            }
         }
     }
     for (std::size_t sort = in_bug_report_ ? 0 : 1; sort < section_sorts.size(); ++sort) {
@@ -148,8 +179,8 @@ void Scanner::take(const Line& line) {
         arguments_ = std::move(*arguments);
     } else if (section_) {
         section_->take(line);
-    } else if (const std::string_view rest = pair_of(text).value; starts_lspci(rest)) {
-        // As in "Output: 00:00.0 Host bridge: ...".
+    } else if (const auto [name, rest] = pair_of(text); starts_a_report(rest)) {
+        label_ = {.name = std::string(name)};
         take({.text = rest, .number = line.number, .open = line.open});
     }
 }

@@ -11,6 +11,7 @@
 #include "check/spec/expectation.hpp"
 #include "model/affinity.hpp"
 #include "model/describe.hpp"
+#include "model/gpu_boards.hpp"
 #include "model/network.hpp"
 #include "model/pcie_link.hpp"
 
@@ -74,6 +75,7 @@ public:
         add_processors();
         add_memory();
         add_cards("gpu", topology_.gpus());
+        add_cards("pci", nvswitches_in(topology_));
         add_cards("nic", topology_.nics());
         add_cards("drive", topology_.drives());
         add_count("cxl_memdev", topology_.all(Kind::cxl_memdev), "");

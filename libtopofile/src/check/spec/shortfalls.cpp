@@ -138,7 +138,12 @@ private:
         if (!chosen.doubts.absent.empty()) {
             return ": " + chosen.doubts.absent.front().message;
         }
-        const std::span<const Doubts::Tested> rejected = chosen.doubts.rejected;
+        // Ids tell a machine's models apart, so a card with others is most likely where it belongs.
+        std::vector<Doubts::Tested> suspects = chosen.doubts.rejected;
+        std::erase_if(suspects, [](const auto& each) {
+            return each.attribute == "pci_vendor" || each.attribute == "pci_device";
+        });
+        const std::span<const Doubts::Tested> rejected = suspects;
         std::string text;
         for (const auto& [object, attribute] : rejected.first(rejected.size() > most_named ? 1 : rejected.size())) {
             text += fmt::format("; {}: {}", part_label(object), found_in(object, Property(attribute)));
