@@ -46,15 +46,6 @@ public:
     void limit(const Line& line, std::size_t count, std::size_t most, std::string_view things) const;
 
 private:
-    /// What stands before a colon and a report's first line: a host's name, which pdsh and clush put before every
-    /// line, or a word such as "Output".
-    struct Label {
-        std::string name;
-        bool repeats = false;
-    };
-
-    /// Throws Error for the report of a second host.
-    [[nodiscard]] Line without_label(Line line);
     void take(const Line& line);
     void close(bool whole);
 
@@ -62,7 +53,6 @@ private:
     Reports found_;
     std::string file_;
     std::string arguments_;
-    Label label_;
     std::unique_ptr<Section> section_;
     std::size_t sort_ = 0;
     bool in_bug_report_ = false;
