@@ -83,6 +83,12 @@ TEST(TicketFaults, ADeadSwitchIsOneErrorAndItsCardsHaveNotMoved) {
     }
 }
 
+TEST(TicketFaults, AGpuThatDiedWithItsPortIsOneChange) {
+    const std::string good = sample("lspci.txt");
+    EXPECT_THAT(changes(report(good), report(with_dead(good, {"12:00.0", "13:00.0"}))),
+                ElementsAre(AllOf(HasSubstr("does not answer"), HasSubstr("pci:0000:13:00.0"))));
+}
+
 TEST(TicketFaults, AGpuWithoutAnAddressForAnyBarIsNamed) {
     const std::string end = "\tKernel driver in use: nvidia\n";
     const std::string region = "\tRegion 1: Memory at 38000000000 (64-bit, prefetchable) [size=64G]\n";
@@ -105,6 +111,8 @@ TEST(TicketFaults, AGpuOfAMatrixThatAloneDoesNotReachTheNvSwitchesIsAWarning) {
         "GPU3\tSYS\tSYS\tSYS\t X \n";
     EXPECT_THAT(findings_in(matrix, "nvlinks"),
                 ElementsAre(AllOf(StartsWith("warning"), HasSubstr("gpu:3"), HasSubstr("0 NVLinks active, but 18"))));
+    const std::string list = "GPU 3: NVIDIA H100 (UUID: GPU-1)\n  MIG 7g.80gb Device  0: (UUID: MIG-1)\n";
+    EXPECT_THAT(findings_in(matrix + list, "nvlinks"), IsEmpty());
     // Without switches, its peers may be GPUs that the job was not given.
     EXPECT_THAT(format_report(check(report(replaced(matrix, "NV18", "NV2"))), {}),
                 HasSubstr("nvlinks (no NVLink states)"));
@@ -149,7 +157,7 @@ TEST(TicketFaults, AGpusTwoSerialNumbersAreNoSwap) {
     const std::string both = listing("01") + sample("nvidia-smi-q.txt");
     EXPECT_THAT(log_of({both, listing("01")}), Not(Contains(swap)));
     EXPECT_THAT(diff(report(both), report(listing("01")), {.strict = true}).changes, Not(Contains(swap)));
-    EXPECT_THAT(log_of({listing("01"), listing("02")}), ElementsAre(swap));
+    EXPECT_THAT(log_of({listing("01"), listing("02") + sample("topo-m.txt")}), Contains(swap));
 }
 
 }  // namespace

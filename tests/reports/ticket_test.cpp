@@ -59,7 +59,20 @@ TEST(Paste, TheLinesOfTwoHostsAreRefused) {
         return host + ": " + replaced(sample("lspci.txt"), "\n", '\n' + host + ": ") + '\n';
     };
     EXPECT_THAT(refusal_of(of_host("n1") + of_host("n2")),
-                HasSubstr(R"(different machines: this line is of "n2", and earlier ones are of "n1")"));
+                HasSubstr(R"(different machines: there are lines of "n1" and of "n2")"));
+    const std::string interleaved = std::regex_replace(sample("topo-m.txt"), std::regex("(.+)\n"), "n1: $1\nn2: $1\n");
+    EXPECT_THAT(refusal_of(interleaved), HasSubstr("different machines"));
+}
+
+TEST(Paste, ALabelCountsFromItsFirstLineButNotInProse) {
+    const auto labelled = [](const std::string& label, const std::string& text) {
+        return label + ": " + replaced(text, "\n", '\n' + label + ": ") + '\n';
+    };
+    const std::string listing = "No devices were found\n" + sample("lspci.txt");
+    const std::string clean = as_xml(report(sample("lscpu.txt") + listing));
+    EXPECT_EQ(as_xml(report(sample("lscpu.txt") + labelled("n1", listing))), clean);
+    EXPECT_EQ(as_xml(report(labelled("lscpu", sample("lscpu.txt")) + labelled("lspci", listing))), clean);
+    EXPECT_EQ(as_xml(report("Affected: GPU 00000000:3B:00.0\n" + sample("lscpu.txt") + listing)), clean);
 }
 
 TEST(Paste, WhereverItIsCutOffNothingIsLost) {

@@ -51,7 +51,8 @@ void compare_nvlinks(Inspection& inspection, std::span<const Measured> gpus, boo
         if (gpu.value < best.value && (is_sure || beside_nvswitches)) {
             inspection.report(gpu.object,
                               {.brief = count_of(gpu.value, "NVLink"),
-                               .detail = fmt::format(" active, but {} on {}", best.value, best.object.selector()),
+                               .detail = fmt::format(" active, but {} on {}{}", best.value, best.object.selector(),
+                                                     is_sure ? "" : "; MIG may do that too"),
                                .others = std::to_string(best.value),
                                .severity = is_sure ? Severity::error : Severity::warning});
         } else if (is_built_in && gpus.size() > 1 && (gpu.value == 0 || inactive > 0)) {

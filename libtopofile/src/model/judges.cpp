@@ -33,6 +33,13 @@ bool is_capped(const PcieLink& was, const PcieLink& now) {
 /// hwloc takes a disk's names from udev, which words them otherwise than sysfs does.
 bool named_by_udev(Object before, Object after) { return before.kind() == Kind::block && !same_source(before, after); }
 
+/// A GPU has two. Its driver gives that of the label, and configuration space one of 16 hex digits.
+bool has_serial_of_label(Object object) {
+    constexpr std::size_t config_digits = 16;
+    return object.kind() == Kind::pci && role_of(object) == Role::gpu &&
+           object.get(attr::serial)->size() != config_digits;
+}
+
 }  // namespace
 
 Weight judge_model(Object before, Object after) {
@@ -187,9 +194,8 @@ Weight judge_gpu_state(Object /*before*/, Object after) {
 bool differ_in(AttributeId attribute, Object before, Object after) {
     const Value* from = value_of(before, attribute);
     const Value* to = value_of(after, attribute);
-    // nvidia-smi gives the serial number on a GPU's label, and configuration space another.
     return from != nullptr && to != nullptr && *from != *to &&
-           (attribute != AttributeId::serial || has_nvml_view(before) == has_nvml_view(after));
+           (attribute != AttributeId::serial || has_serial_of_label(before) == has_serial_of_label(after));
 }
 
 bool is_replaced(Object before, Object after) {

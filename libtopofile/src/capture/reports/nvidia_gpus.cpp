@@ -273,6 +273,8 @@ private:
         };
         if (instances.empty()) {
             add_view(name);
+        } else {
+            set_if_unknown(gpu, attr::mig, true);
         }
         for (const auto& [index, values] : instances) {
             const ObjectBuilder view = add_view(fmt::format("{}.{}", name, index));

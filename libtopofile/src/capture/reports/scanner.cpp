@@ -6,6 +6,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "capture/reports/labels.hpp"
 #include "model/sources.hpp"
 
 namespace topofile::reports {
@@ -30,11 +31,6 @@ constexpr auto section_sorts = std::to_array<SectionSort>({
     {starts_gpu_list, read_gpu_list},
     {starts_gpu_matrix, read_gpu_matrix},
 });
-
-bool starts_a_report(std::string_view line) {
-    return std::ranges::any_of(std::span(section_sorts).subspan(quoted_file + 1),
-                               [line](const SectionSort& sort) { return sort.starts(line); });
-}
 
 struct ThinOutput {
     std::string_view start;
@@ -102,6 +98,11 @@ std::optional<PciAddress> lost_gpu(std::string_view line) {
 
 }  // namespace
 
+bool starts_a_report(std::string_view line) {
+    return std::ranges::any_of(std::span(section_sorts).subspan(quoted_file + 1),
+                               [line](const SectionSort& sort) { return sort.starts(line); });
+}
+
 void refuse_other_machine(const Location& where, std::string_view evidence) {
     throw Error(
         ErrorCode::bad_request, where,
@@ -112,28 +113,16 @@ void Scanner::scan(std::string_view text, const std::string& file, std::string_v
     file_ = file;
     arguments_ = arguments_of(command).value_or("");
     in_bug_report_ = false;
-    label_ = {};
-    for (Paste paste(text); const std::optional<Line> line = paste.next();) {
-        if (const Line bare = without_label(*line); !bare.text.empty()) {
-            take(bare);
+    const std::set<std::string_view> labels = labels_in(text, file);
+    for (Paste paste(text); std::optional<Line> line = paste.next();) {
+        if (!labels.empty() && labels.contains(pair_of(line->text).name)) {
+            line->text = pair_of(line->text).value;
+        }
+        if (!line->text.empty()) {
+            take(*line);
         }
     }
     close(!command.empty());
-}
-
-Line Scanner::without_label(Line line) {
-    if (label_.name.empty()) {
-        return line;
-    }
-    const auto [name, rest] = pair_of(line.text);
-    if (name == label_.name) {
-        label_.repeats = true;
-        line.text = rest;
-    } else if (label_.repeats && !holds(name, " ") && starts_a_report(rest) && !starts_a_report(line.text)) {
-        refuse_other_machine(at(line), fmt::format("this line is of {}, and earlier ones are of {}", in_quotes(name),
-                                                   in_quotes(label_.name)));
-    }
-    return line;
 }
 
 void Scanner::take(const Line& line) {
@@ -179,8 +168,8 @@ void Scanner::take(const Line& line) {
         arguments_ = std::move(*arguments);
     } else if (section_) {
         section_->take(line);
-    } else if (const auto [name, rest] = pair_of(text); starts_a_report(rest)) {
-        label_ = {.name = std::string(name)};
+    } else if (const std::string_view rest = pair_of(text).value; starts_lspci(rest)) {
+        // As in "Output: 00:00.0 Host bridge: ...".
         take({.text = rest, .number = line.number, .open = line.open});
     }
 }

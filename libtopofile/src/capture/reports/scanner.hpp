@@ -58,6 +58,7 @@ private:
     bool in_bug_report_ = false;
 };
 
+[[nodiscard]] bool starts_a_report(std::string_view line);
 // Each sort of section: whether a line starts one, and its reader, which gets that line first.
 [[nodiscard]] bool starts_lspci(std::string_view line);
 [[nodiscard]] std::unique_ptr<Section> read_lspci(Scanner& scanner);

@@ -104,7 +104,12 @@ void report_links(Comparison& comparison) {
     const Match& match = comparison.match;
     for (const Object function : match.all(Kind::pci).golden) {
         const auto partner = match.partner(function);
-        if (partner && !is_virtual_function(function) && !faces_down(function) && !faces_down(*partner)) {
+        if (!partner || is_virtual_function(function)) {
+            continue;
+        }
+        // A port's link is told of the card below it, unless that went with the port.
+        if ((!faces_down(function) && !faces_down(*partner)) ||
+            (is_dead(function) != is_dead(*partner) && !endpoints_in(function).empty())) {
             report_pcie_link(comparison, function, *partner);
         }
     }
