@@ -278,6 +278,19 @@ TEST_F(Site, TheLogShowsSwappedPartsAndFaultsThatCleared) {
                             AllOf(StartsWith("day10.xml info"), HasSubstr("serial NEW2; clears"))));
 }
 
+TEST_F(Site, TheLogTellsOfAPartThatIsBackButWorse) {
+    folder.write("day1.xml", h100_text());
+    folder.write("day2.xml", h100_text({{"GPU-BAY02"}, down_port}));
+    folder.write("day3.xml", h100_text({narrow_gpu, {"<port ", "rate", "200000"}}));
+    folder.write("day4.xml", h100_text({{"<port ", "rate", "200000"}}));
+    const std::vector<std::string> told = told_by(read_history({folder.path()}));
+    EXPECT_THAT(told, Contains(AllOf(StartsWith("day2.xml error"), EndsWith("cleared in part by day3.xml"))).Times(2));
+    EXPECT_THAT(told, Contains(AllOf(StartsWith("day3.xml error"), HasSubstr("rate 400000"),
+                                     EndsWith("against before day2.xml"))));
+    EXPECT_THAT(told,
+                Contains(AllOf(StartsWith("day3.xml error"), HasSubstr("x16 -> x8"), EndsWith("cleared by day4.xml"))));
+}
+
 TEST_F(Site, TheLogTellsWhichModuleAndWhichGpuWentAndCame) {
     folder.write("1.xml", h100_text());
     folder.write("2.xml", h100_text({{"CPU0_DIMM_B1"}, {"<numa", "memory", "337120000000"}, {"GPU-BAY02"}}));

@@ -24,17 +24,23 @@ Topology known_after(const Topology& before, const Topology& now) {
     }
 }
 
-/// The selectors of the PCI functions that are the same in both, but have another address.
-std::set<std::pair<std::string, std::string>> functions_paired(const Topology& before, const Topology& after) {
+/// What the diff says of two captures that do not follow each other.
+struct Leap {
+    std::vector<Change> changes;
+    /// The selectors of the PCI functions that are the same in both, but have another address.
     std::set<std::pair<std::string, std::string>> pairs;
-    const Diff found = diff(before, after);
+};
+
+Leap leap_between(const Topology& before, const Topology& after, const DiffOptions& rules) {
+    Diff found = diff(before, after, rules);
+    Leap leap{.changes = std::move(found.changes)};
     for (const Object function : before.all(Kind::pci)) {
         if (const auto partner = found.partners[function.index()];
             partner && partner->selector() != function.selector()) {
-            pairs.emplace(function.selector(), partner->selector());
+            leap.pairs.emplace(function.selector(), partner->selector());
         }
     }
-    return pairs;
+    return leap;
 }
 
 /// Memory may go in steps that are each within the tolerance. So it is also held against that of the last step that
@@ -100,18 +106,23 @@ History abi2::read_history(const std::vector<std::string>& paths, const FleetOpt
             options.diff_progress(history.steps.size(), captures.size());
         }
     }
-    // A part may come back under another address, as when the buses were numbered anew.
-    std::map<std::pair<std::size_t, std::size_t>, std::set<std::pair<std::string, std::string>>> pairings;
-    const auto is_back = [&](const HistoryStep& loss, const Change& gone, const HistoryStep& gain, const Change& come) {
+    std::map<std::pair<std::size_t, std::size_t>, Leap> leaps;
+    const auto across = [&](const HistoryStep& loss, const HistoryStep& gain) -> const Leap& {
         const auto steps =
             std::pair<std::size_t, std::size_t>(&loss - history.steps.data() - 1, &gain - history.steps.data());
-        const auto [pairs, is_new] = pairings.try_emplace(steps);
+        const auto [leap, is_new] = leaps.try_emplace(steps);
         if (is_new) {
-            pairs->second = functions_paired(all.open(*captures[steps.first]), all.open(*captures[steps.second]));
+            leap->second =
+                leap_between(all.open(*captures[steps.first]), all.open(*captures[steps.second]), options.rules);
         }
-        return pairs->second.contains({gone.object, come.object});
+        return leap->second;
     };
-    fleet::mark_cleared(history.steps, options.rules.memory_tolerance, is_back);
+    // A part may come back under another address, as when the buses were numbered anew.
+    const auto is_back = [&](const HistoryStep& loss, const Change& gone, const HistoryStep& gain, const Change& come) {
+        return across(loss, gain).pairs.contains({gone.object, come.object});
+    };
+    fleet::mark_cleared(history.steps, options.rules.memory_tolerance, is_back,
+                        [&](const HistoryStep& loss, const HistoryStep& gain) { return across(loss, gain).changes; });
     history.unreadable = mapped(all.failures, [](const fleet::Failure& failure) {
         return UnreadableFile{.node = {.file = fleet::file_name(failure.file)}, .message = failure.message};
     });
