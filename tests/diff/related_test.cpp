@@ -4,6 +4,7 @@
 #include <topofile/render.hpp>
 
 #include "diff/edits.hpp"
+#include "support/h100_node.hpp"
 #include "support/support.hpp"
 
 namespace topofile::test {
@@ -176,6 +177,18 @@ TEST(StoredPatch, FitsWhatALaterReaderMakesOfTheSameMachine) {
     };
     const std::string patch = make_patch(read_by(1, "n1"), read_by(1, "n2"));
     EXPECT_TRUE(apply_patch(read_by(2, "n1"), patch, "stored.patch") == read_by(1, "n2"));
+}
+
+TEST(DiffReason, NamesEveryLostModuleOfANode) {
+    const Topology short_node = h100_node({{"CPU0_DIMM_A1"},
+                                           {"CPU0_DIMM_B1"},
+                                           {"CPU0_DIMM_C1"},
+                                           {"CPU0_DIMM_D1"},
+                                           {"CPU0_DIMM_E1"},
+                                           {"<numa id=\"0\"", "memory", "68719476736"}});
+    EXPECT_THAT(format_report(diff(h100_node(), short_node), {.format = ReportFormat::reason}),
+                testing::AllOf(testing::StartsWith("numa:0 (slot CPU0_DIMM_A1)"),
+                               testing::HasSubstr("4 more: CPU0_DIMM_B1 CPU0_DIMM_C1 CPU0_DIMM_D1 CPU0_DIMM_E1")));
 }
 
 }  // namespace

@@ -59,12 +59,20 @@ JsonWriter& write_change(JsonWriter& json, const Change& change) {
 }
 
 ReportRow row_of(const Change& change) {
-    return {.severity = change.severity,
-            .object = change.object,
-            .category = change.attribute.empty() ? std::string(name_of(change.kind)) : change.attribute,
-            .message = change.message,
-            .brief = change.brief,
-            .slot = change.location.slot};
+    ReportRow row{.severity = change.severity,
+                  .object = change.object,
+                  .category = change.attribute.empty() ? std::string(name_of(change.kind)) : change.attribute,
+                  .message = change.message,
+                  .brief = change.brief,
+                  .slot = change.location.slot};
+    // Several lost modules are one change in a node's memory, but each is a part to pull.
+    constexpr std::string_view by_slot = "slot:";
+    for (const Related& other : change.related) {
+        if (other.object.starts_with(by_slot) && other.object.substr(by_slot.size()) != row.slot) {
+            row.repeats.emplace_back(other.object, other.object.substr(by_slot.size()));
+        }
+    }
+    return row;
 }
 
 bool Diff::matches(Severity fail_on) const {
