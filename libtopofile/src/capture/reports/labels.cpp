@@ -43,7 +43,7 @@ std::set<std::string_view> labels_in(std::string_view text, const std::string& f
         ++use.lines;
         Paste rest(line.substr(label.size() + 1));
         if (const auto bare = use.start.empty() ? rest.next() : std::nullopt; bare && starts_a_report(bare->text)) {
-            use.start = bare->text;
+            use.start = fmt::to_string(fmt::join(words(bare->text), " "));
             use.number = number;
         }
     }
