@@ -46,6 +46,21 @@ TEST(Presence, AGpuMissingFromItsBoardNamesTheEmptySlot) {
     EXPECT_THAT(found("gpu-missing", row_of(a_gpu, 3, {})), only("error machine", "1 GPU missing"));
 }
 
+TEST(Presence, AnInstinctWithoutItsTwinsLinksOrUnknownToRocmIsNamed) {
+    constexpr std::string_view an_mi300x =
+        R"(pci_class="0x1200" pci_vendor="0x1002" pci_device="0x74a1" driver="amdgpu")";
+    const Card listed{.devices = R"(<compute runtime="rsmi"/>)"};
+    const std::string links = R"(<link link_type="xgmi" from="pci:0000:21:00.0" to="pci:0000:31:00.0"/>
+                                 <link link_type="xgmi" from="pci:0000:31:00.0" to="pci:0000:41:00.0"/>)";
+    EXPECT_THAT(found("nvlinks", row_of(an_mi300x, 4, listed, listed) + links),
+                only("error pci:0000:11:00.0", "no xGMI link"));
+    EXPECT_THAT(found("nvlinks", row_of(an_mi300x, 4, {}, listed) + links), IsEmpty());
+    EXPECT_THAT(found("gpu-driver", row_of(an_mi300x, 4, {}, listed)),
+                only("warning pci:0000:11:00.0", "not listed for ROCm, unlike 3 twins"));
+    // A job that was given one.
+    EXPECT_THAT(found("gpu-driver", row_of(an_mi300x, 4, listed, {})), IsEmpty());
+}
+
 TEST(Presence, NvSwitchesTellWhatTheirBoardShouldHold) {
     constexpr std::string_view an_nvswitch = R"(pci_class="0x0680" pci_vendor="0x10de" pci_device="0x22a3")";
     EXPECT_THAT(found("gpu-missing", row_of(an_nvswitch, 4, {})), only("error machine", "every GPU missing"));

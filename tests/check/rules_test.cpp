@@ -150,6 +150,13 @@ TEST(PortRules, TheOnlyFabricPortBeingDownIsFound) {
                 only("error pci:0000:00:01.0", "no fabric port is active: hca10/1 is down"));
 }
 
+TEST(PortRules, AFastRocePortExcusesOnlyOneInfinibandCard) {
+    const std::string roce = hca("00:03.0", R"(state="active" link_layer="ethernet" rate="200000")");
+    EXPECT_THAT(found("port-down", on_node_0(hca("00:01.0", down) + roce)), only("warning", "no fabric port"));
+    EXPECT_THAT(found("port-down", on_node_0(hca("00:01.0", down) + hca("00:02.0", down) + roce)),
+                only("error machine", "no fabric port"));
+}
+
 TEST(PortRules, ASecondPortIsASpareUnlessItsTwinIsInUse) {
     const std::string card = hca("00:01.0", active) + hca("00:01.1", down);
     EXPECT_THAT(found("port-down", on_node_0(card)), IsEmpty());

@@ -67,7 +67,10 @@ void gpu_memory_errors(Inspection& inspection) {
     for (const Object gpu : inspection.topology.gpus()) {
         const std::optional<Count> errors = inspection.tally.of(gpu, attr::uncorrected_errors);
         if (errors && errors->value > 0) {
-            inspection.report(gpu, {.brief = count_of(errors->value, "uncorrected memory error"),
+            // amdgpu's count is of all its blocks, xGMI among them.
+            const bool of_memory = gpu.get(attr::pci_vendor) != amd_vendor;
+            inspection.report(gpu, {.brief = count_of(errors->value,
+                                                      of_memory ? "uncorrected memory error" : "uncorrected RAS error"),
                                     .detail = errors->is_growth ? errors->period() : " since its driver started"});
         } else if (!errors && is_for_data_centres(gpu) && !is_kept_for_guest(gpu)) {
             inspection.lacks_counters(gpu.get(attr::pci_vendor) == nvidia_vendor && !has_nvml_view(gpu)

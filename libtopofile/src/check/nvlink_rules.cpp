@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "check/rules.hpp"
 #include "model/devices.hpp"
+#include "model/gpu_boards.hpp"
+#include "model/gpu_fabrics.hpp"
 #include "model/gpu_products.hpp"
 #include "model/network.hpp"
 #include "model/pcie_link.hpp"
@@ -71,12 +74,41 @@ void compare_nvlinks(Inspection& inspection, std::span<const Measured> gpus, boo
     }
 }
 
+/// The dies of an MI250 differ in their number of links, so only one with none stands out. Its peers must all be in
+/// sight.
+void report_gpus_without_xgmi(Inspection& inspection) {
+    const Topology& topology = inspection.topology;
+    std::vector<Object> modules;
+    std::ranges::copy_if(topology.gpus(), std::back_inserter(modules),
+                         [](Object gpu) { return gpu.get(attr::pci_vendor) == amd_vendor && is_module(gpu); });
+    if (modules.size() < 2) {
+        return;
+    }
+    std::set<std::uint32_t> linked;
+    for (const GpuTie& tie : gpu_ties(topology)) {
+        linked.insert({tie.one.index(), tie.other.index()});
+    }
+    if (linked.empty() || !sees(topology.machine(), Sight::all_cards) || !std::ranges::all_of(modules, has_rocm_view)) {
+        inspection.lacks("xGMI links");
+        return;
+    }
+    for (const Object gpu : modules) {
+        if (!linked.contains(gpu.index())) {
+            // A guest may have been given a die without its neighbours.
+            inspection.report(gpu, {.brief = "no xGMI link",
+                                    .detail = ", unlike its twins",
+                                    .severity = real_port_of(gpu) ? Severity::error : Severity::warning});
+        }
+    }
+}
+
 }  // namespace
 
 void lost_nvlinks(Inspection& inspection) {
     if (!inspection.knows_pci()) {
         return;
     }
+    report_gpus_without_xgmi(inspection);
     const std::map<std::uint32_t, std::uint64_t> counts = active_nvlinks(inspection.topology);
     const auto is_nvlink = [](Object link) { return link.get(attr::link_type) == "nvlink"; };
     if (counts.empty() && std::ranges::any_of(inspection.topology.all(Kind::link), is_nvlink)) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -96,11 +97,13 @@ std::string state_words(Object port) {
 bool report_all_down(Inspection& inspection, std::span<const FabricPort> ports) {
     std::vector<Object> related;
     std::vector<std::string> names;
+    std::set<PciAddress> cards;
     for (const FabricPort& port : ports) {
         if (is_only_for_fabrics(port.port)) {
             if (port.active) {
                 return false;
             }
+            cards.insert(card_of(port.function));
             related.push_back(port.function);
             related.push_back(port.port);
             const std::string slot = slot_words(port.function);
@@ -111,9 +114,11 @@ bool report_all_down(Inspection& inspection, std::span<const FabricPort> ports) 
     if (names.empty()) {
         return false;
     }
-    // A node that runs on RoCE may have an InfiniBand card to spare.
-    const bool has_other_fabric = std::ranges::any_of(
-        ports, [](const FabricPort& port) { return port.active && rate_of(port.port) >= 100'000U; });
+    // A node that runs on RoCE may have an InfiniBand card to spare, but hardly more than it uses.
+    const bool has_other_fabric = std::cmp_greater_equal(
+        std::ranges::count_if(ports,
+                              [](const FabricPort& port) { return port.active && rate_of(port.port) >= 100'000U; }),
+        cards.size());
     inspection.report(names.size() == 1 ? related.front() : inspection.topology.machine(),
                       {.brief = "no fabric port is active",
                        .detail = ": " + list_of(names, 16),

@@ -70,6 +70,27 @@ void report_failures_of_nvidia_smi(Inspection& inspection) {
     }
 }
 
+/// A job's cgroup hides GPUs in the same way, but seldom only a few.
+void report_gpus_unknown_to_rocm(Inspection& inspection) {
+    std::map<CardModel, std::vector<Object>> models;
+    for (const Object gpu : inspection.topology.gpus()) {
+        if (gpu.get(attr::driver) == "amdgpu" && !is_dead(gpu)) {
+            models[card_model_of(gpu)].push_back(gpu);
+        }
+    }
+    for (const auto& [model, gpus] : models) {
+        const auto listed = static_cast<std::size_t>(std::ranges::count_if(gpus, has_rocm_view));
+        for (const Object gpu : gpus) {
+            if (2 * listed > gpus.size() && !has_rocm_view(gpu)) {
+                inspection.report(gpu, {.brief = "not listed for ROCm",
+                                        .detail = fmt::format(", unlike {}; a job's cgroup may do that too",
+                                                              count_of(listed, "twin")),
+                                        .severity = Severity::warning});
+            }
+        }
+    }
+}
+
 }  // namespace
 
 void silent_devices(Inspection& inspection) {
@@ -129,6 +150,7 @@ void unusable_gpus(Inspection& inspection) {
         }
     }
     report_failures_of_nvidia_smi(inspection);
+    report_gpus_unknown_to_rocm(inspection);
 }
 
 void dead_drives(Inspection& inspection) {

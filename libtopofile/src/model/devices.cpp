@@ -166,6 +166,10 @@ bool has_nvml_view(Object gpu) {
     return std::ranges::any_of(gpu.children(), [](Object view) { return view.get(attr::runtime) == "nvml"; });
 }
 
+bool has_rocm_view(Object gpu) {
+    return std::ranges::any_of(gpu.children(), [](Object view) { return view.get(attr::runtime) == "rsmi"; });
+}
+
 std::vector<Object> partitions_of(Object gpu) {
     const std::vector<Object> views = children_of_kind(gpu, Kind::compute);
     // The management libraries come first: unlike CUDA's and OpenCL's, their numbers ignore the environment.

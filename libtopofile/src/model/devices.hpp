@@ -33,6 +33,8 @@ enum class Role : std::uint8_t { other, bridge, gpu, nic, drive, accelerator, cx
 
 /// True for a GPU that NVML, and so nvidia-smi, has described.
 [[nodiscard]] bool has_nvml_view(Object gpu);
+/// True for one that amdkfd, and so ROCm, lists.
+[[nodiscard]] bool has_rocm_view(Object gpu);
 /// The partitions that a runtime shows for a GPU; empty for a whole GPU.
 [[nodiscard]] std::vector<Object> partitions_of(Object gpu);
 [[nodiscard]] bool is_kept_for_guest(Object function);
