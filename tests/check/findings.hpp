@@ -3,21 +3,15 @@
 #include <gmock/gmock.h>
 #include <topofile/check.hpp>
 
+#include "support/rule_findings.hpp"
 #include "support/support.hpp"
 #include "support/xml_parts.hpp"
 
 namespace topofile::test {
 
-/// `severity object message` for each finding of one rule.
 inline std::vector<std::string> found(std::string_view rule, const std::string& xml,
                                       std::string_view attributes = R"(source="sysfs")") {
-    std::vector<std::string> lines;
-    for (const Finding& finding : check(machine_with(xml, attributes)).findings) {
-        if (finding.rule == rule) {
-            lines.push_back(fmt::format("{} {} {}", to_string(finding.severity), finding.object, finding.message));
-        }
-    }
-    return lines;
+    return rule_findings(rule, machine_with(xml, attributes));
 }
 
 inline auto only(const std::string& start, const std::string& part) {

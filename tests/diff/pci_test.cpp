@@ -146,32 +146,27 @@ TEST(PciDiff, ASuspendedGpuMayNarrowItsLink) {
                 IsEmpty());
 }
 
-TEST(PciDiff, TheFunctionsOfOneCardAreOneChange) {
+/// Gives the device a second function, then narrows both, and takes both away.
+void expect_one_change_for_two_functions(std::string_view port, const std::string& device, std::uint64_t second_class) {
+    const std::string first = device + ".0";
+    const std::string other = device + ".1";
     Edit edit = node();
-    const ObjectBuilder second = edit.at("32:01.0").add(Kind::pci);
-    second.set(attr::address, *PciAddress::parse("34:00.1"));
-    second.set(attr::pci_class, 0x0207);
+    const ObjectBuilder second = edit.at(port).add(Kind::pci);
+    second.set(attr::address, *PciAddress::parse(other));
+    second.set(attr::pci_class, second_class);
     second.set(attr::link_speed, 32);
     second.set(attr::link_width, 16);
     const Topology golden = edit.done();
-    EXPECT_THAT(faults(golden, Edit(golden).train("34:00.0", 32, 8).train("34:00.1", 32, 8).done()),
-                ElementsAre("error changed pci:0000:34:00.0"));
-    EXPECT_THAT(faults(golden, Edit(golden).remove("34:00.0").remove("34:00.1").done()),
-                ElementsAre("error removed pci:0000:34:00.0"));
+    EXPECT_THAT(faults(golden, Edit(golden).train(first, 32, 8).train(other, 32, 8).done()),
+                ElementsAre("error changed pci:0000:" + first));
+    EXPECT_THAT(faults(golden, Edit(golden).remove(first).remove(other).done()),
+                ElementsAre("error removed pci:0000:" + first));
 }
 
+TEST(PciDiff, TheFunctionsOfOneCardAreOneChange) { expect_one_change_for_two_functions("32:01.0", "34:00", 0x0207); }
+
 TEST(PciDiff, ASwitchAndItsManagementFunctionAreOneChange) {
-    Edit edit = node();
-    const ObjectBuilder second = edit.at("30:01.0").add(Kind::pci);
-    second.set(attr::address, *PciAddress::parse("31:00.1"));
-    second.set(attr::pci_class, 0x0580);
-    second.set(attr::link_speed, 32);
-    second.set(attr::link_width, 16);
-    const Topology golden = edit.done();
-    EXPECT_THAT(faults(golden, Edit(golden).train("31:00.0", 32, 8).train("31:00.1", 32, 8).done()),
-                ElementsAre("error changed pci:0000:31:00.0"));
-    EXPECT_THAT(faults(golden, Edit(golden).remove("31:00.0").remove("31:00.1").done()),
-                ElementsAre("error removed pci:0000:31:00.0"));
+    expect_one_change_for_two_functions("30:01.0", "31:00", 0x0580);
 }
 
 TEST(PciDiff, APortThatWentDownIsOneErrorAndOneThatCameUpIsNone) {

@@ -5,6 +5,7 @@
 #include <topofile/history.hpp>
 
 #include "reports/samples.hpp"
+#include "support/rule_findings.hpp"
 
 namespace topofile::test {
 namespace {
@@ -12,20 +13,9 @@ namespace {
 using testing::AllOf;
 using testing::StartsWith;
 
-Topology despite_warnings(const std::string& text) {
-    Diagnostics warnings;
-    return parse(text, "ticket", warnings);
-}
-
-/// `severity object message` for each finding of one rule.
 std::vector<std::string> findings_in(const std::string& text, std::string_view rule) {
-    std::vector<std::string> lines;
-    for (const Finding& finding : check(despite_warnings(text)).findings) {
-        if (finding.rule == rule) {
-            lines.push_back(fmt::format("{} {} {}", to_string(finding.severity), finding.object, finding.message));
-        }
-    }
-    return lines;
+    Diagnostics warnings;
+    return rule_findings(rule, parse(text, "ticket", warnings));
 }
 
 /// As lspci shows a function whose registers read as all ones.

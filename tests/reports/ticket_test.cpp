@@ -23,6 +23,11 @@ std::string in_utf16(std::string_view ascii) {
     return bytes;
 }
 
+/// As pdsh prints it.
+std::string labelled(const std::string& label, const std::string& text) {
+    return label + ": " + replaced(text, "\n", '\n' + label + ": ") + '\n';
+}
+
 TEST(Paste, EveryWayOfPastingGivesTheSameMachine) {
     for (const std::string_view name : words(every_sample)) {
         const std::string clean = sample(name);
@@ -55,19 +60,13 @@ TEST(Paste, EveryWayOfPastingGivesTheSameMachine) {
 }
 
 TEST(Paste, TheLinesOfTwoHostsAreRefused) {
-    const auto of_host = [](const std::string& host) {
-        return host + ": " + replaced(sample("lspci.txt"), "\n", '\n' + host + ": ") + '\n';
-    };
-    EXPECT_THAT(refusal_of(of_host("n1") + of_host("n2")),
+    EXPECT_THAT(refusal_of(labelled("n1", sample("lspci.txt")) + labelled("n2", sample("lspci.txt"))),
                 HasSubstr(R"(different machines: there are lines of "n1" and of "n2")"));
     const std::string interleaved = std::regex_replace(sample("topo-m.txt"), std::regex("(.+)\n"), "n1: $1\nn2: $1\n");
     EXPECT_THAT(refusal_of(interleaved), HasSubstr("different machines"));
 }
 
 TEST(Paste, ALabelCountsFromItsFirstLineButNotInProse) {
-    const auto labelled = [](const std::string& label, const std::string& text) {
-        return label + ": " + replaced(text, "\n", '\n' + label + ": ") + '\n';
-    };
     const std::string listing = "No devices were found\n" + sample("lspci.txt");
     const std::string clean = as_xml(report(sample("lscpu.txt") + listing));
     EXPECT_EQ(as_xml(report(sample("lscpu.txt") + labelled("n1", listing))), clean);
